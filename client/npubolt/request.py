@@ -1,0 +1,80 @@
+"""What a user submits."""
+
+from typing import Literal
+
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
+
+OptionValue = bool | int | str
+Scalar = bool | int | float
+DType = Literal[
+    "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16", "float32"
+]
+DEFAULT_TARGET = "Ascend910B4"
+
+
+class _Strict(BaseModel):
+    """A misspelt field is an error, not a silently ignored wish."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class BinaryFile(_Strict):
+    """A file that is not text, in a JSON request."""
+
+    base64: Base64Bytes
+
+
+class TensorArgument(_Strict):
+    """A tensor to pass to a kernel: read from `file`, or made from `shape`, `dtype` and `fill`."""
+
+    shape: list[int] | None = None
+    dtype: DType | None = None
+    fill: Literal["randn", "rand", "zeros", "ones", "arange"] | Scalar | None = None
+    """Random fills are seeded."""
+    file: str | None = None
+    """A .npy, .safetensors or raw .bin file of the job."""
+    expect: str | None = None
+    """A file with the values that the tensor must hold after the launch."""
+    rtol: float | None = Field(None, ge=0)
+    atol: float | None = Field(None, ge=0)
+
+
+Argument = TensorArgument | Scalar | str | None
+
+
+class LaunchDescription(_Strict):
+    """One launch, described as data instead of by a script."""
+
+    kernel: str | None = None
+    """May be left out if the file has one kernel."""
+    grid: list[int] | None = Field(None, min_length=1, max_length=3)
+    args: dict[str, Argument] | list[Argument] = []
+
+
+class JobSettings(_Strict):
+    """Everything in a request but the files."""
+
+    entry: str | None = None
+    """The file or folder to run. May be left out if there is only one candidate."""
+    target: str = DEFAULT_TARGET
+    executor: Literal["simulator"] = "simulator"
+    options: dict[str, OptionValue] = {}
+    """Compiler options, in the vendor's spelling without the dashes."""
+    passes: list[str] | None = None
+    """Run just these bishengir-opt passes on an MLIR file."""
+    select: str | None = None
+    """A pytest -k expression."""
+    env: dict[str, str] = {}
+    compile_only: bool = False
+    no_cache: bool = False
+    ignore: list[str] = []
+    """Kinds of finding that do not fail the job."""
+    launch: LaunchDescription | None = None
+    project: str = "default"
+    name: str | None = None
+    labels: dict[str, str] = {}
+
+
+class JobRequest(JobSettings):
+    files: dict[str, str | BinaryFile]
+    """Contents by relative path."""

@@ -1,0 +1,146 @@
+"""What the service answers about a job."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from npubolt.request import JobSettings, OptionValue
+
+Status = Literal["queued", "running", "passed", "failed", "error", "cancelled"]
+Stage = Literal["triton", "linalg", "hfusion", "hivm", "final", "llvm"]
+FindingKind = Literal[
+    "compile-error",
+    "compiler-crash",
+    "compiler-fallback",
+    "memory-overflow",
+    "grid-limit",
+    "out-of-bounds",
+    "misaligned",
+    "uninitialized",
+    "race",
+    "deadlock",
+    "unpaired-sync",
+    "assert",
+    "mismatch",
+    "scalar-fallback",
+    "exception",
+    "limit",
+    "unsupported",
+    "illegal-instruction",
+    "bad-launch",
+    "nothing-to-run",
+    "unchecked",
+    "service",
+]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class SourceLine(Model):
+    file: str
+    """Relative to the job."""
+    line: int
+
+
+class Finding(Model):
+    kind: FindingKind
+    severity: Literal["error", "warning", "advice"] = "error"
+    origin: Literal["kernel", "compiler"] = "kernel"
+    message: str
+    file: str | None = None
+    line: int | None = None
+    test: str | None = None
+    """The test during which it arose."""
+
+
+class TestResult(Model):
+    __test__ = False  # for pytest, which would collect this class by its name
+
+    name: str
+    outcome: Literal["passed", "failed", "skipped"]
+    seconds: float = 0
+    message: str | None = None
+
+
+class Compilation(Model):
+    kernel: str
+    cached: bool = False
+    succeeded: bool = True
+    options: dict[str, OptionValue] = {}
+    """What the vendor's compiler was given, Triton's own flags included."""
+    seconds: float = 0
+
+
+class Output(Model):
+    """A tensor that a described or generated launch wrote."""
+
+    name: str
+    shape: list[int]
+    dtype: str
+    artifact: str
+    matches: bool | None = None
+    """None if it was compared with nothing."""
+
+
+class Launch(Model):
+    kernel: str
+    grid: tuple[int, int, int]
+    compilation: int
+    """An index into the job's compilations."""
+    simulator_seconds: float = 0
+    """How long the simulator took. It says nothing of a device."""
+    outputs: list[Output] = []
+
+
+class JobSummary(Model):
+    id: str
+    url: str
+    status: Status
+    name: str
+    project: str
+    target: str
+    labels: dict[str, str]
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class Job(JobSummary):
+    settings: JobSettings
+    files: list[str]
+    stdout: str
+    """What the script and its kernels printed, standard error included."""
+    findings: list[Finding]
+    tests: list[TestResult]
+    compilations: list[Compilation]
+    launches: list[Launch]
+
+
+class Pass(Model):
+    index: int
+    name: str
+    """As the tool's command line spells it."""
+    stage: Stage
+    changed: bool
+    failed: bool = False
+    attempt: int = 0
+    """Counts the compiler's own retries."""
+
+
+class PassDump(Model):
+    """The whole module after a pass."""
+
+    ir: str
+    sources: list[SourceLine]
+    lines: list[list[int]]
+    """For each line of `ir`, indices into `sources`: where it came from, then the calls that it was inlined into."""
+
+
+class Artifact(Model):
+    name: str
+    """A relative path; those of compilation N start with `compilations/N/`."""
+    size: int
+    sha256: str

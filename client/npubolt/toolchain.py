@@ -1,0 +1,48 @@
+"""What a worker's compiler accepts. Workers announce it, and the API checks submissions against it."""
+
+from typing import Literal
+
+from npubolt.request import OptionValue
+from npubolt.result import Model
+
+
+class Target(Model):
+    name: str
+    runnable: bool
+    """Whether the simulator models this chip."""
+    cube_cores: int
+    vector_cores: int
+    ub_bytes: int
+    l1_bytes: int
+    l0a_bytes: int
+    l0b_bytes: int
+    l0c_bytes: int
+
+
+class Option(Model):
+    name: str
+    type: Literal["bool", "int", "choice"]
+    help: str
+    default: OptionValue | None = None
+    minimum: int | None = None
+    maximum: int | None = None
+    choices: list[str] | None = None
+
+
+class Toolchain(Model):
+    versions: dict[str, str]
+    """By package name."""
+    targets: list[Target]
+    options: list[Option]
+
+
+class Limits(Model):
+    source_bytes: int = 20_000_000
+    source_files: int = 2_000
+    tensor_bytes: int = 512_000_000
+    job_seconds: int = 600
+    job_memory_bytes: int = 8_000_000_000
+    job_disk_bytes: int = 2_000_000_000
+    job_processes: int = 64
+    output_bytes: int = 4_000_000
+    compile_seconds: int = 120

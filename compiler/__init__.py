@@ -1,0 +1,1 @@
+"""From source to executable. Importing this package loads neither LLVM nor Triton."""

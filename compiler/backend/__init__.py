@@ -1,0 +1,1 @@
+"""Final HIVM to host code that calls the simulator."""

@@ -1,0 +1,38 @@
+"""What goes into and comes out of one compilation."""
+
+from pydantic import BaseModel, ConfigDict
+
+from compiler.executable import Executable
+from npubolt.request import OptionValue
+from npubolt.result import Compilation, Finding, Pass, PassDump
+
+
+class CompileRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    ir: str
+    """MLIR text at any level. From Triton's front end it is TTIR before any pass, with locations relative to the job."""
+    file: str | None = None
+    """The job's file that holds `ir`, if the user wrote it."""
+    kernel: str | None = None
+    """The function to run, if the user named one."""
+    target: str
+    options: dict[str, OptionValue] = {}
+    """The job's options. They win over those that `launch_options` imply."""
+    launch_options: dict[str, OptionValue] = {}
+    """Triton's launch options that are set, by their names in NPUOptions, and `all_blocks_parallel`."""
+    passes: list[str] | None = None
+
+
+class CompileResult(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    compilation: Compilation
+    findings: list[Finding]
+    passes: list[Pass]
+    dumps: dict[int, PassDump]
+    """By the index of each pass that changed the IR. Index 0 is the input."""
+    artifacts: dict[str, bytes]
+    executable: Executable | None = None
+    unrunnable: Finding | None = None
+    """Why a kernel that compiled has no executable. It is reported only if the kernel is launched."""

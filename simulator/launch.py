@@ -1,0 +1,35 @@
+"""What goes into and comes out of one launch."""
+
+from dataclasses import dataclass
+
+from npubolt.result import Finding
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """A tensor in the caller's memory, which the kernel works on in place."""
+
+    name: str
+    address: int
+    """Of its first element."""
+    storage_address: int
+    storage_bytes: int
+    """The kernel may touch all of the storage, as a view's kernel can on the device."""
+    element_bytes: int
+    shape: tuple[int, ...] = ()
+
+
+Value = Buffer | int | float | bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: list[Finding]
+    """Those that belong to no line of the kernel, such as `grid-limit`, have no file: the caller knows the launch's."""
+    stopped: bool
+    """Whether a fault ended the launch early."""
+    output: str
+    """What the kernel printed."""
+    written: frozenset[int]
+    """The positions of the arguments that the kernel wrote to."""
+    seconds: float

@@ -1,0 +1,1 @@
+"""What runs in the job sandbox: the host side that users' scripts see."""
