@@ -11,7 +11,7 @@ class CompileRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     ir: str
-    """MLIR text at any level. From Triton's front end it is TTIR before any pass, with locations relative to the job."""
+    """MLIR text at any level. From Triton's front end: TTIR before any pass, with locations relative to the job."""
     file: str | None = None
     """The job's file that holds `ir`, if the user wrote it."""
     kernel: str | None = None
