@@ -1,0 +1,1 @@
+"""MLIR in generic form, as the vendor's tools print it."""

@@ -1,0 +1,64 @@
+"""MLIR types. Scalars and foreign types are their own text; buffers are taken apart."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from compiler.ir import syntax
+
+Extent = int | None
+"""None stands for `?`."""
+
+_SHAPED = re.compile(r"memref<((?:(?:\d+|\?)x)*)([^*].*)>")
+_STRIDED = re.compile(r"strided<\[(.*)\](?:, offset: (.+))?>")
+
+
+@dataclass(frozen=True)
+class MemRef:
+    shape: tuple[Extent, ...]
+    element: str
+    space: str | None = None
+    """`gm`, `ub` and so on; None is the host's memory."""
+    strides: tuple[Extent, ...] | None = None
+    """None if the type has no strided layout."""
+    offset: Extent = 0
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+
+Type = MemRef | str
+
+
+def _extent(text: str) -> Extent:
+    return None if text == "?" else int(text)
+
+
+@lru_cache(maxsize=4096)
+def parse_type(text: str) -> Type:
+    shaped = _SHAPED.fullmatch(text)
+    if not shaped:
+        return text
+    element, *properties = syntax.split(shaped[2])
+    shape = tuple(_extent(extent) for extent in shaped[1].split("x")[:-1])
+    space, strides = None, None
+    offset: Extent = 0
+    for item in properties:
+        if layout := _STRIDED.fullmatch(item):
+            strides = tuple(_extent(stride) for stride in syntax.split(layout[1]))
+            offset = _extent(layout[2] or "0")
+        elif item.startswith("#hivm.address_space<"):
+            space = syntax.enumerator(item)
+        else:
+            return text
+    return MemRef(shape, element, space, strides, offset)
+
+
+def parse_signature(text: str) -> tuple[list[Type], list[Type]]:
+    """The inputs and results of `(a, b) -> c`."""
+    inputs, end = syntax.bracketed(text, 0)
+    results = text[end:].removeprefix(" -> ")
+    if results.startswith("("):
+        results = results[1:-1]
+    return [parse_type(item) for item in syntax.split(inputs)], [parse_type(item) for item in syntax.split(results)]
