@@ -3,11 +3,12 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from npubolt.request import JobSettings, OptionValue
 
 Status = Literal["queued", "running", "passed", "failed", "error", "cancelled"]
+UNFINISHED: tuple[Status, ...] = ("queued", "running")
 Stage = Literal["triton", "linalg", "hfusion", "hivm", "final", "llvm"]
 FindingKind = Literal[
     "compile-error",
@@ -117,6 +118,31 @@ class Job(JobSummary):
     tests: list[TestResult]
     compilations: list[Compilation]
     launches: list[Launch]
+
+
+class JobFilter(Model):
+    """Which jobs to list."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    status: Status | None = None
+    project: str | None = None
+    target: str | None = None
+    kernel: str | None = None
+    """The name of a kernel that the job compiled."""
+    name: str | None = None
+    """Text in the job's name, in any case."""
+    label: list[str] = []
+    """NAME=VALUE, or NAME for any value. A job must have them all."""
+    limit: int = Field(50, ge=1, le=500)
+    cursor: int | None = Field(None, ge=0, lt=2**63)
+    """The `next_cursor` of the page before."""
+
+
+class JobPage(Model):
+    jobs: list[JobSummary]
+    next_cursor: int | None
+    """Pass it as `cursor` for the next page. None on the last one."""
 
 
 class Pass(Model):

@@ -1,0 +1,94 @@
+"""What every part of the store works with, and the steps in a job's life that they share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy import delete, exists, insert, select
+from sqlalchemy.orm import Session
+
+from npubolt.events import EVENT_NAMES, EventData, StatusChange
+from npubolt.result import Status
+from store.blobs import Blobs
+from store.database import Database
+from store.doorbell import Doorbell
+from store.settings import Settings
+from store.tables import CompilationFileRow, CompilationRow, EventRow, JobCompilationRow, JobFileRow, JobRow
+
+
+class NotFound(LookupError):
+    """Its text tells the user what does not exist."""
+
+
+class JobChange:
+    """A transaction that holds one job's row."""
+
+    def __init__(self, database: Database, session: Session, job: JobRow) -> None:
+        self._database = database
+        self.session = session
+        self.job = job
+        self.dropped_blobs: list[str] = []
+
+    def record(self, events: Sequence[EventData]) -> None:
+        if not events:
+            return
+        rows = [
+            {"job_id": self.job.id, "number": number, "name": EVENT_NAMES[type(data)], "json": data.model_dump_json()}
+            for number, data in enumerate(events, self.job.last_event + 1)
+        ]
+        self.session.execute(insert(EventRow), rows)
+        self.job.last_event += len(rows)
+
+    def end(self, status: Status) -> None:
+        self.record([StatusChange(status=status)])
+        self.job.status = status
+        self.job.lease_expires_at = None
+        self.job.finished_at = self._database.now
+
+    def requeue(self) -> None:
+        """The next attempt starts from nothing. Event numbers go on, so that a stream can resume across it."""
+        self.drop_results()
+        self.record([StatusChange(status="queued")])
+        self.job.status = "queued"
+        self.job.lease_expires_at = self.job.started_at = None
+
+    def drop_results(self) -> None:
+        self.session.execute(delete(EventRow).filter_by(job_id=self.job.id))
+        self.drop_files(submitted=False)
+        links = delete(JobCompilationRow).filter_by(job_id=self.job.id).returning(JobCompilationRow.compilation_id)
+        for compilation_id in sorted(set(self.session.scalars(links))):
+            # The lock waits for a job that is just taking this compilation from the cache.
+            self.session.execute(select(CompilationRow.id).filter_by(id=compilation_id).with_for_update())
+            if not self.session.scalar(select(exists().where(JobCompilationRow.compilation_id == compilation_id))):
+                files = select(CompilationFileRow.sha256).filter_by(compilation_id=compilation_id)
+                self.dropped_blobs += self.session.scalars(files)
+                self.session.execute(delete(CompilationRow).filter_by(id=compilation_id))
+
+    def drop_files(self, *, submitted: bool) -> None:
+        files = delete(JobFileRow).filter_by(job_id=self.job.id, submitted=submitted)
+        self.dropped_blobs += self.session.scalars(files.returning(JobFileRow.sha256))
+
+
+@dataclass(frozen=True)
+class Backend:
+    settings: Settings
+    database: Database
+    blobs: Blobs
+    doorbell: Doorbell
+
+    @contextmanager
+    def change(self, job_id: str) -> Iterator[JobChange]:
+        with self.database.write() as session:
+            job = session.scalar(select(JobRow).filter_by(id=job_id).with_for_update())
+            if job is None:
+                raise no_such_job(job_id)
+            last_event = job.last_event
+            yield (change := JobChange(self.database, session, job))
+            has_news = job.last_event != last_event
+        if has_news:
+            self.doorbell.ring(job_id)
+        self.blobs.free(change.dropped_blobs)
+
+
+def no_such_job(job_id: str) -> NotFound:
+    return NotFound(f"There is no job {job_id!r}. It may have been deleted.")

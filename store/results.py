@@ -1,0 +1,70 @@
+"""The large results of a job, read one at a time: passes, dumps and artifacts."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import CompoundSelect, Text, case, cast, literal, select, union_all
+from sqlalchemy.orm import Session
+
+from npubolt.result import Artifact, Pass, PassDump
+from store import dumps
+from store.backend import Backend, NotFound, no_such_job
+from store.tables import BlobRow, CompilationFileRow, CompilationRow, JobCompilationRow, JobFileRow, JobRow
+
+
+class Results:
+    def __init__(self, backend: Backend) -> None:
+        self._database = backend.database
+        self._blobs = backend.blobs
+
+    def passes(self, job_id: str, compilation: int) -> list[Pass]:
+        with self._database.read() as session:
+            return [Pass.model_validate(entry) for entry in _compilation(session, job_id, compilation).passes]
+
+    def dump(self, job_id: str, compilation: int, pass_index: int) -> PassDump:
+        with self._database.read() as session:
+            row = _compilation(session, job_id, compilation)
+            position = dumps.locate([dumps.Position(*fields) for fields in row.dumps], pass_index)
+            if position is None or all(entry["index"] != pass_index for entry in row.passes):
+                raise NotFound(f"Compilation {compilation} has no pass {pass_index}: it has {len(row.passes)}, from 0.")
+            frame = session.get_one(CompilationFileRow, (row.id, "frame", str(position.frame)))
+        return dumps.unpack(self._blobs.read(frame.sha256), position)
+
+    def artifacts(self, job_id: str, name: str | None = None) -> list[Artifact]:
+        files = _files(job_id).subquery()
+        query = select(files.c.name, BlobRow.size, BlobRow.sha256).join(files, files.c.sha256 == BlobRow.sha256)
+        with self._database.read() as session:
+            _require_job(session, job_id)
+            rows = session.execute(query.order_by(files.c.name) if name is None else query.where(files.c.name == name))
+            return [Artifact(name=name, size=size, sha256=sha256) for name, size, sha256 in rows]
+
+    def open_artifact(self, job_id: str, name: str) -> tuple[Artifact, Iterator[bytes]]:
+        found = self.artifacts(job_id, name)
+        if not found:
+            raise NotFound(f"Job {job_id} has no artifact {name!r}.")
+        return found[0], self._blobs.chunks(found[0].sha256)
+
+
+def _files(job_id: str) -> CompoundSelect:
+    own_name = case((JobFileRow.submitted, literal("source/") + JobFileRow.name), else_=JobFileRow.name)
+    compiled_name = literal("compilations/") + cast(JobCompilationRow.position, Text) + "/" + CompilationFileRow.name
+    return union_all(
+        select(own_name.label("name"), JobFileRow.sha256).where(JobFileRow.job_id == job_id),
+        select(compiled_name, CompilationFileRow.sha256).where(
+            JobCompilationRow.job_id == job_id,
+            JobCompilationRow.compilation_id == CompilationFileRow.compilation_id,
+            CompilationFileRow.role == "artifact",
+        ),
+    )
+
+
+def _compilation(session: Session, job_id: str, position: int) -> CompilationRow:
+    row = session.scalar(select(CompilationRow).join(JobCompilationRow).filter_by(job_id=job_id, position=position))
+    if row is None:
+        _require_job(session, job_id)
+        raise NotFound(f"Job {job_id} has no compilation {position}.")
+    return row
+
+
+def _require_job(session: Session, job_id: str) -> None:
+    if session.scalar(select(JobRow.number).filter_by(id=job_id)) is None:
+        raise no_such_job(job_id)

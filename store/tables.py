@@ -1,0 +1,129 @@
+"""The schema. Times are seconds since 1970 on the database's clock. A change here needs a revision in migrations/."""
+
+from typing import Annotated, Any
+
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, MetaData, Text
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+# SQLite numbers rows by itself only for a key that is spelt INTEGER.
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+_JobKey = Annotated[str, mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)]
+_BlobReference = Annotated[str, mapped_column(ForeignKey("blobs.sha256"), index=True)]
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map = {str: Text, float: Double}  # noqa: RUF012
+
+
+class JobRow(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (Index(None, "status", "number"), Index(None, "project", "number"))
+
+    number: Mapped[int] = mapped_column(_Serial, primary_key=True)
+    """The order of submission."""
+    id: Mapped[str] = mapped_column(unique=True)
+    status: Mapped[str]
+    name: Mapped[str]
+    project: Mapped[str]
+    target: Mapped[str]
+    settings: Mapped[dict[str, Any]] = mapped_column(JSON)
+    created_at: Mapped[float]
+    started_at: Mapped[float | None]
+    finished_at: Mapped[float | None]
+    attempt: Mapped[int] = mapped_column(default=0)
+    """Rises with each claim. A worker's write counts only while its number is the current one."""
+    lost_attempts: Mapped[int] = mapped_column(default=0)
+    lease_expires_at: Mapped[float | None]
+    last_event: Mapped[int] = mapped_column(default=0)
+
+
+class LabelRow(Base):
+    __tablename__ = "labels"
+    __table_args__ = (Index(None, "name", "value"),)
+
+    job_id: Mapped[_JobKey]
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
+class EventRow(Base):
+    """A job's results are its events, so the answer and the stream cannot disagree."""
+
+    __tablename__ = "events"
+
+    job_id: Mapped[_JobKey]
+    number: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    json: Mapped[str]
+
+
+class BlobRow(Base):
+    __tablename__ = "blobs"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    size: Mapped[int] = mapped_column(BigInteger)
+    stored_at: Mapped[float]
+
+
+class JobFileRow(Base):
+    __tablename__ = "job_files"
+
+    job_id: Mapped[_JobKey]
+    submitted: Mapped[bool] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    sha256: Mapped[_BlobReference]
+
+
+class CompilationRow(Base):
+    """One run of the compiler. It lives for as long as a job uses it."""
+
+    __tablename__ = "compilations"
+
+    id: Mapped[int] = mapped_column(_Serial, primary_key=True)
+    kernel: Mapped[str] = mapped_column(index=True)
+    summary: Mapped[dict[str, Any]] = mapped_column(JSON)
+    passes: Mapped[list[dict[str, Any]]] = mapped_column(JSON, deferred=True)
+    dumps: Mapped[list[list[int]]] = mapped_column(JSON, deferred=True)
+    """The fields of a `dumps.Position` for each dump, in the order of the passes."""
+
+
+class CompilationFileRow(Base):
+    __tablename__ = "compilation_files"
+
+    compilation_id: Mapped[int] = mapped_column(ForeignKey("compilations.id", ondelete="CASCADE"), primary_key=True)
+    role: Mapped[str] = mapped_column(primary_key=True)
+    """artifact, frame (of dumps) or bundle."""
+    name: Mapped[str] = mapped_column(primary_key=True)
+    sha256: Mapped[_BlobReference]
+
+
+class JobCompilationRow(Base):
+    __tablename__ = "job_compilations"
+
+    job_id: Mapped[_JobKey]
+    position: Mapped[int] = mapped_column(primary_key=True)
+    compilation_id: Mapped[int] = mapped_column(ForeignKey("compilations.id"), index=True)
+
+
+class CacheRow(Base):
+    __tablename__ = "compile_cache"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    compilation_id: Mapped[int] = mapped_column(ForeignKey("compilations.id", ondelete="CASCADE"), index=True)
+
+
+class WorkerRow(Base):
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    toolchain: Mapped[dict[str, Any]] = mapped_column(JSON)
+    problem: Mapped[str | None]
+    announced_at: Mapped[float]
