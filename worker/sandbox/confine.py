@@ -1,0 +1,67 @@
+"""Turns a fresh fork into a sandbox."""
+
+import os
+import resource
+from pathlib import Path
+
+import py_landlock as landlock
+from py_landlock import AccessFs
+from py_landlock.abi import get_supported_fs, get_supported_net, get_supported_scope
+
+from worker.sandbox import libc
+from worker.sandbox.policy import Budget, Policy
+from worker.sandbox.syscalls import Filter
+
+_READ_FILE = AccessFs.READ_FILE | AccessFs.EXECUTE
+_READ_FOLDER = _READ_FILE | AccessFs.READ_DIR
+_WRITE_FILE = AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE
+_OWN_FOLDER = (
+    _READ_FOLDER
+    | _WRITE_FILE
+    | (AccessFs.MAKE_REG | AccessFs.MAKE_DIR | AccessFs.MAKE_SYM | AccessFs.MAKE_FIFO)
+    | (AccessFs.REMOVE_FILE | AccessFs.REMOVE_DIR | AccessFs.REFER)
+)
+_OPEN_FILES = 1024
+
+
+class Confinement:
+    """Prepared in the warm parent, entered by each child."""
+
+    def __init__(self, policy: Policy) -> None:
+        kernel = landlock.get_abi_version()
+        abi = landlock.ABIVersion(min(kernel, policy.landlock_abi or kernel))
+        self._files = get_supported_fs(abi)
+        self._handled = landlock.RulesetAttr(self._files, get_supported_net(abi), get_supported_scope(abi))
+        self._rules = [(path, _READ_FOLDER if path.is_dir() else _READ_FILE) for path in policy.grants()]
+        self._rules.append((Path(os.devnull), _WRITE_FILE))
+        self._filter = Filter(abi)
+
+    def enter(self, folder: Path) -> int | None:
+        """Returns what `Filter.load` does."""
+        libc.enable(libc.PR_SET_NO_NEW_PRIVS)
+        ruleset = landlock.create_ruleset(self._handled)
+        for path, access in [*self._rules, (folder, _OWN_FOLDER)]:
+            try:
+                descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+            except FileNotFoundError:  # removed since the parent started
+                continue
+            landlock.add_rule(ruleset, landlock.PathBeneathAttr(access & self._files, descriptor))
+            os.close(descriptor)
+        landlock.restrict_self(ruleset, None)
+        os.close(ruleset)
+        libc.drop_capabilities()
+        return self._filter.load()
+
+
+def limit_resources(budget: Budget) -> None:
+    """The worker's meter enforces the budget. These hold between two of its readings."""
+    for kind, wanted in (
+        (resource.RLIMIT_CORE, 0),
+        (resource.RLIMIT_NOFILE, _OPEN_FILES),
+        (resource.RLIMIT_FSIZE, budget.disk_bytes + 1),  # one more, so that the meter sees the excess and names it
+    ):
+        ceiling = resource.getrlimit(kind)[1]
+        limit = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+        resource.setrlimit(kind, (limit, limit))
+    # If the machine runs out of memory, the kernel takes a sandbox and not the service.
+    Path("/proc/self/oom_score_adj").write_text("1000")

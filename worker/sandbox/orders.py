@@ -1,0 +1,24 @@
+"""What the worker says to a warm parent."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from worker.sandbox.policy import Budget, Policy
+
+READY = b"ready"
+ORDER_BYTES = 64 * 1024
+
+
+class Setup(BaseModel):
+    warm_up: str
+    """A function, as `module:name`. It does the slow imports, and returns the `Body` of each sandbox."""
+    arguments: list[str]
+    policy: Policy
+
+
+class Order(BaseModel):
+    """For one sandbox. The descriptors of its status, messages and output come with it."""
+
+    folder: Path
+    budget: Budget

@@ -1,0 +1,127 @@
+"""The seccomp filter: an allow-list, so that a call which a future kernel adds is refused too."""
+
+import ctypes
+import errno
+import fcntl
+import os
+import socket
+import tempfile
+import termios
+
+import pyseccomp as seccomp
+from pyseccomp import EQ, MASKED_EQ, Arg
+
+from worker.sandbox import libc
+
+_LANDLOCK_GUARDS_TRUNCATE = 3
+_LANDLOCK_GUARDS_SIGNALS = 6
+
+# These touch only the caller and its descriptors, or go through Landlock.
+_ALLOWED = """
+    read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek sendfile copy_file_range splice
+    close close_range dup dup2 dup3 pipe pipe2 flock fsync fdatasync ftruncate fadvise64 creat memfd_create
+    stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents getdents64
+    getcwd chdir fchdir umask mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 link linkat symlink
+    symlinkat mknod mknodat
+    poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2 eventfd eventfd2
+    recvfrom recvmsg sendto sendmsg shutdown getsockname getpeername getsockopt
+    brk mmap munmap mremap mprotect madvise msync mincore membarrier get_mempolicy set_mempolicy mbind
+    fork vfork execve execveat exit exit_group wait4 waitid arch_prctl personality set_tid_address set_robust_list rseq
+    futex futex_waitv sched_yield sched_getaffinity sched_getparam sched_getscheduler sched_get_priority_max
+    sched_get_priority_min getcpu getpriority getrlimit setrlimit getrusage times sysinfo uname getrandom
+    getpid getppid gettid getpgrp getuid geteuid getresuid getgid getegid getresgid getgroups
+    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack signalfd4 pause
+    restart_syscall alarm getitimer setitimer timer_create timer_settime timer_gettime timer_delete timerfd_create
+    timerfd_settime timerfd_gettime time gettimeofday clock_gettime clock_getres nanosleep clock_nanosleep
+"""
+# Landlock does not guard modes and times, and seccomp cannot see a path. These succeed and do nothing, so that
+# shutil.copy and its like work.
+_IGNORED = "chmod fchmod fchmodat utime utimes futimesat utimensat"
+# Their callers carry on after this error.
+_UNSUPPORTED = """
+    fallocate getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr removexattr
+    lremovexattr fremovexattr
+"""
+# Everything unlisted fails with ENOSYS, which makes libc try an older call. For these, EPERM reads better.
+# Without setsid and setpgid, one signal to the process group reaches everything that a sandbox started.
+_FORBIDDEN = "socket connect bind setsid setpgid ptrace chown fchown lchown fchownat"
+_SIGNALLING = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"
+
+_TCGETS2 = 0x802C542A
+_IOCTLS = (
+    *(termios.TCGETS, _TCGETS2, termios.TIOCGWINSZ),
+    *(termios.FIONREAD, termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX),
+)
+# Not F_SETOWN, which has the kernel signal any process, nor leases, which hold up others' opens.
+_FCNTLS = (
+    *(fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL),
+    *(fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_GETPIPE_SZ),
+)
+# PR_SET_PDEATHSIG, PR_SET_NAME, PR_GET_NAME, PR_CAPBSET_READ and PR_SVE_GET_VL. Not PR_SET_DUMPABLE, which would hide
+# a process's memory and open files from the meter.
+_PRCTLS = (1, 15, 16, 23, 51)
+_CLONE_NAMESPACES_OR_PARENT = 0x7E028000
+_SOCKET_TYPE = 0xF
+_SECCOMP_SET_MODE_FILTER = 1
+_SECCOMP_FILTER_FLAG_NEW_LISTENER = 8
+_BPF_INSTRUCTION_BYTES = 8
+
+
+def _number(name: str) -> int:
+    """Negative if this architecture has no such call."""
+    return int(seccomp.resolve_syscall(seccomp.Arch.NATIVE, name))
+
+
+class _Program(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+class Filter:
+    """Compiled once, in the warm parent."""
+
+    def __init__(self, landlock_abi: int) -> None:
+        self._refers_signals = landlock_abi < _LANDLOCK_GUARDS_SIGNALS
+        self._rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
+        self._rules.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
+        self._add(seccomp.ALLOW, _ALLOWED)
+        self._add(seccomp.ERRNO(0), _IGNORED)
+        self._add(seccomp.ERRNO(errno.EOPNOTSUPP), _UNSUPPORTED)
+        self._add(seccomp.ERRNO(errno.EPERM), _FORBIDDEN)
+        self._add(seccomp.NOTIFY if self._refers_signals else seccomp.ALLOW, _SIGNALLING)
+        self._add(
+            seccomp.ALLOW if landlock_abi >= _LANDLOCK_GUARDS_TRUNCATE else seccomp.ERRNO(errno.EPERM), "truncate"
+        )
+        self._allow_by_argument()
+        with tempfile.TemporaryFile() as file:
+            self._rules.export_bpf(file)
+            file.seek(0)
+            code = file.read()
+        self._program = _Program(len(code) // _BPF_INSTRUCTION_BYTES, code)
+
+    def load(self) -> int | None:
+        """Returns the descriptor on which to judge the caller's signals, if Landlock is too old to."""
+        flags = _SECCOMP_FILTER_FLAG_NEW_LISTENER if self._refers_signals else 0
+        listener = libc.call(
+            "syscall", _number("seccomp"), _SECCOMP_SET_MODE_FILTER, flags, ctypes.byref(self._program)
+        )
+        return listener if self._refers_signals else None
+
+    def _allow_by_argument(self) -> None:
+        for name, flags in (("open", 1), ("openat", 2)):
+            # Before its third ABI, Landlock lets O_RDONLY | O_TRUNC empty any readable file.
+            self._add(seccomp.ALLOW, name, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))
+            for mode in (os.O_WRONLY, os.O_RDWR):
+                self._add(seccomp.ALLOW, name, Arg(flags, MASKED_EQ, os.O_TRUNC | os.O_ACCMODE, os.O_TRUNC | mode))
+        for name, position, values in (("ioctl", 1, _IOCTLS), ("fcntl", 1, _FCNTLS), ("prctl", 0, _PRCTLS)):
+            for value in values:
+                self._add(seccomp.ALLOW, name, Arg(position, EQ, value))
+        self._add(seccomp.ALLOW, "prlimit64 sched_setaffinity getpgid getsid", Arg(0, EQ, 0))
+        self._add(seccomp.ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_NAMESPACES_OR_PARENT, 0))
+        # One of a pair of datagram sockets could send to any named socket.
+        stream = Arg(1, MASKED_EQ, _SOCKET_TYPE, socket.SOCK_STREAM)
+        self._add(seccomp.ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), stream)
+
+    def _add(self, action: int, names: str, *conditions: Arg) -> None:
+        for name in names.split():
+            if _number(name) >= 0:
+                self._rules.add_rule(action, name, *conditions)
