@@ -32,6 +32,7 @@ FindingKind = Literal[
     "bad-launch",
     "nothing-to-run",
     "unchecked",
+    "untimed",
     "service",
 ]
 
