@@ -1,0 +1,1 @@
+"""Torch's side: an "npu" device whose tensors live in CPU memory."""

@@ -1,0 +1,105 @@
+"""The `torch_npu` package that scripts import. What it lacks, it refuses by name."""
+
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, Self
+
+import torch
+
+from worker.host import timing
+from worker.host.device import operators, runtime, tensors
+from worker.host.errors import unsupported
+from worker.host.session import Session
+
+_TRANSFER = "torch_npu.contrib.transfer_to_npu"
+
+
+def _lacks(name: str) -> str:
+    return f"npubolt's stand-in for torch_npu has no {name}. Use plain torch operations in its place."
+
+
+class _Module(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if self.__name__ == "torch_npu" and name.startswith("npu_"):
+            # Libraries import operators that they may never call.
+            def operator(*args: object, **kwargs: object) -> None:
+                raise unsupported(NotImplementedError, _lacks(f"torch_npu.{name}"))
+
+            return operator
+        raise unsupported(AttributeError, _lacks(f"{self.__name__}.{name}"))
+
+
+class _Submodules:
+    """Imports what is not in `sys.modules` already."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name == _TRANSFER:
+            return ModuleSpec(name, self)  # type: ignore[arg-type]
+        if name.startswith("torch_npu."):
+            raise unsupported(ImportError, _lacks(name))
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        pass
+
+    def exec_module(self, module: ModuleType) -> None:
+        """Importing transfer_to_npu makes "cuda" mean "npu"."""
+        tensors.device_types.add("cuda")
+        vars(torch.cuda).update(runtime.FUNCTIONS)
+        for owner, name in [(torch.Tensor, "cuda"), (torch.Tensor, "is_cuda"), (torch.nn.Module, "cuda")]:
+            setattr(owner, name, getattr(owner, name.replace("cuda", "npu")))
+
+
+class _Profile:
+    """Lets profiled code run. It records nothing, and the job says so."""
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        message = "torch_npu.profiler records nothing here and writes no trace; the code under it runs as usual."
+        Session.current.report(timing.STAND_IN.model_copy(update={"message": message}))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
+    start = step = stop = __exit__
+
+
+class _Names:
+    """A profiler enumeration. Nothing reads its members, so each is its own name."""
+
+    def __getattr__(self, name: str) -> str:
+        return name
+
+
+def _module(name: str, members: dict[str, Any]) -> ModuleType:
+    module = sys.modules[name] = _Module(name)
+    vars(module).update(members, __path__=[], __spec__=ModuleSpec(name, None, is_package=True))
+    parent, _, child = name.rpartition(".")
+    if parent:
+        setattr(sys.modules[parent], child, module)
+    return module
+
+
+def install() -> ModuleType:
+    """Returns the module that is both `torch_npu.npu` and `torch.npu`."""
+    _module("torch_npu", operators.FUNCTIONS | {"__version__": torch.__version__.partition("+")[0]})
+    npu = _module("torch_npu.npu", runtime.FUNCTIONS)
+    _module("torch_npu.npu.utils", runtime.FUNCTIONS)
+    _module("torch_npu._C", {"_npu_getCurrentRawStream": lambda device: 0})
+    _module("torch_npu.contrib", {})
+    settings = ["schedule", "tensorboard_trace_handler", "_ExperimentalConfig"]
+    enumerations = ["ProfilerActivity", "ProfilerLevel", "AiCMetrics", "ExportType"]
+    _module(
+        "torch_npu.profiler",
+        {"profile": _Profile}
+        | dict.fromkeys(settings, lambda *args, **kwargs: None)
+        | dict.fromkeys(enumerations, _Names()),
+    )
+    sys.meta_path.insert(0, _Submodules())
+    return npu

@@ -1,0 +1,166 @@
+"""One job's dealings with its worker and the simulator."""
+
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import ClassVar
+
+from simulator.kernel import Kernel
+
+from compiler.request import CompileRequest
+from npubolt.request import OptionValue
+from npubolt.result import Finding, Launch, Output, SourceLine
+from simulator.launch import Buffer, Value
+from worker.host import failures, timing
+from worker.host.errors import explained
+from worker.host.folder import JobFolder
+from worker.protocol import Assignment, Compiled, Worker
+
+Grid = tuple[int, int, int]
+_COMPILER_VERDICTS = {"compile-error", "compiler-crash", "memory-overflow"}
+
+
+class Program:
+    """A compilation, and its kernel once it is loaded."""
+
+    def __init__(self, compiled: Compiled, uses_raw_addresses: bool) -> None:
+        self.compiled = compiled
+        self.uses_raw_addresses = uses_raw_addresses
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.compiled.findings if finding.severity == "error"]
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        assert self.compiled.executable is not None
+        return Kernel(self.compiled.executable)
+
+
+class Session:
+    current: ClassVar["Session"]
+    """A process does one job. Triton and torch reach it here, since they are patched before the job is known."""
+
+    def __init__(self, assignment: Assignment, worker: Worker) -> None:
+        self.assignment = assignment
+        self.settings = assignment.settings
+        self.target = assignment.target
+        self.folder = JobFolder(assignment.folder)
+        self.worker = worker
+        self.test: str | None = None
+        self.compiled = False
+        self.failed = False
+        self.skipped_launch = False
+        """Whether `compile_only` has kept a launch of this script or test from running."""
+        self.clock_ms = 0.0
+        """The sum of the launches' times, as `timing` measures them."""
+        self.before_compile: Callable[[], None] = lambda: None
+        self.collect_outputs: Callable[[list[str]], list[Output]] = lambda written: []
+        """Given the names of the buffers that a launch wrote."""
+        self.fallback_line: SourceLine | None = None
+        """Where findings without a place go when none of the user's code is running."""
+        self._programs: dict[str, Program] = {}
+        self._reported: set[str] = set()
+        self._lock = threading.RLock()
+
+    @classmethod
+    def start(cls, assignment: Assignment, worker: Worker) -> "Session":
+        cls.current = cls(assignment, worker)
+        return cls.current
+
+    def report(self, finding: Finding) -> None:
+        """Report once; an error, once for each test. Without a place, it gets the user's line that is running."""
+        finding = failures.placed(finding, self._here())
+        in_test = finding.model_copy(update={"test": self.test})
+        is_error = finding.severity == "error"
+        self.failed |= is_error and finding.kind not in self.settings.ignore
+        key = (in_test if is_error else finding).model_dump_json()
+        with self._lock:
+            if key not in self._reported:
+                self._reported.add(key)
+                self.worker.report(in_test)
+
+    def report_uncaught(self, error: BaseException) -> list[Finding]:
+        """Report what ended a script or test. Nothing, if `compile_only` excuses it."""
+        findings = failures.findings_of(error, self.folder)
+        if self.skipped_launch and not any(f.kind in _COMPILER_VERDICTS or f.origin == "compiler" for f in findings):
+            return []
+        for finding in findings:
+            self.report(finding)
+        return findings
+
+    def compile(
+        self,
+        ir: str,
+        *,
+        file: str | None = None,
+        kernel: str | None = None,
+        launch_options: dict[str, OptionValue] | None = None,
+    ) -> Program:
+        """Reports the warnings. Errors are left to the caller, since a script may expect them."""
+        request = CompileRequest(
+            ir=ir,
+            file=file,
+            kernel=kernel,
+            target=self.target.name,
+            options=self.settings.options,
+            launch_options=launch_options or {},
+            passes=self.settings.passes if file else None,
+        )
+        key = request.model_dump_json()
+        with self._lock:
+            if key not in self._programs:
+                self._programs[key] = Program(self.worker.compile(request), "tt.int_to_ptr" in ir)
+        self.compiled = True
+        program = self._programs[key]
+        for finding in program.compiled.findings:
+            if finding.severity != "error":
+                self.report(finding)
+        return program
+
+    def launch(
+        self, program: Program, grid: Grid, arguments: Sequence[Value], reachable: Sequence[Buffer] = ()
+    ) -> None:
+        """Raises RuntimeError, as the device's runtime does, if a fault stops the kernel."""
+        self.clock_ms += timing.launch_milliseconds(grid, self.target)
+        if self.settings.compile_only:
+            self.skipped_launch = True
+            return
+        compiled = program.compiled
+        if compiled.executable is None:
+            assert compiled.unrunnable is not None
+            self._conclude([compiled.unrunnable], stopped=True)
+            return
+        with self._lock:
+            outcome = program.kernel.launch(grid, arguments, threads=self.assignment.threads, reachable=reachable)
+            sys.stdout.write(outcome.output)
+            buffers = [arguments[position] for position in sorted(outcome.written)]
+            written = [buffer.name for buffer in buffers if isinstance(buffer, Buffer)]
+            launch = Launch(
+                kernel=compiled.executable.kernel,
+                grid=grid,
+                compilation=compiled.index,
+                simulator_seconds=outcome.seconds,
+                outputs=[] if outcome.stopped else self.collect_outputs(written),
+            )
+            self.worker.report(launch)
+        self._conclude(outcome.findings, outcome.stopped)
+
+    def _here(self) -> SourceLine | None:
+        return self.folder.current_line() or self.fallback_line
+
+    def _conclude(self, findings: list[Finding], stopped: bool) -> None:
+        for finding in findings:
+            self.report(finding)
+        faults = [f for f in findings if f.severity == "error" and f.kind not in self.settings.ignore]
+        if stopped and faults:
+            faults = [failures.placed(fault, self._here()) for fault in faults]
+            raise explained(RuntimeError(f"{faults[-1].kind}: {faults[-1].message}"), faults)
+
+    @staticmethod
+    def flush() -> None:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(ValueError):  # the script closed it
+                stream.flush()
