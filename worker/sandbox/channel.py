@@ -36,9 +36,9 @@ def _receive(connection: socket.socket, limit: float) -> tuple[bytes, bytes] | N
             packet = connection.recv(_HEADER.size + _PAYLOAD_BYTES)
         except ConnectionResetError:  # the peer left something unread; what it sent is still to come
             continue
-        if len(packet) < _HEADER.size:
+        if not packet:
             return None
-        packet_tag, last = _HEADER.unpack_from(packet)
+        packet_tag, last = _HEADER.unpack_from(packet.ljust(_HEADER.size))  # a runt fails validation, as a message
         if packet_tag != tag:
             tag, message = packet_tag, bytearray()
         message += packet[_HEADER.size :]

@@ -1,7 +1,6 @@
 """Turns a fresh fork into a sandbox."""
 
 import os
-import resource
 from pathlib import Path
 
 import py_landlock as landlock
@@ -9,7 +8,7 @@ from py_landlock import AccessFs
 from py_landlock.abi import get_supported_fs, get_supported_net, get_supported_scope
 
 from worker.sandbox import libc
-from worker.sandbox.policy import Budget, Policy
+from worker.sandbox.policy import Policy
 from worker.sandbox.syscalls import Filter
 
 _READ_FILE = AccessFs.READ_FILE | AccessFs.EXECUTE
@@ -21,7 +20,6 @@ _OWN_FOLDER = (
     | (AccessFs.MAKE_REG | AccessFs.MAKE_DIR | AccessFs.MAKE_SYM | AccessFs.MAKE_FIFO)
     | (AccessFs.REMOVE_FILE | AccessFs.REMOVE_DIR | AccessFs.REFER)
 )
-_OPEN_FILES = 1024
 
 
 class Confinement:
@@ -51,17 +49,3 @@ class Confinement:
         os.close(ruleset)
         libc.drop_capabilities()
         return self._filter.load()
-
-
-def limit_resources(budget: Budget) -> None:
-    """The worker's meter enforces the budget. These hold between two of its readings."""
-    for kind, wanted in (
-        (resource.RLIMIT_CORE, 0),
-        (resource.RLIMIT_NOFILE, _OPEN_FILES),
-        (resource.RLIMIT_FSIZE, budget.disk_bytes + 1),  # one more, so that the meter sees the excess and names it
-    ):
-        ceiling = resource.getrlimit(kind)[1]
-        limit = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
-        resource.setrlimit(kind, (limit, limit))
-    # If the machine runs out of memory, the kernel takes a sandbox and not the service.
-    Path("/proc/self/oom_score_adj").write_text("1000")

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from worker.sandbox.process import Sandbox, SandboxError
 
 log = logging.getLogger(__name__)
 
-_WARM_UP_SECONDS = 900
+_WARM_UP_SECONDS = 300
 _ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
     "LANG": "C.UTF-8",
@@ -35,34 +36,32 @@ class Nursery:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._lock = threading.Lock()
-        self._closed = False
         self._launch()
 
     @property
     def pid(self) -> int:
         return self._process.pid
 
-    def wait_until_warm(self) -> None:
+    def wait_until_warm(self, timeout: float) -> bool:
         with self._lock:
-            if self._closed:
-                raise SandboxError("the worker is stopping")
             if self._warm and self._process.poll() is not None:
                 log.warning("Restarting the warm parent of %s, which died", self._setup.warm_up)
                 self._control.close()
                 self._launch()
-            if not self._warm:
-                self._await_ready()
+            if not self._warm and select.select([self._control], [], [], timeout)[0]:
+                self._read_greeting()
+            return self._warm
 
     def start(self, folder: Path, budget: Budget, on_output: Callable[[bytes], None]) -> Sandbox:
         """Forks a sandbox that can write only in `folder`."""
-        self.wait_until_warm()
+        if not self.wait_until_warm(_WARM_UP_SECONDS):
+            raise SandboxError(f"a sandbox's parent process did not start in {_WARM_UP_SECONDS} seconds")
         for name in ("home", "tmp"):
             (folder / name).mkdir(parents=True)
         order = Order(folder=folder, budget=budget)
         return Sandbox(order, partial(self._fork, order), on_output)
 
     def close(self) -> None:
-        self._closed = True
         self._process.kill()
         self._process.wait()
         self._control.close()
@@ -83,7 +82,7 @@ class Nursery:
                 start_new_session=True,  # Ctrl-C is for the worker, which then ends things in order
             )
 
-    def _await_ready(self) -> None:
+    def _read_greeting(self) -> None:
         try:
             answer = self._control.recv(ORDER_BYTES)
         except OSError as error:

@@ -1,19 +1,24 @@
 """What the worker says to a warm parent."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from worker.sandbox.channel import Inside
 from worker.sandbox.policy import Budget, Policy
 
 READY = b"ready"
 ORDER_BYTES = 64 * 1024
 
+Body = Callable[[bytes, Inside], None]
+"""What runs in a sandbox, given the worker's first message."""
+
 
 class Setup(BaseModel):
     warm_up: str
     """A function, as `module:name`. It does the slow imports, and returns the `Body` of each sandbox."""
-    arguments: list[str]
+    arguments: list[str] = []
     policy: Policy
 
 

@@ -7,6 +7,7 @@ import contextlib
 import gc
 import os
 import pkgutil
+import resource
 import select
 import signal
 import site
@@ -14,16 +15,15 @@ import socket
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NoReturn
 
 from worker.sandbox import channel, libc, signals
-from worker.sandbox.confine import Confinement, limit_resources
-from worker.sandbox.orders import ORDER_BYTES, READY, Order, Setup
+from worker.sandbox.orders import ORDER_BYTES, READY, Body, Order, Setup
+from worker.sandbox.policy import Budget
 
-Body = Callable[[bytes, channel.Inside], None]
-"""What runs in a sandbox, given the worker's first message."""
+_OPEN_FILES = 1024
 
 
 @dataclass
@@ -36,7 +36,11 @@ class _Child:
 class _Parent:
     def __init__(self, control: socket.socket, setup: Setup) -> None:
         self._control = control
-        self._confinement = Confinement(setup.policy) if setup.policy.confined else None
+        self._confinement = None
+        if setup.policy.confined:
+            from worker.sandbox.confine import Confinement  # the import fails without libseccomp
+
+            self._confinement = Confinement(setup.policy)
         for folder in setup.policy.packages:
             site.addsitedir(str(folder))
         self._body: Body = pkgutil.resolve_name(setup.warm_up)(*setup.arguments)
@@ -109,7 +113,7 @@ class _Parent:
             os.environ.update(HOME=str(order.folder / "home"), TMPDIR=str(order.folder / "tmp"))
             tempfile.tempdir = None
             open_files = os.sysconf("SC_OPEN_MAX")
-            limit_resources(order.budget)
+            _limit_resources(order.budget)
             if self._confinement and (listener := self._confinement.enter(order.folder)) is not None:
                 socket.send_fds(self._listeners_out, [b"."], [listener])
             os.closerange(3, messages)
@@ -122,6 +126,20 @@ class _Parent:
             traceback.print_exc()
         finally:
             os._exit(exit_code)
+
+
+def _limit_resources(budget: Budget) -> None:
+    """The worker's meter enforces the budget. These hold between two of its readings."""
+    for kind, wanted in (
+        (resource.RLIMIT_CORE, 0),
+        (resource.RLIMIT_NOFILE, _OPEN_FILES),
+        (resource.RLIMIT_FSIZE, budget.disk_bytes + 1),  # one more, so that the meter sees the excess and names it
+    ):
+        ceiling = resource.getrlimit(kind)[1]
+        limit = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+        resource.setrlimit(kind, (limit, limit))
+    # If the machine runs out of memory, the kernel takes a sandbox and not the service.
+    Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def main() -> None:

@@ -94,6 +94,10 @@ class Sandbox:
         self._watcher.join()
         self._descriptors.close()
 
+    @property
+    def has_ended(self) -> bool:
+        return not self._watcher.is_alive()
+
     def kill(self) -> None:
         self._tether.cut()
 

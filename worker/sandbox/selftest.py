@@ -10,7 +10,7 @@ from pathlib import Path
 
 from worker.sandbox import channel, scratch
 from worker.sandbox.nursery import Nursery
-from worker.sandbox.orders import Setup
+from worker.sandbox.orders import Body, Setup
 from worker.sandbox.policy import Budget, Policy
 from worker.sandbox.process import SandboxError
 
@@ -21,7 +21,7 @@ _MODE = 0o600
 def prove(policy: Policy, folder: Path) -> None:
     """Raises a SandboxError that says what a sandbox could do and must not."""
     with (
-        contextlib.closing(Nursery(Setup(warm_up=f"{__name__}:warm_up", arguments=[], policy=policy))) as nursery,
+        contextlib.closing(Nursery(Setup(warm_up=f"{__name__}:warm_up", policy=policy))) as nursery,
         scratch.subfolder(folder) as outside,
         socket.socket(socket.AF_UNIX) as listener,
     ):
@@ -43,7 +43,7 @@ def prove(policy: Policy, folder: Path) -> None:
         raise SandboxError(f"a sandbox could {', '.join(breaches)}")
 
 
-def warm_up() -> Callable[[bytes, channel.Inside], None]:
+def warm_up() -> Body:
     return _probe
 
 

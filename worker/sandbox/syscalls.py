@@ -29,7 +29,7 @@ _ALLOWED = """
     fork vfork execve execveat exit exit_group wait4 waitid arch_prctl personality set_tid_address set_robust_list rseq
     futex futex_waitv sched_yield sched_getaffinity sched_getparam sched_getscheduler sched_get_priority_max
     sched_get_priority_min getcpu getpriority getrlimit setrlimit getrusage times sysinfo uname getrandom
-    getpid getppid gettid getpgrp getuid geteuid getresuid getgid getegid getresgid getgroups
+    getpid getppid gettid getpgrp getuid geteuid getresuid getgid getegid getresgid getgroups capget
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack signalfd4 pause
     restart_syscall alarm getitimer setitimer timer_create timer_settime timer_gettime timer_delete timerfd_create
     timerfd_settime timerfd_gettime time gettimeofday clock_gettime clock_getres nanosleep clock_nanosleep

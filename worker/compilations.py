@@ -1,0 +1,91 @@
+"""Serves a job's requests to compile: from the cache, or in a compile sandbox."""
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from compiler.request import CompileRequest, CompileResult
+from npubolt.result import Compilation
+from store.attempt import Attempt
+from worker import endings
+from worker.protocol import Compiled
+from worker.redact import Redactor
+from worker.runtime import Runtime
+from worker.sandbox import scratch
+from worker.sandbox.channel import MessageTooLarge
+from worker.sandbox.process import Ending, Sandbox
+
+# The compiler stops its tools at the limit and returns the passes so far. The sandbox is killed only if it does not.
+_GRACE_SECONDS = 5
+_RESULT_BYTES = 1_000_000_000
+# These may come of this machine's state, not of the request.
+_NEVER_CACHED = {"limit", "service", "compiler-crash"}
+# Triton's name for each stage in `kernel.asm`, and the artifact that holds it.
+_STAGES = {"ttir": "triton.mlir", "ttadapter": "linalg.mlir"}
+
+
+class Compilations:
+    def __init__(
+        self,
+        runtime: Runtime,
+        attempt: Attempt,
+        folder: Path,
+        supervise: Callable[[Sandbox], AbstractContextManager[Sandbox]],
+    ) -> None:
+        self._runtime = runtime
+        self._attempt = attempt
+        self._folder = folder
+        self._supervise = supervise
+
+    def compile(self, request: CompileRequest) -> Compiled:
+        settings = self._attempt.settings
+        # The API has checked the job's own values. The job sandbox's word counts for nothing.
+        request = request.model_copy(update=settings.model_dump(include={"target", "options", "passes"}))
+        key = None if settings.no_cache else self._runtime.cache_keys.of(settings.project, request)
+        if key and (hit := self._attempt.reuse_compilation(key)):
+            return Compiled.model_validate_json(hit[1]).model_copy(update={"index": hit[0]})
+
+        result = self._in_sandbox(request)
+        compiled = Compiled(
+            index=0,
+            succeeded=result.compilation.succeeded,
+            findings=result.findings,
+            stages={
+                stage: result.artifacts[name].decode(errors="replace")
+                for stage, name in _STAGES.items()
+                if name in result.artifacts
+            },
+            executable=result.executable,
+            unrunnable=result.unrunnable,
+        )
+        if any(finding.kind in _NEVER_CACHED for finding in [*result.findings, result.unrunnable] if finding):
+            key = None
+        bundle = compiled.model_dump_json().encode() if key else b""
+        compiled.index = self._attempt.add_compilation(
+            result.compilation, result.passes, result.dumps, result.artifacts, bundle, key
+        )
+        return compiled
+
+    def _in_sandbox(self, request: CompileRequest) -> CompileResult:
+        started = time.monotonic()
+        budget = self._runtime.budget(self._runtime.settings.compile_seconds + _GRACE_SECONDS)
+        output = bytearray()
+        with (
+            scratch.subfolder(self._folder) as folder,
+            self._supervise(self._runtime.compilers.start(folder, budget, output.extend)) as sandbox,
+        ):
+            sandbox.channel.answer(request.model_dump_json().encode())
+            try:
+                answer = sandbox.channel.receive(_RESULT_BYTES)
+                if answer is not None:
+                    return CompileResult.model_validate_json(answer)
+                ending = sandbox.wait()
+            except MessageTooLarge:
+                ending = Ending(0, "output")
+        said = Redactor(self._runtime.aliases | {folder: "."}).text(output.decode(errors="replace"))
+        finding = endings.of_compilation(ending, said, self._runtime.settings)
+        compilation = Compilation(
+            kernel=request.kernel or request.file or "kernel", succeeded=False, seconds=time.monotonic() - started
+        )
+        return CompileResult(compilation=compilation, findings=[finding], passes=[], dumps={}, artifacts={})

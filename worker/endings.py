@@ -1,0 +1,65 @@
+"""Says in words why a sandbox did not end well."""
+
+import signal
+
+from rich.filesize import decimal
+
+from npubolt.result import Finding
+from npubolt.toolchain import Limits
+from worker.sandbox.meter import THREADS_PER_PROCESS, Resource
+from worker.sandbox.process import Ending
+
+
+def of_job(ending: Ending, limits: Limits) -> Finding | None:
+    if ending.exceeded == "time":
+        advice = "Look for an endless loop, or use smaller inputs or fewer tests"
+        return _limit(f"The job ran for more than {limits.job_seconds} seconds", advice, "job_seconds")
+    if ending.exceeded:
+        return _overuse("The job", ending.exceeded, limits)
+    if ending.exit_code < 0:
+        return Finding(kind="exception", message=f"The script was killed by {_signal(-ending.exit_code)}.")
+    if ending.exit_code > 0:
+        return Finding(kind="exception", message=f"The script exited with status {ending.exit_code}.")
+    return None
+
+
+def of_compilation(ending: Ending, output: str, limits: Limits) -> Finding:
+    """For a compile sandbox that gave no result."""
+    if ending.exceeded == "time":
+        advice = "Long unrolled loops (tl.static_range) are the usual cause"
+        return _limit(f"Compiling took more than {limits.compile_seconds} seconds", advice, "compile_seconds")
+    if ending.exceeded:
+        return _overuse("The compiler", ending.exceeded, limits)
+    if ending.exit_code < 0:
+        message = f"The compilation was killed by {_signal(-ending.exit_code)}.\n{output}"
+        return Finding(kind="compiler-crash", origin="compiler", message=message.strip())
+    return Finding(kind="service", message=f"npubolt failed to compile the kernel:\n{output}")
+
+
+def _overuse(who: str, resource: Resource, limits: Limits) -> Finding:
+    threads = limits.job_processes * THREADS_PER_PROCESS
+    what, advice, setting = {
+        "memory": (f"used more than {decimal(limits.job_memory_bytes)} of memory", "Use less", "job_memory_bytes"),
+        "disk": (
+            f"kept more than {decimal(limits.job_disk_bytes)} of files, or a folder that cannot be measured",
+            "Write less",
+            "job_disk_bytes",
+        ),
+        "processes": (
+            f"ran more than {limits.job_processes} processes or {threads} threads at once",
+            "Start fewer",
+            "job_processes",
+        ),
+        "output": (f"printed more than {decimal(limits.output_bytes)}", "Print less", "output_bytes"),
+    }[resource]
+    return _limit(f"{who} {what}", advice, setting)
+
+
+def _limit(what: str, advice: str, setting: str) -> Finding:
+    message = f"{what}, and was stopped. {advice}; the operator can raise NPUBOLT_{setting.upper()}."
+    return Finding(kind="limit", message=message)
+
+
+def _signal(number: int) -> str:
+    name = signal.Signals(number).name if number in set(signal.Signals) else f"signal {number}"
+    return f"{name} ({signal.strsignal(number)})"

@@ -1,0 +1,132 @@
+"""One job, from claim to result."""
+
+import logging
+import threading
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from npubolt.result import Finding
+from store.attempt import Attempt, LeaseLost
+from worker import artifacts, endings
+from worker.compilations import Compilations
+from worker.lease import Lease, Stopping
+from worker.protocol import Assignment, Compile, Message, Report
+from worker.record import Misbehaviour, Record
+from worker.redact import Redactor
+from worker.runtime import Runtime
+from worker.sandbox import scratch
+from worker.sandbox.channel import MessageTooLarge
+from worker.sandbox.process import Sandbox, SandboxError
+from worker.settings import cores
+
+log = logging.getLogger(__name__)
+
+MOST_COMPILATIONS = 10_000
+_REPORT_BYTES = 1_000_000
+_MESSAGE: TypeAdapter[Compile | Report] = TypeAdapter(Message)
+
+
+def run_job(attempt: Attempt, runtime: Runtime, stopping: threading.Event) -> None:
+    """Ends the job, or gives it back once `stopping` is set. If the store fails, this raises and the lease runs out."""
+    log.info("Job %s: started", attempt.job_id)
+    try:
+        with (
+            scratch.subfolder(runtime.folder) as folder,
+            Lease(attempt, runtime.settings.lease_seconds, stopping) as lease,
+        ):
+            log.info("Job %s: %s", attempt.job_id, _Job(attempt, runtime, lease, folder).run())
+    except Stopping:
+        attempt.release()
+        log.info("Job %s: given back to the queue", attempt.job_id)
+    except LeaseLost:
+        log.info("Job %s: cancelled, deleted or given to another worker", attempt.job_id)
+
+
+class _Job:
+    def __init__(self, attempt: Attempt, runtime: Runtime, lease: Lease, folder: Path) -> None:
+        self._attempt = attempt
+        self._runtime = runtime
+        self._lease = lease
+        # The job can write only in `_home`. Its compilations get folders beside that.
+        self._home = folder / "sandbox"
+        self._files = self._home / "job"
+        self._artifacts = self._home / "artifacts"
+        self._record = Record(attempt, Redactor(runtime.aliases | {self._home: "..", self._files: "."}))
+        self._compilations = Compilations(runtime, attempt, folder, lease.supervise)
+
+    def run(self) -> str:
+        try:
+            self._run_sandbox()
+        except (LeaseLost, Stopping):
+            raise
+        except Exception as error:
+            self._lease.check()
+            log.exception("Job %s: the worker failed", self._attempt.job_id)
+            message = f"The worker failed: {_cause(error)}. Submit the job again; the server's log has more."
+            self._record.fail(Finding(kind="service", message=message))
+        return self._record.finish()
+
+    def _run_sandbox(self) -> None:
+        settings = self._runtime.settings
+        assignment = self._prepare()
+        budget = self._runtime.budget(settings.job_seconds)
+        with self._lease.supervise(self._runtime.jobs.start(self._home, budget, self._record.print)) as sandbox:
+            sandbox.channel.answer(assignment.model_dump_json().encode())
+            refusal = self._serve(sandbox)
+            if refusal:
+                sandbox.kill()
+            ending = sandbox.wait()
+        if finding := refusal or endings.of_job(ending, settings):
+            self._record.fail(finding)
+        if ending.exceeded != "disk" and (left_out := artifacts.collect(self._artifacts, self._attempt)):
+            self._record.warn(
+                f"{left_out:,} of the job's artifacts were not kept: only regular files with printable names are, "
+                f"and at most {artifacts.MOST_ARTIFACTS:,}."
+            )
+
+    def _prepare(self) -> Assignment:
+        settings = self._attempt.settings
+        targets = {target.name: target for target in self._runtime.toolchain.targets}
+        self._files.mkdir(parents=True)
+        self._artifacts.mkdir()
+        self._attempt.write_files(self._files)
+        return Assignment(
+            settings=settings,
+            target=targets[settings.target],
+            folder=self._files,
+            artifacts=self._artifacts,
+            threads=cores(),
+        )
+
+    def _serve(self, sandbox: Sandbox) -> Finding | None:
+        """Until the sandbox ends, or does something for which it must."""
+        # A request holds at most the job's source, which JSON may escape to several times its size.
+        limit = 6 * self._runtime.settings.source_bytes + _REPORT_BYTES
+        try:
+            while (data := sandbox.channel.receive(limit)) is not None:
+                message = _MESSAGE.validate_json(data)
+                if isinstance(message, Report):
+                    self._record.report(message.item)
+                elif self._record.compilations >= MOST_COMPILATIONS:
+                    said = f"The job asked for more than {MOST_COMPILATIONS:,} compilations. Split it into several."
+                    return Finding(kind="limit", message=said)
+                elif not sandbox.has_ended:
+                    compiled = self._compilations.compile(message.request)
+                    self._record.compilations += 1
+                    sandbox.channel.answer(compiled.model_dump_json().encode())
+        except MessageTooLarge:
+            said = "A kernel's IR or a message was far larger than NPUBOLT_SOURCE_BYTES, and the job was stopped."
+            return Finding(kind="limit", message=said)
+        except (ValidationError, Misbehaviour) as error:
+            what = error if isinstance(error, Misbehaviour) else "a malformed message"
+            said = f"The job sent its worker {what}, and was stopped. Does it write to a descriptor it did not open?"
+            return Finding(kind="exception", message=said)
+        return None
+
+
+def _cause(error: Exception) -> str:
+    """Other errors' text may hold paths, queries or the database's address."""
+    if isinstance(error, SandboxError):
+        return str(error)
+    return error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__

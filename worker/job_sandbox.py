@@ -1,0 +1,40 @@
+"""What runs in a job sandbox: the host side, with the worker behind a channel."""
+
+import json
+import traceback
+
+from compiler.request import CompileRequest
+from npubolt.result import Finding, Launch, TestResult
+from worker.host import main as host
+from worker.protocol import Assignment, Compile, Compiled, Report
+from worker.sandbox.channel import Inside
+from worker.sandbox.orders import Body
+
+
+class _RemoteWorker:
+    def __init__(self, channel: Inside) -> None:
+        self._channel = channel
+
+    def compile(self, request: CompileRequest) -> Compiled:
+        return Compiled.model_validate_json(self._channel.ask(_encode(Compile(request=request))))
+
+    def report(self, item: Finding | Launch | TestResult) -> None:
+        self._channel.tell(_encode(Report(item=item)))
+
+
+def warm_up() -> Body:
+    host.preload()
+    return _run
+
+
+def _run(message: bytes, channel: Inside) -> None:
+    worker = _RemoteWorker(channel)
+    try:
+        host.run(Assignment.model_validate_json(message), worker)
+    except Exception:
+        worker.report(Finding(kind="service", message=f"npubolt failed to run the job:\n{traceback.format_exc()}"))
+
+
+def _encode(message: Compile | Report) -> bytes:
+    """Not model_dump_json, which refuses the lone surrogates that a user's message may hold."""
+    return json.dumps(message.model_dump(), ensure_ascii=False).encode(errors="replace")

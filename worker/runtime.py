@@ -1,0 +1,95 @@
+"""What a worker sets up once, and all its jobs share."""
+
+import contextlib
+import logging
+import site
+import sys
+import threading
+from pathlib import Path
+from typing import Self
+
+from npubolt.toolchain import Toolchain
+from worker.cache_key import CacheKeys
+from worker.sandbox import scratch, selftest
+from worker.sandbox.nursery import Nursery
+from worker.sandbox.orders import Setup
+from worker.sandbox.policy import OUR_ROOT, Budget, Policy
+from worker.sandbox.process import SandboxError
+from worker.settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+
+class Runtime:
+    """Raises a SandboxError if it cannot confine jobs. The warm parents go on warming after it returns."""
+
+    def __init__(self, settings: WorkerSettings, toolchain: Toolchain) -> None:
+        self.settings = settings
+        self.toolchain = toolchain
+        self.cache_keys = CacheKeys(toolchain)
+        settings.cache_dir.mkdir(parents=True, exist_ok=True)
+        with contextlib.ExitStack() as stack:
+            self.folder = stack.enter_context(scratch.worker_folder(settings.scratch_dir))
+            hidden = [*settings.private_paths, settings.scratch_dir]
+            policy = Policy(confined=settings.sandbox == "builtin", hidden=hidden)
+            job_policy = policy.model_copy(update={"packages": settings.job_packages})
+            self.jobs = Nursery(Setup(warm_up="worker.job_sandbox:warm_up", policy=job_policy))
+            stack.callback(self.jobs.close)
+            self.compilers = Nursery(
+                Setup(
+                    warm_up="worker.compile_sandbox:warm_up",
+                    arguments=[str(settings.cache_dir), str(settings.compile_seconds)],
+                    policy=policy.model_copy(update={"readable": [settings.cache_dir]}),
+                )
+            )
+            stack.callback(self.compilers.close)
+            _prove(job_policy, self.folder)
+            self._cleanup = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def wait_until_warm(self, stopping: threading.Event) -> bool:
+        """False if `stopping` was set first. A first start prepares the operator library, which takes a while."""
+        for nursery in (self.jobs, self.compilers):
+            while not nursery.wait_until_warm(timeout=0.1):
+                if stopping.is_set():
+                    return False
+        return True
+
+    def budget(self, seconds: float) -> Budget:
+        return Budget(
+            seconds=seconds,
+            memory_bytes=self.settings.job_memory_bytes,
+            disk_bytes=self.settings.job_disk_bytes,
+            processes=self.settings.job_processes,
+            output_bytes=self.settings.output_bytes,
+        )
+
+    @property
+    def aliases(self) -> dict[Path, str]:
+        """What users read in place of this machine's folders."""
+        return {
+            Path(sys.base_prefix): "<python>",
+            Path(sys.prefix): "<python>",
+            OUR_ROOT: "<npubolt>",
+            **{Path(folder): "<packages>" for folder in [*site.getsitepackages(), *self.settings.job_packages]},
+            self.settings.cache_dir: "<cache>",
+            self.folder: "<scratch>",
+        }
+
+
+def _prove(policy: Policy, folder: Path) -> None:
+    if not policy.confined:
+        log.warning("NPUBOLT_SANDBOX=external: jobs can do all that this worker's user can")
+        return
+    try:
+        selftest.prove(policy, folder)
+    except SandboxError as error:
+        raise SandboxError(
+            f"{error}. The sandbox needs libseccomp, and Linux 5.13 or later with Landlock enabled. "
+            "If workers are isolated some other way, set NPUBOLT_SANDBOX=external"
+        ) from error
