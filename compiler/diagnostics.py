@@ -1,0 +1,120 @@
+"""What the tools say, as findings."""
+
+import re
+import signal
+from dataclasses import dataclass, field
+
+from compiler.locations import Locations, is_users
+from npubolt.result import Finding, SourceLine
+
+# The opt tools print `file:1:2: error: ...`; bishengir-compile and libtriton print `loc(...): error: ...`.
+_DIAGNOSTIC = re.compile(
+    r"(?:loc\((?P<location>.*?)\): |(?P<file>\S.*?):(?P<line>\d+)(?::\d+)?: )?"
+    r"(?P<severity>error|warning|note|remark): (?P<text>.*)"
+)
+_OVERFLOW = re.compile(r"(\w+) overflow, requires (\d+) bits while (\d+) bits available")
+_RETRY = re.compile(r"\[NOTE\] (.+) detected; automatically set (\S+) to (\S+) and retrying")
+_CRASH_REASON = re.compile(r"LLVM ERROR: (.*)|(Assertion `.*' failed)|what\(\): +(.*)|(UNREACHABLE executed)")
+_AFTERMATH = re.compile(r"Failed to run \w+ pipeline")
+_MEMORIES = {"ub": "the Unified Buffer", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
+_GIVEN_UP = {"enable-code-motion": "code motion", "enable-auto-multi-buffer": "multi-buffering"}
+_MOST_FINDINGS = 20
+_LONGEST_MESSAGE = 1000
+
+
+@dataclass
+class _Error:
+    text: str
+    where: SourceLine | None
+    notes: list[str] = field(default_factory=list)
+
+
+def errors(tool: str, failed_pass: str | None, messages: str) -> list[Finding]:
+    """The causes of a tool's failure, each once. There is always at least one."""
+    causes = [error for error in _parse(messages) if not _AFTERMATH.match(error.text)]
+    if not causes:
+        culprit = f"The pass {failed_pass} of {tool}" if failed_pass else tool
+        last = next((line for line in reversed(messages.splitlines()) if line and not _AFTERMATH.search(line)), "")
+        return [Finding(kind="compile-error", message=f"{culprit} failed without a diagnostic. {_cut(last)}".strip())]
+    findings = (_finding(error, failed_pass) for error in causes)
+    return list({(each.message, each.file, each.line): each for each in findings}.values())[:_MOST_FINDINGS]
+
+
+def crash(tool: str, cause: signal.Signals, running: str | None, messages: str) -> Finding:
+    if cause in (signal.SIGKILL, signal.SIGXCPU, signal.SIGXFSZ) or re.search("out of memory|bad_alloc", messages):
+        message = f"{tool} ran out of memory, disk or CPU time ({cause.name}). Make the kernel or its tiles smaller."
+        return Finding(kind="limit", message=message)
+    where = f" in the pass {running}" if running else ""
+    reason = _CRASH_REASON.search(messages)
+    said = f": {_cut(reason[reason.lastindex or 0]).rstrip('.! ')}" if reason else ""
+    message = (
+        f"{tool} crashed with {cause.name}{where}{said}. This is a fault in the vendor's compiler. "
+        "The last dump shows what it was working on; writing that part another way may avoid it."
+    )
+    return Finding(kind="compiler-crash", origin="compiler", message=message)
+
+
+def fallback(messages: str, where: SourceLine | None) -> Finding:
+    """For a compilation that succeeded, but not at the first attempt."""
+    if retries := _RETRY.findall(messages):
+        memory = retries[0][0].removesuffix(" overflow").lower()
+        given_up = " and ".join(
+            f"{_GIVEN_UP.get(option, 'an optimisation')} ({option}={value})" for _, option, value in retries
+        )
+        message = (
+            f"The kernel did not fit in {_MEMORIES.get(memory, memory)} as asked, so the compiler gave up {given_up}. "
+            "It may run slower; smaller tiles would avoid this."
+        )
+    else:
+        message = "A pass failed, and the compiler retried with other settings. The kernel may run slower."
+    return _located(Finding(kind="compiler-fallback", severity="warning", message=message), where)
+
+
+def _parse(messages: str) -> list[_Error]:
+    found = []
+    current = None
+    for match in filter(None, map(_DIAGNOSTIC.match, messages.split("\n"))):
+        text = match["text"].strip()
+        if match["severity"] == "error":
+            found.append(current := _Error(text, _where(match)))
+        elif match["severity"] != "note":
+            current = None
+        elif current and text == "called from":
+            current.where = current.where or _where(match)
+        elif current and not text.startswith("see "):
+            where = _where(match)
+            current.notes.append(f"{text} (line {where.line})" if where and where != current.where else text)
+    return found
+
+
+def _where(match: re.Match[str]) -> SourceLine | None:
+    if match["location"]:
+        return next(iter(Locations({}).stack(match["location"])), None)
+    if match["file"] and is_users(match["file"], int(match["line"])):
+        return SourceLine(file=match["file"], line=int(match["line"]))
+    return None
+
+
+def _finding(error: _Error, failed_pass: str | None) -> Finding:
+    if overflow := _OVERFLOW.search(error.text):
+        memory, needed, available = _MEMORIES.get(overflow[1], overflow[1]), int(overflow[2]), int(overflow[3])
+        message = (
+            f"The kernel needs {_kib(needed)} of {memory}, which holds {_kib(available)}. "
+            "Use smaller tiles, or keep fewer of them alive at once."
+        )
+        return _located(Finding(kind="memory-overflow", message=message), error.where)
+    text = _cut("; ".join([error.text, *error.notes]))
+    message = f"{text} (in the pass {failed_pass})" if failed_pass else text
+    return _located(Finding(kind="compile-error", message=message), error.where)
+
+
+def _located(finding: Finding, where: SourceLine | None) -> Finding:
+    return finding.model_copy(update=where.model_dump()) if where else finding
+
+
+def _kib(bits: int) -> str:
+    return f"{bits / 8192:,.2f}".rstrip("0").rstrip(".") + " KiB"
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}…"

@@ -1,0 +1,136 @@
+"""Takes a request through the vendor's tools, from the level at which it is written to final HIVM."""
+
+from compiler import diagnostics, launch_options, options, pass_list, source, ttir
+from compiler.errors import refusal
+from compiler.locations import annotate
+from compiler.request import CompileRequest
+from compiler.runner import SOURCE, Runner
+from compiler.source import Level
+from compiler.tools import ADAPTER, tool_for
+from npubolt.request import OptionValue
+from npubolt.result import Finding, SourceLine, Stage
+from npubolt.toolchain import Target
+
+TTIR = "kernel.ttir.mlir"
+LINALG = "kernel.linalg.mlir"
+INPUT = "kernel.input.mlir"
+FINAL = "kernel.hivm.mlir"
+OUTPUT = "kernel.output.mlir"
+
+_STAGES: dict[Level, Stage] = {
+    Level.TRITON_LINALG: "linalg",
+    Level.TORCH: "linalg",
+    Level.GRAPH: "linalg",
+    Level.HIVM: "hivm",
+    Level.FINAL: "final",
+}
+
+
+class Lowering:
+    """Each step raises CompileFailed, and leaves here what was reached until then."""
+
+    def __init__(self, request: CompileRequest, runner: Runner) -> None:
+        self.kernel = request.kernel or request.file or "kernel"
+        self.options: dict[str, OptionValue] = {}
+        self.warnings: list[Finding] = []
+        self.files: dict[str, str] = {}
+        self._request = request
+        self._runner = runner
+        self._history = runner.history
+        self._definition: SourceLine | None = None
+
+    def run_passes(self, passes: list[str], target: Target) -> None:
+        if source.is_ttir(self._write_source()):
+            message = "`passes` runs bishengir-opt, which cannot read TTIR. Start from the kernel's linalg or later IR."
+            raise refusal(message, self._request.file)
+        tool = tool_for("bishengir-opt", target)
+        runs = pass_list.runs(passes, pass_list.catalogue(self._runner.help(tool)))
+        self._parse(target)
+        self._save(INPUT, self._history.module)
+        for number, arguments in enumerate(runs):
+            self._runner.trace(tool, [OUTPUT if number else INPUT, *arguments, "--mlir-print-debuginfo", "-o", OUTPUT])
+        self.files[OUTPUT] = self._runner.read(OUTPUT)
+
+    def to_final_hivm(self, target: Target) -> None:
+        """Leaves it in the file FINAL."""
+        options.check(self._request.options, target)
+        launch_options.check(self._request.launch_options)
+        if source.is_ttir(self._write_source()):
+            self._to_linalg()
+            level = Level.TRITON_LINALG
+        else:
+            level = self._parse(target)
+            function = self._find_kernel()
+            if level is Level.FINAL:
+                self._save(FINAL, self._history.module)
+                return
+            marked = source.with_entry(self._history.module, function)
+            if level is not Level.TRITON_LINALG and marked != self._history.module:
+                self._history.record("add-entry-attributes", marked)
+        self._compile(level, target)
+
+    def _write_source(self) -> str:
+        text = self._request.ir.removeprefix("\ufeff")
+        if self._request.file:
+            text = source.without_locations(text)
+        self._runner.write(SOURCE, text)
+        return text
+
+    def _parse(self, target: Target) -> Level:
+        """Has the tool check and reprint the text, after which its locations name the user's lines."""
+        self._runner.run(tool_for("bishengir-opt", target), [SOURCE, "--mlir-print-debuginfo", "-o", INPUT])
+        module = self._runner.read(INPUT)
+        level = source.level(module)
+        self._history.stage = _STAGES[level]
+        self._history.record("input", module)
+        return level
+
+    def _find_kernel(self) -> source.Function:
+        module = self._history.module
+        function = source.kernel(module, self._request.kernel, self._request.file)
+        self.kernel = function.name.removesuffix("_mix_aic")
+        dump = annotate(module[function.header.start() :] + module[: function.header.start()])
+        self._definition = next((dump.sources[index] for index in dump.lines[0]), None)
+        return function
+
+    def _to_linalg(self) -> None:
+        self._runner.trace_function("Triton", lambda: ttir.optimise(SOURCE))
+        self._find_kernel()
+        self._save(TTIR, self._history.module)
+        self._history.stage = "linalg"
+        passes = launch_options.adapter_passes(self._request.launch_options)
+        self._runner.trace(ADAPTER, [TTIR, *passes, "-o", LINALG, "--mlir-print-debuginfo"])
+        self.files[LINALG] = self._runner.read(LINALG)
+        self._runner.commands.append(f"sed 's/{source.MIX_MODE}//' {LINALG} >{INPUT}")
+
+    def _compile(self, level: Level, target: Target) -> None:
+        module = self._history.module
+        if level is Level.TRITON_LINALG:
+            module = source.without_mix_mode(module)
+            self._history.record("remove-mix-mode", module)
+        self._save(INPUT, module)
+        self.options = self._implied_options(level, target) | self._request.options
+        if level is not Level.TORCH and self.options.get("enable-hfusion-compile"):
+            self._history.stage = "hfusion"
+        flags = [f"--{name}={options.spelled(value)}" for name, value in self.options.items()]
+        messages = self._runner.trace(
+            tool_for("bishengir-compile", target),
+            [INPUT, f"--target={target.name}", *flags, "--enable-debug-info=true", "--save-temps=.", "-o", "kernel"],
+        )
+        if self._history.attempt:
+            self.warnings.append(diagnostics.fallback(messages, self._definition))
+        self._save(FINAL, self._runner.read("module.hivm.opt.mlir"))
+        self._history.result("final-hivm", "final", annotate(self.files[FINAL]))
+
+    def _implied_options(self, level: Level, target: Target) -> dict[str, OptionValue]:
+        if level is Level.TRITON_LINALG:
+            return launch_options.compiler_options(self._request.launch_options, target)
+        if level is Level.HIVM:
+            return {}
+        cores = target.cube_cores if source.uses_cube(self._history.module) else target.vector_cores
+        torch: dict[str, OptionValue] = {"enable-torch-compile": True} if level is Level.TORCH else {}
+        return torch | {"enable-hfusion-compile": True, "block-dim": cores}
+
+    def _save(self, name: str, module: str) -> None:
+        self.files[name] = module
+        self._runner.write(name, module)

@@ -1,0 +1,168 @@
+"""Runs the tools of one compilation in its folder, under one deadline, and follows their passes."""
+
+import os
+import selectors
+import shlex
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from compiler import diagnostics
+from compiler.errors import CompileFailed
+from compiler.history import History
+from compiler.locations import quoted
+from compiler.tools import Tools
+from compiler.transcript import Transcript
+from npubolt.result import Finding
+
+SOURCE = "kernel.source.mlir"
+"""The name under which the tools see the user's file."""
+LARGE_MODULE_BYTES = 250_000
+"""Past this, printing the module after each of some hundred passes would take far longer than compiling it."""
+_LARGEST_DUMP_BYTES = 64_000_000
+_DUMPS = [
+    "--mlir-disable-threading",
+    "--mlir-print-ir-module-scope",
+    "--mlir-print-ir-after-all",
+    "--mlir-print-debuginfo",
+]
+_OUTLINE = [
+    "--mlir-disable-threading",
+    "--mlir-print-ir-before-all",
+    "--mlir-print-ir-after-all",
+    "--mlir-print-skip-regions",
+]
+
+
+class Runner:
+    def __init__(self, tools: Tools, folder: Path, source_name: str, seconds: float) -> None:
+        self.folder = folder.resolve()
+        self.history = History()
+        self.commands: list[str] = []
+        self.log = ""
+        self._tools = tools
+        self._seconds = seconds
+        self._deadline = time.monotonic() + seconds
+        self._names = tools.public_names(self.folder)
+        self._source_name = source_name
+
+    def write(self, name: str, text: str) -> None:
+        (self.folder / name).write_text(text, encoding="utf-8", errors="replace")
+
+    def read(self, name: str) -> str:
+        return self._scrub((self.folder / name).read_text(encoding="utf-8", errors="replace"))
+
+    def help(self, tool: str) -> str:
+        transcript = Transcript(History(), self._scrub)
+        self._spawn(tool, ["--help"], transcript)
+        return transcript.close(completed=True)
+
+    def run(self, tool: str, arguments: Sequence[str]) -> None:
+        """Runs a tool whose passes are no part of the history."""
+        transcript = Transcript(History(), self._scrub)
+        self._conclude(tool, transcript, self._spawn(tool, arguments, transcript))
+
+    def trace(self, tool: str, arguments: Sequence[str]) -> str:
+        """Runs a tool, adds its passes to the history, and returns its messages."""
+        self.commands.append(shlex.join([tool, *arguments]))
+        flags = list(_DUMPS)
+        if tool == "bishengir-compile-a5":  # it can name each pass without printing the module
+            flags += ["--mlir-print-ir-after-change", "--print-pass-id"]
+        elif tool == "bishengir-compile" and len(self.history.module) > LARGE_MODULE_BYTES:
+            flags += ["--mlir-print-ir-after-change"]
+        transcript = Transcript(self.history, self._scrub)
+        status = self._spawn(tool, [*arguments, *flags], transcript)
+        return self._conclude(tool, transcript, status, lambda: self._crashing_pass(tool, arguments))
+
+    def trace_function(self, name: str, function: Callable[[], None]) -> None:
+        """Like `trace`, for native code that prints as a tool does. It gets a process, since it can crash or hang."""
+        reader, writer = os.pipe()
+        if not (child := os.fork()):
+            try:
+                os.dup2(writer, 2)
+                os.chdir(self.folder)
+                function()
+                os._exit(0)
+            finally:
+                os._exit(1)
+        os.close(writer)
+        transcript = Transcript(self.history, self._scrub)
+        try:
+            ended = self._follow(reader, transcript)
+        finally:
+            os.close(reader)
+        if not ended:
+            os.kill(child, signal.SIGKILL)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        self._conclude(name, transcript, status if ended else None)
+
+    def _spawn(self, tool: str, arguments: Sequence[str], transcript: Transcript) -> int | None:
+        """The exit status, or None if the tool was stopped at a limit."""
+        with subprocess.Popen(
+            [self._tools.path(tool), *arguments],
+            cwd=self.folder,
+            env=self._tools.environment(self.folder),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        ) as process:
+            assert process.stdout
+            if self._follow(process.stdout.fileno(), transcript):
+                return process.wait()
+            process.kill()
+            return None
+
+    def _follow(self, pipe: int, transcript: Transcript) -> bool:
+        """Whether the output ended within the limits."""
+        with selectors.PollSelector() as selector:
+            selector.register(pipe, selectors.EVENT_READ)
+            while (left := self._deadline - time.monotonic()) > 0 and selector.select(left):
+                if not (data := os.read(pipe, 1 << 20)):
+                    return True
+                transcript.feed(data)
+                if len(transcript.pending) > _LARGEST_DUMP_BYTES:
+                    break
+        return False
+
+    def _conclude(
+        self, tool: str, transcript: Transcript, status: int | None, blame: Callable[[], str | None] = lambda: None
+    ) -> str:
+        messages = transcript.close(completed=status == 0)
+        if messages:
+            self.log += f"== {tool}\n{messages}"
+        if status == 0:
+            return messages
+        passes = self.history.passes
+        culprit = transcript.running or (blame() if status and status < 0 else None)
+        if culprit and not (passes and passes[-1].failed and status and status > 0):
+            self.history.record(culprit, failed=True)
+        if status is None:
+            raise CompileFailed(self._limit(tool, culprit))
+        if status < 0:
+            raise CompileFailed(diagnostics.crash(tool, signal.Signals(-status), culprit, messages))
+        failed = passes[-1].name if passes and passes[-1].failed else None
+        raise CompileFailed(*diagnostics.errors(tool, failed, messages))
+
+    def _crashing_pass(self, tool: str, arguments: Sequence[str]) -> str | None:
+        """A pass that crashes prints no dump, so crash again with each pass named as it begins."""
+        outline = Transcript(History(), self._scrub)
+        status = self._spawn(tool, [*arguments, *_OUTLINE], outline)
+        outline.close(completed=False)
+        return outline.running if status and status < 0 else None
+
+    def _limit(self, tool: str, running: str | None) -> Finding:
+        passes = self.history.passes
+        where = f" in the pass {running}" if running else f" after the pass {passes[-1].name}" if passes else ""
+        if time.monotonic() < self._deadline:
+            cause = f"The IR grew past the limit of {_LARGEST_DUMP_BYTES // 1_000_000} MB"
+        else:
+            cause = f"Compiling took longer than the limit of {self._seconds:g} seconds"
+        advice = "Unroll less (tl.range in place of tl.static_range), use smaller constants, or split the kernel."
+        return Finding(kind="limit", message=f"{cause}; {tool} was stopped{where}. {advice}")
+
+    def _scrub(self, text: str) -> str:
+        for private, public in self._names.items():
+            text = text.replace(private, public)
+        return text.replace(quoted(SOURCE), quoted(self._source_name)).replace(f"{SOURCE}:", f"{self._source_name}:")
