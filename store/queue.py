@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from npubolt.events import StatusChange
 from npubolt.request import JobSettings
@@ -39,6 +39,11 @@ class Queue:
         with self._database.read() as session:
             row = session.scalar(select(WorkerRow).order_by(WorkerRow.announced_at.desc()).limit(1))
         return Announcement(Toolchain.model_validate(row.toolchain), row.problem) if row else None
+
+    def forget_problems(self) -> None:
+        """The operator may have cured them. A worker that still has one announces it again when it starts."""
+        with self._database.write() as session:
+            session.execute(delete(WorkerRow).where(WorkerRow.problem.is_not(None)))
 
     def claim(self) -> Attempt | None:
         """Takes the oldest queued job, if there is one."""

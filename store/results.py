@@ -44,7 +44,7 @@ class Results:
         return found[0], self._blobs.chunks(found[0].sha256)
 
 
-def _files(job_id: str) -> CompoundSelect:
+def _files(job_id: str) -> CompoundSelect[str, str]:
     own_name = case((JobFileRow.submitted, literal("source/") + JobFileRow.name), else_=JobFileRow.name)
     compiled_name = literal("compilations/") + cast(JobCompilationRow.position, Text) + "/" + CompilationFileRow.name
     return union_all(

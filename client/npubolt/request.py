@@ -15,7 +15,7 @@ DEFAULT_TARGET = "Ascend910B4"
 class _Strict(BaseModel):
     """A misspelt field is an error, not a silently ignored wish."""
 
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
 class BinaryFile(_Strict):
@@ -49,6 +49,11 @@ class LaunchDescription(_Strict):
     """May be left out if the file has one kernel."""
     grid: list[int] | None = Field(None, min_length=1, max_length=3)
     args: dict[str, Argument] | list[Argument] = []
+
+    def tensors(self) -> dict[str, TensorArgument]:
+        """The arguments that are tensors, by name or position."""
+        arguments = self.args.items() if isinstance(self.args, dict) else enumerate(self.args)
+        return {str(key): argument for key, argument in arguments if isinstance(argument, TensorArgument)}
 
 
 class JobSettings(_Strict):

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import PositiveInt
+
 from npubolt.request import OptionValue
 from npubolt.result import Model
 
@@ -36,13 +38,19 @@ class Toolchain(Model):
     options: list[Option]
 
 
+class Health(Model):
+    status: Literal["ok", "starting"]
+    """`starting` until a worker has announced itself."""
+    version: str
+
+
 class Limits(Model):
-    source_bytes: int = 20_000_000
-    source_files: int = 2_000
-    tensor_bytes: int = 512_000_000
-    job_seconds: int = 600
-    job_memory_bytes: int = 8_000_000_000
-    job_disk_bytes: int = 2_000_000_000
-    job_processes: int = 64
-    output_bytes: int = 4_000_000
-    compile_seconds: int = 120
+    source_bytes: PositiveInt = 20_000_000
+    source_files: PositiveInt = 2_000
+    tensor_bytes: PositiveInt = 512_000_000
+    job_seconds: PositiveInt = 600
+    job_memory_bytes: PositiveInt = 8_000_000_000
+    job_disk_bytes: PositiveInt = 2_000_000_000
+    job_processes: PositiveInt = 64
+    output_bytes: PositiveInt = 4_000_000
+    compile_seconds: PositiveInt = 120

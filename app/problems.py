@@ -1,0 +1,59 @@
+"""Every error leaves as an RFC 9457 problem document."""
+
+import errno
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from npubolt.errors import FieldProblem, Problem, TooLarge
+from npubolt.wording import field_problems, summarise
+from store.backend import NotFound
+
+MEDIA_TYPE = "application/problem+json"
+
+
+class Invalid(Exception):
+    """A field of a submission is wrong."""
+
+    def __init__(self, field: str, detail: str) -> None:
+        super().__init__(detail)
+        self.problem = FieldProblem(field=field, detail=detail)
+
+
+def install(app: FastAPI) -> None:
+    for kind in (Invalid, RequestValidationError, TooLarge, NotFound, HTTPException, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _explain)
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    match error:
+        case Invalid():
+            return _response(422, error.problem.detail, [error.problem])
+        case RequestValidationError():
+            problems = field_problems(error.errors())
+            return _response(422, summarise(problems), problems)
+        case TooLarge():
+            return _response(413, str(error))
+        case NotFound():
+            return _response(404, str(error))
+        case HTTPException(status_code=404 | 405):
+            detail = f"There is no route {request.method} {request.url.path}. GET /api/v1/openapi.json lists them."
+            return _response(error.status_code, detail, headers=error.headers)
+        case HTTPException():
+            return _response(error.status_code, error.detail, headers=error.headers)
+        case ClientDisconnect():
+            return _response(400, "The connection closed before the request was complete.")
+        case OSError(errno=errno.ENOSPC):
+            return _response(507, "The server's disk is full. Delete old jobs, or tell its operator.")
+    return _response(500, "The server failed. Its log has the cause.")
+
+
+def _response(
+    status: int, detail: str, errors: Sequence[FieldProblem] = (), headers: Mapping[str, str] | None = None
+) -> Response:
+    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=list(errors))
+    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)

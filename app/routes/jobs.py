@@ -1,0 +1,115 @@
+"""Submit, list, read, follow, cancel and delete jobs."""
+
+import time
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.concurrency import run_in_threadpool
+
+from app.openapi import EVENT_STREAM, SUBMISSION_BODY
+from app.routes.parameters import JobId
+from app.service import CurrentService, JobsUrl, Service
+from app.submission.body import Submission, read_submission
+from app.submission.files import name_files
+from app.submission.settings import check_settings
+from npubolt.events import EVENT_NAMES, Event
+from npubolt.result import UNFINISHED, Job, JobFilter, JobPage
+from npubolt.toolchain import Toolchain
+from store.backend import NotFound
+
+router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+Wait = Annotated[float, Query(ge=0, le=86_400, description="Answer when the job ends, or after this many seconds.")]
+_KEEP_ALIVE_SECONDS = 15
+
+
+@router.post(
+    "",
+    response_description="The job, which has ended.",
+    responses={202: {"model": Job, "description": "The job, which is queued or running."}},
+    openapi_extra={"requestBody": SUBMISSION_BODY},
+)
+async def submit_job(
+    request: Request, response: Response, service: CurrentService, jobs_url: JobsUrl, wait: Wait = 0
+) -> Job:
+    """Queues a job. It is stored before the answer, and survives a restart of the service."""
+    async with read_submission(request, service.store.settings) as submission:
+        toolchain, problem = await service.announcement()
+        if problem:
+            raise HTTPException(503, f"The worker takes no jobs: {problem}")
+        job_id = await run_in_threadpool(_queue, service, submission, toolchain)
+    job = await read_job(job_id, service, jobs_url, wait)
+    response.status_code = 202 if job.status in UNFINISHED else 200
+    response.headers["Location"] = job.url
+    return job
+
+
+def _queue(service: Service, submission: Submission, toolchain: Toolchain) -> str:
+    files = name_files(submission.files)
+    job_id = service.store.jobs.submit(check_settings(submission.settings, files, toolchain), files)
+    service.wake_worker()
+    return job_id
+
+
+@router.get("")
+def list_jobs(wanted: Annotated[JobFilter, Query()], service: CurrentService, jobs_url: JobsUrl) -> JobPage:
+    """The history, newest first."""
+    return service.store.jobs.page(wanted, jobs_url)
+
+
+@router.get("/{job_id}")
+async def read_job(job_id: JobId, service: CurrentService, jobs_url: JobsUrl, wait: Wait = 0) -> Job:
+    """A job, with its results so far."""
+    await service.wait_until_finished(job_id, wait)
+    return await run_in_threadpool(service.store.jobs.get, job_id, jobs_url)
+
+
+@router.get("/{job_id}/events", response_class=StreamingResponse, responses={200: EVENT_STREAM})
+async def follow_job(
+    job_id: JobId, service: CurrentService, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
+) -> StreamingResponse:
+    """Server-sent events, from the job's first or from after `Last-Event-ID`. The stream ends with the job."""
+    await run_in_threadpool(service.store.jobs.is_finished, job_id)  # a 404 must come before the stream starts
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(_stream(service, job_id, last_event_id), headers=headers, media_type="text/event-stream")
+
+
+async def _stream(service: Service, job_id: str, after: int) -> AsyncIterator[str]:
+    last_sent = time.monotonic()
+    with service.watcher.subscribe(job_id) as subscription:
+        while not service.watcher.closing:
+            try:
+                events, ended = await run_in_threadpool(service.store.jobs.events, job_id, after)
+            except NotFound:
+                return
+            if events:
+                after, last_sent = events[-1].id, time.monotonic()
+                yield "".join(map(_frame, events))
+            if ended:
+                return
+            if not events:
+                await subscription.news()
+            if time.monotonic() - last_sent > _KEEP_ALIVE_SECONDS:
+                last_sent = time.monotonic()
+                yield ": still here\n\n"
+
+
+def _frame(event: Event) -> str:
+    # In ASCII, because many readers also split lines at U+2028 and its like.
+    data = event.data.model_dump_json(ensure_ascii=True)
+    return f"id: {event.id}\nevent: {EVENT_NAMES[type(event.data)]}\ndata: {data}\n\n"
+
+
+@router.post("/{job_id}/cancel")
+def cancel_job(job_id: JobId, service: CurrentService, jobs_url: JobsUrl) -> Job:
+    """Stops a job and keeps its results so far. A job that has ended stays as it is."""
+    service.store.jobs.cancel(job_id)
+    return service.store.jobs.get(job_id, jobs_url)
+
+
+@router.delete("/{job_id}", status_code=204)
+def delete_job(job_id: JobId, service: CurrentService) -> None:
+    """Stops a job if it is running, and removes it with every file that no other job uses."""
+    service.store.jobs.delete(job_id)

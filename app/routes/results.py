@@ -1,0 +1,47 @@
+"""A job's passes and artifacts."""
+
+from pathlib import PurePosixPath
+from urllib.parse import quote
+
+from fastapi import APIRouter
+from fastapi.responses import StreamingResponse
+
+from app.routes.parameters import Index, JobId
+from app.service import CurrentService
+from npubolt.result import Artifact, Pass, PassDump
+
+router = APIRouter(prefix="/jobs/{job_id}", tags=["results"])
+
+_BYTES = "application/octet-stream"
+
+
+@router.get("/compilations/{compilation}/passes")
+def list_passes(job_id: JobId, compilation: Index, service: CurrentService) -> list[Pass]:
+    """Every pass of one compilation, in the order in which they ran."""
+    return service.store.results.passes(job_id, compilation)
+
+
+@router.get("/compilations/{compilation}/passes/{index}")
+def read_pass(job_id: JobId, compilation: Index, index: Index, service: CurrentService) -> PassDump:
+    """The whole module after a pass, with the source lines of each of its lines."""
+    return service.store.results.dump(job_id, compilation, index)
+
+
+@router.get("/artifacts")
+def list_artifacts(job_id: JobId, service: CurrentService) -> list[Artifact]:
+    """The submitted files (under `source/`), each compilation's files, and the job's outputs."""
+    return service.store.results.artifacts(job_id)
+
+
+@router.get("/artifacts/{name:path}", response_class=StreamingResponse, responses={200: {"content": {_BYTES: {}}}})
+def download_artifact(job_id: JobId, name: str, service: CurrentService) -> StreamingResponse:
+    """An artifact's bytes. Users wrote them, so a browser is told to save them and never to show or run them."""
+    artifact, chunks = service.store.results.open_artifact(job_id, name)
+    headers = {
+        "Content-Length": str(artifact.size),
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(PurePosixPath(name).name)}",
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+        "X-Content-Type-Options": "nosniff",
+        "ETag": f'"{artifact.sha256}"',
+    }
+    return StreamingResponse(chunks, headers=headers, media_type=_BYTES)

@@ -1,0 +1,57 @@
+"""What the routes work with."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+from starlette.concurrency import run_in_threadpool
+
+from app.watcher import Watcher
+from store.queue import Announcement
+from store.store import Store
+
+API_PREFIX = "/api/v1"
+
+
+@dataclass
+class Service:
+    store: Store
+    token: str
+    watcher: Watcher
+    wake_worker: Callable[[], None]
+    first_announcement_seconds: float = 30
+
+    async def announcement(self) -> Announcement:
+        """What the workers accept. On the very first start, none has said so yet."""
+        deadline = time.monotonic() + self.first_announcement_seconds
+        while (announcement := await run_in_threadpool(self.store.queue.announcement)) is None:
+            if time.monotonic() > deadline or self.watcher.closing:
+                detail = "No worker has started yet. Try again; if this lasts, the server's log says why."
+                raise HTTPException(503, detail, {"Retry-After": "5"})
+            await asyncio.sleep(0.05)
+        return announcement
+
+    async def wait_until_finished(self, job_id: str, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        with self.watcher.subscribe(job_id) as subscription:
+            while (left := deadline - time.monotonic()) > 0 and not self.watcher.closing:
+                if await run_in_threadpool(self.store.jobs.is_finished, job_id):
+                    return
+                await subscription.news(left)
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _jobs_url(request: Request) -> str:
+    return f"{str(request.base_url).rstrip('/')}{API_PREFIX}/jobs/"
+
+
+CurrentService = Annotated[Service, Depends(_service)]
+JobsUrl = Annotated[str, Depends(_jobs_url)]
+"""With a job's id after it, that job's address as the caller reaches it."""

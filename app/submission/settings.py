@@ -1,0 +1,130 @@
+"""Checks a job's settings against its files and against what the workers accept."""
+
+import re
+from collections.abc import Mapping
+from typing import BinaryIO, get_args
+
+from pydantic import TypeAdapter, ValidationError
+
+from app.problems import Invalid
+from app.submission.body import SETTINGS_BYTES
+from app.submission.files import normalise_path, resolve_entry
+from npubolt.errors import TooLarge
+from npubolt.files import TENSOR_SUFFIXES, format_size, is_mlir, is_tensor
+from npubolt.request import JobSettings, LaunchDescription, OptionValue
+from npubolt.result import FindingKind
+from npubolt.toolchain import Option, Toolchain
+from npubolt.wording import nearest
+
+_BOOL = TypeAdapter(bool)
+_INT = TypeAdapter(int)
+_TEXT_LENGTH = 500
+
+
+def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], toolchain: Toolchain) -> JobSettings:
+    """Returns the settings as a worker expects them: entry resolved, paths normalised and options typed."""
+    if len(given.model_dump_json()) > SETTINGS_BYTES:
+        raise TooLarge(f"The settings are past the limit of {format_size(SETTINGS_BYTES)}. Put data in files.")
+    settings = given.model_copy(deep=True)
+    _require_known("target", "target", settings.target, [target.name for target in toolchain.targets], "targets")
+    for kind in settings.ignore:
+        _require_known("ignore", "kind of finding", kind, list(get_args(FindingKind)))
+    settings.options = _typed_options(settings.options, toolchain)
+    _check_texts(settings)
+    entry = settings.entry = resolve_entry(settings, files)
+    if settings.passes is not None:
+        _check_passes(settings, entry)
+    if settings.select and (is_mlir(entry) or settings.launch):
+        raise Invalid("select", "`select` picks pytest tests, and a job with MLIR or `launch` runs none. Leave it out.")
+    if settings.launch:
+        _check_launch(settings.launch, files)
+    if entry == "." and not settings.name:
+        settings.name = "tests"
+    return settings
+
+
+def _require_known(field: str, noun: str, name: str, known: list[str], route: str | None = None) -> None:
+    if name not in known:
+        listing = f"GET /api/v1/{route} lists them all." if route else f"They are: {', '.join(known)}."
+        raise Invalid(field, f"There is no {noun} {name[:100]!r}.{nearest(name, known)} {listing}")
+
+
+def _typed_options(given: Mapping[str, OptionValue], toolchain: Toolchain) -> dict[str, OptionValue]:
+    known = {option.name: option for option in toolchain.options}
+    options: dict[str, OptionValue] = {}
+    for spelling, value in given.items():
+        name = spelling.strip().lstrip("-")
+        _require_known("options", "option", name, list(known), "options")
+        if name in options:
+            raise Invalid("options", f"The option {name} is given twice.")
+        options[name] = _typed(known[name], value)
+    return options
+
+
+def _typed(option: Option, value: OptionValue) -> OptionValue:
+    def refusal(wanted: str) -> Invalid:
+        return Invalid(f"options.{option.name}", f"The option {option.name} takes {wanted}, not {value!r:.100}.")
+
+    if option.type == "choice":
+        if str(value) not in (option.choices or ()):
+            raise refusal("one of " + ", ".join(option.choices or ()))
+        return str(value)
+    try:
+        if option.type == "bool":
+            return _BOOL.validate_python(value)
+        number = _INT.validate_python(str(value))  # as text, so that true is no number
+    except ValidationError:
+        raise refusal("true or false" if option.type == "bool" else "a whole number") from None
+    if option.minimum is not None and number < option.minimum:
+        raise refusal(f"at least {option.minimum}")
+    if option.maximum is not None and number > option.maximum:
+        raise refusal(f"at most {option.maximum}")
+    return number
+
+
+def _check_texts(settings: JobSettings) -> None:
+    lines = [("project", settings.project), ("name", settings.name or "")]
+    lines += [("labels", text) for label in settings.labels.items() for text in label]
+    for field, text in lines:
+        if len(text) > _TEXT_LENGTH or "\0" in text:
+            raise Invalid(field, f"Text in `{field}` may have at most {_TEXT_LENGTH} characters, and no NUL.")
+    if not settings.project.strip():
+        raise Invalid("project", "`project` is empty. Give a name, or leave it out.")
+    for name in settings.labels:
+        if not name or "=" in name:
+            raise Invalid("labels", f"{name!r} cannot be a label's name, which must not be empty or have '=' in it.")
+    for name, value in settings.env.items():
+        if not re.fullmatch(r"[^=\s\0]+", name) or "\0" in value:
+            rule = "its name must not be empty or have a space or '=' in it, nor its value a NUL"
+            raise Invalid("env", f"{name[:100]!r} cannot be an environment variable: {rule}.")
+
+
+def _check_passes(settings: JobSettings, entry: str) -> None:
+    if not is_mlir(entry):
+        advice = "Leave it out to see every pass of a Triton kernel, or send one of its dumps."
+        raise Invalid("passes", f"`passes` runs bishengir-opt on an MLIR file, and {entry!r} is not one. {advice}")
+    if not settings.passes:
+        raise Invalid("passes", "`passes` is empty. Name a pass, or leave it out to run the whole pipeline.")
+    if settings.launch:
+        raise Invalid("passes", "A job with `passes` runs no kernel, so it cannot have `launch`. Leave one out.")
+
+
+def _check_launch(launch: LaunchDescription, files: Mapping[str, BinaryIO]) -> None:
+    if any(extent < 0 for extent in launch.grid or ()):
+        raise Invalid("launch.grid", f"The grid {launch.grid} has a negative extent.")
+    for key, tensor in launch.tensors().items():
+        field = f"launch.args.{key}"
+        if any(extent < 0 for extent in tensor.shape or ()):
+            raise Invalid(f"{field}.shape", f"The shape {tensor.shape} of argument {key} has a negative extent.")
+        tensor.file = tensor.file and _tensor_file(tensor.file, f"{field}.file", files)
+        tensor.expect = tensor.expect and _tensor_file(tensor.expect, f"{field}.expect", files)
+
+
+def _tensor_file(name: str, field: str, files: Mapping[str, BinaryIO]) -> str:
+    path = normalise_path(name, field)
+    if not is_tensor(path):
+        raise Invalid(field, f"{field} names {name!r}, which is not a tensor file ({', '.join(TENSOR_SUFFIXES)}).")
+    if path not in files:
+        advice = nearest(path, filter(is_tensor, files)) or " Send it with the kernel."
+        raise Invalid(field, f"{field} names {name!r}, which is not among the job's files.{advice}")
+    return path

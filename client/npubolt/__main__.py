@@ -1,0 +1,3 @@
+from npubolt.cli import main
+
+main()

@@ -1,0 +1,47 @@
+"""What can go wrong, on the wire and as exceptions."""
+
+from pydantic import Field
+
+from npubolt.result import Model
+
+
+class FieldProblem(Model):
+    field: str
+    """A path into the request, such as `launch.args.x.dtype`."""
+    detail: str
+
+
+class Problem(Model):
+    """An RFC 9457 problem document."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    """What happened and what to try."""
+    errors: list[FieldProblem] = Field(default_factory=list)
+
+
+class NpuboltError(Exception):
+    """The base of the client's exceptions. Its text is fit to show to a user."""
+
+
+class BadInput(NpuboltError):
+    """The submission cannot be sent as it is."""
+
+
+class TooLarge(BadInput):
+    """The files are past one of the server's limits."""
+
+
+class Unreachable(NpuboltError):
+    """No server answered."""
+
+
+class ApiError(NpuboltError):
+    """The server refused the request."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.detail)
+        self.problem = problem
+        self.status = problem.status

@@ -1,0 +1,63 @@
+"""The kinds of file in a job, and the limits on them. The client and the server apply the same rules."""
+
+from pathlib import PurePosixPath
+
+from npubolt.errors import TooLarge
+from npubolt.toolchain import Limits
+
+MLIR_SUFFIXES = (".mlir", ".ttir", ".ttadapter", ".linalg", ".npuir")
+TENSOR_SUFFIXES = (".npy", ".safetensors", ".bin")
+
+
+def is_mlir(name: str) -> bool:
+    return name.endswith(MLIR_SUFFIXES)
+
+
+def is_tensor(name: str) -> bool:
+    return name.lower().endswith(TENSOR_SUFFIXES)
+
+
+def is_runnable(name: str) -> bool:
+    return is_mlir(name) or (name.endswith(".py") and PurePosixPath(name).name not in ("conftest.py", "__init__.py"))
+
+
+def is_test(name: str) -> bool:
+    """Whether pytest collects the file from a folder."""
+    path = PurePosixPath(name)
+    return path.match("test_*.py") or path.match("*_test.py")
+
+
+def format_size(size: int) -> str:
+    return f"{size / 1e6:,g} MB" if size >= 1e6 else f"{size:,} bytes"
+
+
+class Allowance:
+    """Counts files as they arrive, so that a submission is refused at the first byte too many."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._files = self._source_bytes = self._tensor_bytes = 0
+
+    def add_file(self, name: str, size: int = 0) -> None:
+        self._files += 1
+        if self._files > self._limits.source_files:
+            raise TooLarge(
+                f"A job may have at most {self._limits.source_files:,} files. Send only those that it needs."
+            )
+        self.add_bytes(name, size)
+
+    def add_bytes(self, name: str, size: int) -> None:
+        if is_tensor(name):
+            self._tensor_bytes += size
+        else:
+            self._source_bytes += size
+        if self._tensor_bytes > self._limits.tensor_bytes:
+            raise TooLarge(
+                f"With {name!r}, the tensors are past the limit of {format_size(self._limits.tensor_bytes)} a job. "
+                "Make large inputs in the script, or with `fill`."
+            )
+        if self._source_bytes > self._limits.source_bytes:
+            raise TooLarge(
+                f"With {name!r}, the source is past the limit of {format_size(self._limits.source_bytes)} a job. "
+                f"Send only what the job needs. Tensors ({', '.join(TENSOR_SUFFIXES)}) have a limit of their own."
+            )

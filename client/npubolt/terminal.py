@@ -1,0 +1,129 @@
+"""Shows a job in a terminal. All that came from a job passes through `plain`."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.text import Text
+
+from npubolt.events import Event, StatusChange, Stdout
+from npubolt.result import Compilation, Finding, Job, Launch, TestResult
+
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_STYLES = {
+    "passed": "bold green",
+    "failed": "bold red",
+    "error": "bold red",
+    "cancelled": "bold yellow",
+    "skipped": "yellow",
+    "warning": "bold yellow",
+    "advice": "bold cyan",
+}
+_MOST_ROWS = 20
+
+
+def plain(text: str) -> str:
+    """Text that cannot steer a terminal: colours are dropped, and other control characters are spelt out."""
+    text = re.sub(r"\r\n?", "\n", _COLOURS.sub("", text))
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+class Terminal:
+    def __init__(self) -> None:
+        self._console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+        self._unfinished_line = ""
+
+    def follow(self, events: Iterable[Event]) -> None:
+        """Prints output as it comes, above a line of progress that only a terminal gets."""
+        counts: Counter[str] = Counter()
+        state = "queued"
+        try:
+            with self._console.status(Text(state)) as progress:
+                for _, data in events:
+                    match data:
+                        case Stdout():
+                            self.output(data.text)
+                            continue
+                        case StatusChange():
+                            if data.status == "queued" and state != "queued":
+                                self._print(("The worker stopped, so the job starts over.", _STYLES["warning"]))
+                                counts.clear()
+                            state = data.status
+                        case TestResult():
+                            counts[data.outcome] += 1
+                        case Compilation():
+                            counts["compiled"] += 1
+                        case Launch():
+                            counts["launched"] += 1
+                    progress.update(Text(", ".join([state, *(f"{count} {what}" for what, count in counts.items())])))
+        finally:
+            if self._unfinished_line:
+                self.output("\n")
+
+    def report(self, job: Job, read_source: Callable[[str], str]) -> None:
+        self._tests(job.tests)
+        for finding in job.findings:
+            self._finding(finding, finding.kind in job.settings.ignore, read_source)
+        self._print()
+        self._kernels(job)
+        summary = [f"{job.name} on {job.target}"]
+        if outcomes := Counter(test.outcome for test in job.tests):
+            summary.append("tests: " + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
+        if job.started_at and job.finished_at:
+            summary.append(f"{(job.finished_at - job.started_at).total_seconds():.2f} s")
+        self._print((job.status, _STYLES.get(job.status, "")), "  " + "; ".join(summary))
+        self._print((job.url, "dim"))
+
+    def _tests(self, tests: list[TestResult]) -> None:
+        shown = tests if len(tests) <= _MOST_ROWS else [test for test in tests if test.outcome == "failed"]
+        if shown:
+            self._print()
+        for test in shown:
+            reason = test.message.strip().partition("\n")[0] if test.message else ""
+            self._print((f"{test.outcome:8}", _STYLES[test.outcome]), test.name, (reason and f"  {reason}", "dim"))
+
+    def _finding(self, finding: Finding, ignored: bool, read_source: Callable[[str], str]) -> None:
+        place = f"{finding.file}:{finding.line}: " if finding.line else f"{finding.file}: "
+        self._print()
+        self._print(
+            (place if finding.file else "", "bold"),
+            (f"{finding.severity} [{finding.kind}{', ignored' if ignored else ''}]: ", _STYLES[finding.severity]),
+            finding.message.rstrip(),
+        )
+        if finding.file and finding.line and finding.line > 0:
+            for line in re.split(r"\r\n?|\n", read_source(finding.file))[finding.line - 1 : finding.line]:
+                self._print((f"{finding.line:>6} | ", "dim"), line[:300])
+        if finding.test:
+            self._print((f"  in {finding.test}", "dim"))
+
+    def _kernels(self, job: Job) -> None:
+        grids: dict[int, Counter[tuple[int, int, int]]] = {}
+        for launch in job.launches:
+            grids.setdefault(launch.compilation, Counter())[launch.grid] += 1
+        for index, compilation in enumerate(job.compilations[:_MOST_ROWS]):
+            how = "cached" if compilation.cached else f"compiled in {compilation.seconds:.2f} s"
+            facts = [how if compilation.succeeded else "did not compile"]
+            if launched := grids.get(index):
+                count = launched.total()
+                where = f"grid {'x'.join(map(str, next(iter(launched))))}" if len(launched) == 1 else "several grids"
+                facts.append(f"{count} {'launch' if count == 1 else 'launches'} on {where}")
+            self._print((compilation.kernel, "bold"), f": {', '.join(facts)}")
+        if len(job.compilations) > _MOST_ROWS:
+            self._print((f"and {len(job.compilations) - _MOST_ROWS} more compilations", "dim"))
+        verdicts = {True: "matches", False: "does not match", None: "compared with nothing"}
+        for output in [output for launch in job.launches for output in launch.outputs][:_MOST_ROWS]:
+            tensor = f"{output.dtype}{output.shape}"
+            self._print(f"  {output.name}: {tensor}, {verdicts[output.matches]}", (f"  {output.artifact}", "dim"))
+
+    def output(self, text: str) -> None:
+        # Whole lines only, so that none is torn by the progress line.
+        lines, newline, self._unfinished_line = (self._unfinished_line + text).rpartition("\n")
+        if newline:
+            self._console.print(Segments([Segment(plain(lines + newline))]), end="")
+
+    def _print(self, *pieces: str | tuple[str, str]) -> None:
+        styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
+        self._console.print(Text.assemble(*((plain(text), style) for text, style in styled)))
