@@ -24,7 +24,7 @@ class Queue:
         self._database = backend.database
 
     def announce(self, name: str, toolchain: Toolchain, problem: str | None = None) -> None:
-        """Replaces what the worker of this name said before. `problem` is why it takes no jobs."""
+        """Replaces what the worker of this name said before. `problem` tells users why it takes no jobs."""
         values = {
             "toolchain": toolchain.model_dump(mode="json"),
             "problem": problem,

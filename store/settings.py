@@ -1,5 +1,6 @@
 """The operator's settings. Each field is an environment variable: `job_seconds` is NPUBOLT_JOB_SECONDS."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -30,6 +31,13 @@ class Settings(BaseSettings, Limits):
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
+
+    @field_validator("database_url")
+    @classmethod
+    def _known_database(cls, url: str | None) -> str | None:
+        if url and not re.match(r"(sqlite|postgresql)(\+\w+)?://", url):
+            raise ValueError("Give a URL such as sqlite:////var/lib/npubolt/npubolt.db")
+        return url
 
     @property
     def limits(self) -> Limits:

@@ -38,7 +38,7 @@ async def submit_job(
     async with read_submission(request, service.store.settings) as submission:
         toolchain, problem = await service.announcement()
         if problem:
-            raise HTTPException(503, f"The worker takes no jobs: {problem}")
+            raise HTTPException(503, problem)
         job_id = await run_in_threadpool(_queue, service, submission, toolchain)
     job = await read_job(job_id, service, jobs_url, wait)
     response.status_code = 202 if job.status in UNFINISHED else 200

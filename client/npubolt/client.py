@@ -66,8 +66,6 @@ class Client:
             job = self._post(upload, request, min(wait, _WAIT_SECONDS))
         except OSError as error:
             raise BadInput(f"Cannot read {error.filename!r}: {error.strerror}.") from error
-        except UnicodeEncodeError as error:
-            raise BadInput(f"{error.object[:200]!r} is not valid Unicode. If it names a file, rename that.") from error
         return self.wait(job.id, wait - _WAIT_SECONDS) if job.status in UNFINISHED and wait > _WAIT_SECONDS else job
 
     def job(self, job_id: str) -> Job:

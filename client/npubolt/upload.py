@@ -1,6 +1,7 @@
 """Decides which local files a job gets, and under which names."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,6 +42,8 @@ class Upload:
     def check(self, limits: Limits) -> None:
         allowance = Allowance(limits)
         for name, file in self.files.items():
+            if re.search("[\ud800-\udfff]", name):  # how Python holds the bytes of a name that it could not decode
+                raise BadInput(f"The name {name!r} is not valid Unicode. Rename the file.")
             allowance.add_file(name, file.stat().st_size if isinstance(file, Path) else len(file))
 
     def _add_tensor(self, given: str, base: Path) -> str:

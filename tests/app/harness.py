@@ -1,0 +1,84 @@
+"""The real API on the real store and a loopback port. The test plays the worker."""
+
+import threading
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import httpx
+
+from app.service import Service
+from app.watcher import Watcher
+from app.web_server import WebServer, listen, url_of
+from npubolt.toolchain import Option, Target, Toolchain
+from store.settings import Settings
+from store.store import Store
+
+TOKEN = "test-token"
+SIZES = dict.fromkeys(["cube_cores", "vector_cores", "ub_bytes", "l1_bytes", "l0a_bytes", "l0b_bytes", "l0c_bytes"], 1)
+TOOLCHAIN = Toolchain(
+    versions={"triton-ascend": "3.2.0"},
+    targets=[Target(name=name, runnable=True, **SIZES) for name in ("Ascend910B1", "Ascend910B4", "Ascend950PR_9599")],
+    options=[
+        Option(name="enable-auto-multi-buffer", type="bool", help=""),
+        Option(name="block-dim", type="int", help="", minimum=1, maximum=8),
+        Option(name="limit-buffer", type="choice", help="", choices=["no-limit", "only-cube"]),
+    ],
+)
+
+
+@dataclass
+class Api:
+    url: str
+    service: Service
+    http: httpx.Client
+    woken: threading.Semaphore
+
+    @property
+    def store(self):
+        return self.service.store
+
+    def submit(self, files=None, **fields):
+        return self.http.post("/jobs", json={"files": {"add.py": "print(1)"} if files is None else files, **fields})
+
+    def claim(self):
+        """Like a worker, it waits to be woken."""
+        while not (attempt := self.store.queue.claim()):
+            assert self.woken.acquire(timeout=30)
+        return attempt
+
+
+@contextmanager
+def running_api(folder, *, port=0, announce=True, **settings):
+    with closing(Store(Settings(data_dir=folder, **settings))) as store, listen("127.0.0.1", port) as listener:
+        store.migrate()
+        if announce:
+            store.queue.announce("test", TOOLCHAIN)
+        woken = threading.Semaphore(0)
+        service = Service(store, TOKEN, Watcher(store.doorbell), woken.release)
+        url, server = url_of(listener), WebServer(service)
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        headers = {"Authorization": f"Bearer {TOKEN}"}
+        try:
+            with httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=30, trust_env=False) as http:
+                http.get("/health")
+                yield Api(url, service, http, woken)
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def emptied_afterwards(api):
+    yield api
+    while jobs := api.http.get("/jobs").json()["jobs"]:
+        for job in jobs:
+            api.store.jobs.delete(job["id"])
+
+
+def refusal(response, status=422):
+    """The text of a problem document."""
+    assert response.status_code == status, response.text
+    assert response.headers["content-type"] == "application/problem+json"
+    assert response.json()["status"] == status
+    return response.json()["detail"]

@@ -1,0 +1,141 @@
+import json
+import signal
+import subprocess
+import sys
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from npubolt import cli
+from npubolt.result import Finding, Launch, Output, TestResult
+from npubolt.terminal import plain
+from tests.app.harness import TOKEN
+from tests.store.samples import add_compilation
+
+
+@pytest.fixture(autouse=True)
+def environment(api, monkeypatch, write):
+    monkeypatch.setenv("NPUBOLT_URL", api.url)
+    monkeypatch.setenv("NPUBOLT_TOKEN", TOKEN)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    write({"add.py": "\ufeffimport torch\r\n\x0c\r\nx = tl.load(p)  # 读取\r\n", "k.mlir": "module {}", "x.npy": "x"})
+
+
+@pytest.fixture
+def run(api, monkeypatch, capsys):
+    def work(status, items):
+        attempt = api.claim()
+        add_compilation(attempt)
+        for item in items:
+            attempt.append(item)
+        attempt.finish(status)
+
+    def run(*words, status=None, items=()):
+        """With a `status`, a worker ends the job so, after reporting `items`."""
+        monkeypatch.setattr(sys, "argv", ["npubolt", "run", *words])
+        with ThreadPoolExecutor() as pool, pytest.raises(SystemExit) as raised:
+            if status:
+                pool.submit(work, status, items)
+            cli.main()
+        return raised.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize(("status", "code"), [("passed", 0), ("failed", 1), ("error", 2)])
+def test_the_exit_code_and_the_json_follow_the_status(run, status, code):
+    exit_code, output = run("add.py", "--json", status=status, items=["printed"])
+    assert (exit_code, json.loads(output)["status"], json.loads(output)["stdout"]) == (code, status, "printed")
+
+
+def test_flags_become_settings(run):
+    flags = "--target Ascend910B1 --option block-dim=4 --option enable-auto-multi-buffer -k small --compile-only --json"
+    more = "--env A=1 --ignore race,assert --no-cache --label commit=abc --project ci --name nightly --entry ./add.py"
+    job = json.loads(run("add.py", *flags.split(), "k.mlir", *more.split(), status="passed")[1])
+    assert job["files"] == ["add.py", "k.mlir"]
+    assert job["settings"] == job["settings"] | {
+        "entry": "add.py",
+        "target": "Ascend910B1",
+        "options": {"block-dim": 4, "enable-auto-multi-buffer": True},
+        "select": "small",
+        "compile_only": True,
+        "env": {"A": "1"},
+        "ignore": ["race", "assert"],
+        "no_cache": True,
+        "labels": {"commit": "abc"},
+        "project": "ci",
+        "name": "nightly",
+    }
+
+
+def test_a_job_with_passes_prints_the_ir_after_them(run):
+    assert run("k.mlir", "--passes", "inline,cse", status="passed")[1].startswith("add after\n")
+
+
+def test_the_result_is_readable(run):
+    output = Output(name="out", shape=[8], dtype="float32", artifact="outputs/out.npy")
+    items = [
+        "first\nunfinished",
+        Launch(kernel="add", grid=(98, 1, 1), compilation=0, outputs=[output]),
+        Finding(kind="out-of-bounds", message="Reads past x.", file="add.py", line=3, test="test_add"),
+        TestResult(name="test_add[float16]", outcome="failed", message="Not close\nmore"),
+    ]
+    lines = run("add.py", status="failed", items=items)[1].splitlines()
+    assert [line for line in lines if line][:-2] == [
+        "first",
+        "unfinished",
+        "failed  test_add[float16]  Not close",
+        "add.py:3: error [out-of-bounds]: Reads past x.",
+        "     3 | x = tl.load(p)  # 读取",
+        "  in test_add",
+        "add: compiled in 1.00 s, 1 launch on grid 98x1x1",
+        "  out: float32[8], compared with nothing  outputs/out.npy",
+    ]
+    assert lines[-2].startswith("failed  add.py on Ascend910B4; tests: 1 failed")
+
+
+def test_a_jobs_text_stays_text(run):
+    text = "[/bold]:smile:\x1b]0;title\x07\x9b2J"
+    items = [text, Finding(kind="exception", message=text, file=text, line=1), TestResult(name=text, outcome="passed")]
+    output = run("add.py", "--name", text, status="failed", items=items)[1]
+    assert output.count(r"[/bold]:smile:\x1b]0;title\x07\x9b2J") == 5
+
+
+@settings(derandomize=True, database=None)
+@given(st.text(st.characters(max_codepoint=0xFF)))
+def test_no_control_character_reaches_the_terminal(text):
+    assert {character for character in plain(text) if unicodedata.category(character) == "Cc"} <= {"\n", "\t"}
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["ad.py"], "no file or folder 'ad.py'"),
+        (["add.py", "--target", "910B4"], "Did you mean Ascend910B4"),
+        (["add.py", "--env", "A"], "not NAME=VALUE"),
+        (["add.py", "--fast"], "unrecognized arguments: --fast"),
+    ],
+)
+def test_a_mistake_exits_with_2(run, words, cause):
+    code, output = run(*words)
+    assert code == 2
+    assert cause in output
+
+
+def test_output_is_live_and_ctrl_c_cancels(api):
+    command = [sys.executable, "-m", "npubolt", "run", "add.py"]
+    # A test run in the background would pass on its ignoring of SIGINT.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        signal.signal(signal.SIGINT, previous)
+        attempt = api.claim()
+        attempt.append("working\n")
+        attempt.heartbeat()
+        assert process.stdout.readline() == "working\n"
+        process.send_signal(signal.SIGINT)
+        assert "cancelled  add.py" in process.stdout.read()
+    assert process.returncode == 2
+    assert not attempt.heartbeat()
