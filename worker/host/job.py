@@ -1,5 +1,6 @@
 """Sets a process up for one job, and picks the way to run its entry."""
 
+import gc
 import importlib
 import importlib.util
 import io
@@ -14,7 +15,7 @@ from worker.host.described.python import run_described
 from worker.host.script import run_script
 from worker.host.session import Session
 from worker.host.suite.detect import has_tests
-from worker.host.suite.runner import run_suite
+from worker.host.suite.runner import run_suite, warm_up_pytest
 from worker.protocol import Assignment, Worker
 
 HAS_TORCH = importlib.util.find_spec("torch") is not None
@@ -27,6 +28,9 @@ def prepare() -> None:
         # It imports torch_npu, so it comes after the patches.
         importlib.import_module("triton.runtime.libentry")
         importlib.import_module("worker.host.device.warm_up").warm_up()
+    warm_up_pytest()
+    # Else each collection in a job would walk, and so copy, all of torch's objects.
+    gc.freeze()
 
 
 def run(assignment: Assignment, worker: Worker) -> None:

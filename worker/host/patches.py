@@ -12,12 +12,12 @@ from types import ModuleType
 from typing import Any
 
 import triton
-import triton.backends.ascend.compiler
 import triton.backends.ascend.driver
 import triton.language as tl
 import triton.runtime.interpreter
 from triton.compiler.code_generator import CodeGenerator
 
+from compiler.launch_options import LAUNCH_OPTIONS
 from npubolt.result import Finding
 from worker.host import timing
 from worker.host.errors import unsupported
@@ -124,8 +124,10 @@ def _accept_newer_names() -> None:
     """Users write for triton-ascend 3.2.1 and 3.2.2, which are not on PyPI."""
     # Triton loads its live back end apart from triton.backends.ascend.compiler.
     backend = triton.backends.backends["ascend"].compiler.parse_options.__globals__
+    options = backend["NPUOptions"]
+    newer = sorted(LAUNCH_OPTIONS - {"all_blocks_parallel", *options.__dataclass_fields__})
     backend["NPUOptions"] = dataclasses.make_dataclass(
-        "NPUOptions", [("enable_ubuf_saving", bool, None)], bases=(backend["NPUOptions"],), frozen=True
+        "NPUOptions", [(name, object, None) for name in newer], bases=(options,), frozen=True
     )
 
     class TensorDescriptor:
@@ -150,37 +152,35 @@ def _add_module(name: str, **members: object) -> None:
 
 
 def patch_torch() -> None:
-    """CPU torch knows no "npu". Do what importing torch_npu does, and send the device's work to the CPU."""
+    """CPU torch knows no "npu". Do what importing torch_npu does, and send the device's work to the CPU.
+
+    Each step imports torch for itself, since it need not be installed.
+    """
+    _register_the_device()
+    _see_every_thread()
+    _place_gradients()
+    _redirect_what_the_mode_cannot_see()
+
+
+def _register_the_device() -> None:
     import torch
 
-    from worker.host.device import modules
-    from worker.host.device.tensors import DeviceMode, is_on_device, names_device, place
+    from worker.host.device import modules, tensors
 
     torch.utils.backend_registration._setup_privateuseone_for_python_backend("npu", modules.install())
     # Those that torch has just generated ask C++, which sees CPU tensors.
-    torch.Tensor.npu = lambda self, device=None, non_blocking=False, **options: self.to("npu", **options)  # type: ignore[attr-defined]
-    torch.Tensor.is_npu = property(is_on_device)  # type: ignore[attr-defined]
+    torch.Tensor.npu = tensors.to_device  # type: ignore[attr-defined]
+    torch.Tensor.is_npu = property(tensors.is_on_device)  # type: ignore[attr-defined]
+    torch.Tensor.record_stream = lambda self, stream: None  # type: ignore[method-assign, assignment]
+    # Ahead of torch's own handlers, which would crash in allocating on a device that has no memory.
+    torch.serialization.register_package(0, tensors.saved_location, tensors.restore_location)
+    tensors.DeviceMode().__enter__()  # type: ignore[no-untyped-call]
 
-    # A generator is made without a torch function, so the mode does not see its device.
-    class Generator(torch.Generator):
-        def __new__(cls, device: Any = "cpu") -> "Generator":
-            return super().__new__(cls, "cpu" if names_device(device) else device)  # type: ignore[call-arg]
 
-    torch.Generator = Generator  # type: ignore[misc]
+def _see_every_thread() -> None:
+    """A torch function mode holds only in the thread that entered it."""
+    from worker.host.device.tensors import DeviceMode
 
-    # Gradients that torch's own operations hand to a custom backward function are made in C++, unseen too.
-    backward_function = torch.autograd.function.BackwardCFunction
-    apply = backward_function.apply
-
-    def apply_on_device(self: Any, *gradients: Any) -> Any:
-        for gradient in gradients:
-            if DeviceMode.backward_on_device and isinstance(gradient, torch.Tensor):
-                place(gradient)
-        return apply(self, *gradients)  # type: ignore[no-untyped-call]
-
-    backward_function.apply = apply_on_device  # type: ignore[method-assign]
-
-    # A mode holds only in the thread that entered it.
     bootstrap = threading.Thread._bootstrap_inner  # type: ignore[attr-defined]
 
     def bootstrap_on_device(self: threading.Thread) -> None:
@@ -188,4 +188,43 @@ def patch_torch() -> None:
             bootstrap(self)
 
     threading.Thread._bootstrap_inner = bootstrap_on_device  # type: ignore[attr-defined]
-    DeviceMode().__enter__()  # type: ignore[no-untyped-call]
+
+
+def _place_gradients() -> None:
+    """What torch's own operations hand to a custom backward function is made in C++, unseen by the mode."""
+    import torch
+    from torch.autograd.function import BackwardCFunction
+
+    from worker.host.device.tensors import DeviceMode, place
+
+    apply = BackwardCFunction.apply
+
+    def apply_on_device(self: Any, *gradients: Any) -> Any:
+        for gradient in gradients:
+            if DeviceMode.backward_on_device and isinstance(gradient, torch.Tensor):
+                place(gradient)
+        return apply(self, *gradients)  # type: ignore[no-untyped-call]
+
+    BackwardCFunction.apply = apply_on_device  # type: ignore[method-assign]
+
+
+def _redirect_what_the_mode_cannot_see() -> None:
+    """Generators, autocast and torch.accelerator name a device without calling a torch function."""
+    import torch
+
+    from worker.host.device.tensors import names_device
+
+    class Generator(torch.Generator):
+        def __new__(cls, device: Any = "cpu") -> "Generator":
+            return super().__new__(cls, "cpu" if names_device(device) else device)  # type: ignore[call-arg]
+
+    start_autocast = torch.autocast.__init__
+
+    def autocast_on_cpu(self: Any, device_type: str, dtype: Any = None, *args: Any, **kwargs: Any) -> None:
+        if names_device(device_type):
+            device_type, dtype = "cpu", dtype or torch.float16
+        start_autocast(self, device_type, dtype, *args, **kwargs)
+
+    torch.Generator = Generator  # type: ignore[misc]
+    torch.autocast.__init__ = autocast_on_cpu  # type: ignore[method-assign]
+    torch.accelerator.synchronize = torch.get_device_module("npu").synchronize

@@ -77,6 +77,10 @@ class _Names:
         return name
 
 
+def _autocast(enabled: bool = True, dtype: torch.dtype = torch.float16) -> torch.autocast:
+    return torch.autocast("npu", dtype, enabled)
+
+
 def _module(name: str, members: dict[str, Any]) -> ModuleType:
     module = sys.modules[name] = _Module(name)
     vars(module).update(members, __path__=[], __spec__=ModuleSpec(name, None, is_package=True))
@@ -91,6 +95,7 @@ def install() -> ModuleType:
     _module("torch_npu", operators.FUNCTIONS | {"__version__": torch.__version__.partition("+")[0]})
     npu = _module("torch_npu.npu", runtime.FUNCTIONS)
     _module("torch_npu.npu.utils", runtime.FUNCTIONS)
+    _module("torch_npu.npu.amp", {"autocast": _autocast})
     _module("torch_npu._C", {"_npu_getCurrentRawStream": lambda device: 0})
     _module("torch_npu.contrib", {})
     settings = ["schedule", "tensorboard_trace_handler", "_ExperimentalConfig"]

@@ -26,14 +26,14 @@ def npu_fusion_attention(
     **others: object,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor, int, int, int]:
     """Returns the output, each row's maximum and sum in 8 copies, and dropout's state, of which there is none."""
-    longest = max(query.shape[0 if input_layout == "SBH" else 2 if input_layout == "BNSD" else 1], 1)
+    length = query.shape[max(input_layout.find("S"), 0)]
     lacking = {
         f"input_layout={input_layout!r}": input_layout not in ("BNSD", "BSND", "BSH", "SBH"),
         "pse": pse is not None,
         "padding_mask": padding_mask is not None,
         "dropout": keep_prob != 1,
         f"sparse_mode={sparse_mode}": sparse_mode not in (0, 1, 2, 3),
-        "a band of pre_tockens": atten_mask is not None and sparse_mode == 0 and pre_tockens < longest,
+        "a band of pre_tockens": atten_mask is not None and sparse_mode == 0 and pre_tockens < length,
         **{name: bool(given) for name, given in others.items()},
     }
     if names := [name for name, used in lacking.items() if used]:
@@ -43,17 +43,29 @@ def npu_fusion_attention(
     width = query.shape[-1] // head_num
     q, k, v = (_to_bnsd(tensor.float(), input_layout, width) for tensor in (query, key, value))
     k, v = (tensor.repeat_interleave(head_num // tensor.shape[1], dim=1) for tensor in (k, v))
-    scores = q @ k.mT * scale
-    if atten_mask is not None:
-        if sparse_mode in (2, 3):  # causal, from the top left or the bottom right; the given mask is a fixed pattern
-            rows, columns = scores.shape[-2:]
-            atten_mask = scores.new_ones(rows, columns).triu(1 if sparse_mode == 2 else columns - rows + 1)
-        scores = scores.masked_fill(atten_mask.bool(), -torch.inf)
+    rows, columns = q.shape[2], k.shape[2]
+    if atten_mask is None:
+        atten_mask = q.new_zeros(())
+    elif sparse_mode in (2, 3):  # causal, from the top left or the bottom right; the given mask is a fixed pattern
+        atten_mask = q.new_ones(rows, columns).triu(1 if sparse_mode == 2 else columns - rows + 1)
+    hidden = atten_mask.bool().expand(*q.shape[:3], columns)
+    # A head at a time: the scores of all of them may not fit in memory.
+    heads = [
+        _attend(q[batch, head], k[batch, head], v[batch, head], hidden[batch, head], scale)
+        for batch in range(q.shape[0])
+        for head in range(head_num)
+    ]
+    output, row_max, row_sum = (torch.stack(part).unflatten(0, q.shape[:2]) for part in zip(*heads, strict=True))
+    output = _from_bnsd(output, input_layout).to(query.dtype).contiguous()
+    return output, row_max.repeat(1, 1, 1, 8), row_sum.repeat(1, 1, 1, 8), query.new_empty(0), 0, 0, 0
+
+
+def _attend(q: Tensor, k: Tensor, v: Tensor, hidden: Tensor, scale: float) -> tuple[Tensor, Tensor, Tensor]:
+    scores = (q * scale @ k.T).masked_fill(hidden, -torch.inf)
     row_max = scores.detach().amax(-1, keepdim=True)
     weights = (scores - row_max).exp()
     row_sum = weights.sum(-1, keepdim=True)
-    output = _from_bnsd(weights @ v / row_sum, input_layout).to(query.dtype).contiguous()
-    return output, row_max.repeat(1, 1, 1, 8), row_sum.repeat(1, 1, 1, 8), query.new_empty(0), 0, 0, 0
+    return weights @ v / row_sum, row_max, row_sum
 
 
 def _to_bnsd(tensor: Tensor, layout: str, width: int) -> Tensor:

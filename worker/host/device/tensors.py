@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode, redispatch_function
 from torch.utils import _device
 
+from worker.host.device.lenient import SECOND_TRIES
 from worker.host.device.storages import device_storages
 from worker.host.session import Session
 
@@ -50,12 +51,36 @@ def names_device(device: Any) -> bool:
     return isinstance(device, int) or torch.device(device).type in device_types
 
 
+def to_device(tensor: Tensor, device: object = None, non_blocking: bool = False, **options: Any) -> Tensor:
+    return tensor.to(npu_device(), **options)
+
+
+def saved_location(storage: Any) -> str | None:
+    return str(npu_device()) if storage in device_storages else None
+
+
+def restore_location(storage: Any, location: str) -> Any:
+    if location.partition(":")[0] not in device_types:
+        return None
+    device_storages.add(storage)
+    return storage
+
+
 def _tensors(values: Any) -> Iterator[Tensor]:
     for value in values:
         if isinstance(value, Tensor):
             yield value
         elif isinstance(value, list | tuple) and value and not isinstance(value[0], float):
             yield from (item for item in value if isinstance(item, Tensor))
+
+
+def _call(func: Function, args: Arguments, kwargs: Keywords, on_device: bool = False) -> Any:
+    try:
+        return func(*args, **kwargs)
+    except RuntimeError:
+        if func not in SECOND_TRIES or not (on_device or any(map(is_on_device, _tensors(args)))):
+            raise
+    return SECOND_TRIES[func](func, *args, **kwargs)
 
 
 def _move(source: Tensor, result: Tensor, on_device: bool) -> Tensor:
@@ -135,7 +160,7 @@ class DeviceMode(TorchFunctionMode):
         if device is not None:
             result = self._create(func, args, kwargs, device)
         else:
-            result = self._backward(func, types, args, kwargs) if func in _BACKWARD else func(*args, **kwargs)
+            result = self._backward(func, types, args, kwargs) if func in _BACKWARD else _call(func, args, kwargs)
             if isinstance(result, Tensor | tuple | list):
                 self._follow_inputs(result, [*args, *kwargs.values()])
         if func in _EMPTY and not Session.current.settings.compile_only:
@@ -145,7 +170,7 @@ class DeviceMode(TorchFunctionMode):
     @staticmethod
     def _create(func: Function, args: Arguments, kwargs: Keywords, device: Any) -> Any:
         on_device = names_device(device)
-        result = func(*args, **kwargs | {"device": "cpu" if on_device else device})
+        result = _call(func, args, kwargs | {"device": "cpu" if on_device else device}, on_device)
         if not isinstance(result, Tensor):
             return result
         if func in _CONVERSIONS and args:

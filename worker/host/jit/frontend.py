@@ -18,6 +18,7 @@ from triton.compiler.compiler import filter_traceback
 from triton.compiler.errors import CompilationError, MLIRCompilationError
 from triton.runtime import driver
 
+from compiler.launch_options import EFFECTIVE_LAUNCH_OPTIONS
 from npubolt.request import OptionValue
 from npubolt.result import Finding, SourceLine
 from worker.host.errors import explained, unsupported
@@ -26,8 +27,6 @@ from worker.host.folder import JobFolder
 from worker.host.session import Program, Session
 
 _FILE_LOCATION = re.compile(r'loc\("((?:[^"\\]|\\.)*)":(\d+:\d+)\)')
-# They never reach the compiler, so they must not make two compilations of one.
-_HOST_OPTIONS = {"stream", "debug", "sanitize_overflow"}
 
 
 class SimulatedKernel(CompiledKernel):  # type: ignore[misc]
@@ -63,12 +62,13 @@ def compile_kernel(src: Any, target: Any = None, options: dict[str, Any] | None 
 
 
 def _launch_options(options: Any) -> dict[str, OptionValue]:
+    """Only those that change the result, so that configs which differ in `num_warps` share a compilation."""
     chosen: dict[str, OptionValue] = {
         field.name: value
         for field in dataclasses.fields(options)
-        if isinstance(value := getattr(options, field.name), OptionValue)
+        if field.name in EFFECTIVE_LAUNCH_OPTIONS
+        and isinstance(value := getattr(options, field.name), OptionValue)
         and value != field.default
-        and field.name not in _HOST_OPTIONS
     }
     if os.environ.get("TRITON_ALL_BLOCKS_PARALLEL", "").lower() in ("1", "true"):
         chosen["all_blocks_parallel"] = True

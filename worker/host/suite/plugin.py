@@ -9,6 +9,7 @@ import pytest
 
 from npubolt.result import Finding, TestResult
 from worker.host import seeds
+from worker.host.errors import explained
 from worker.host.session import Session
 from worker.host.suite.journal import Entry, Journal
 
@@ -105,7 +106,9 @@ class Reporter:
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, pytest.FixtureLookupError):
-            error = LookupError(error.msg or f"There is no fixture or parameter called {error.argname!r}")
+            file, index, _ = error.request.node.location
+            message = error.msg or f"The test has no fixture or parameter called {error.argname!r}."
+            explained(error, [Finding(kind="exception", message=message, file=file, line=(index or 0) + 1)])
         findings = self._session.report_uncaught(error)
         if not findings:
             self._skip(_EXCUSE)

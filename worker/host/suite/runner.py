@@ -1,6 +1,7 @@
 """Runs pytest in a child process, and again after the test that killed it."""
 
 import faulthandler
+import importlib
 import os
 import re
 import signal
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import pytest
+from _pytest.config import default_plugins
 
 from npubolt.result import Finding, SourceLine, TestResult
 from worker.host.failures import placed
@@ -21,6 +23,13 @@ from worker.host.suite.plugin import Reporter, WithoutXdist, unwrapped
 
 _CONFIG_FILES = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _CRASH_FRAME = re.compile(r'File "(.*)", line (\d+)')
+
+
+def warm_up_pytest() -> None:
+    """pytest imports its built-in plugins only when it runs."""
+    for name in default_plugins:
+        importlib.import_module(f"_pytest.{name}")
+    importlib.import_module("pdb")
 
 
 def run_suite(session: Session, entry: Path) -> None:
