@@ -214,7 +214,11 @@ def _redirect_what_the_mode_cannot_see() -> None:
 
     from worker.host.device.tensors import names_device
 
-    class Generator(torch.Generator):
+    class AnyGenerator(type(torch.Generator)):  # type: ignore[misc]
+        def __instancecheck__(cls, instance: object) -> bool:
+            return isinstance(instance, torch._C.Generator)
+
+    class Generator(torch.Generator, metaclass=AnyGenerator):
         def __new__(cls, device: Any = "cpu") -> "Generator":
             return super().__new__(cls, "cpu" if names_device(device) else device)  # type: ignore[call-arg]
 

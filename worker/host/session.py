@@ -9,6 +9,8 @@ from typing import ClassVar
 
 from simulator.kernel import Kernel
 
+from triton import TritonError
+
 from compiler.request import CompileRequest
 from npubolt.request import OptionValue
 from npubolt.result import Finding, Launch, Output, SourceLine
@@ -19,7 +21,6 @@ from worker.host.folder import JobFolder
 from worker.protocol import Assignment, Compiled, Worker
 
 Grid = tuple[int, int, int]
-_COMPILER_VERDICTS = {"compile-error", "compiler-crash", "memory-overflow"}
 
 
 class Program:
@@ -84,9 +85,9 @@ class Session:
 
     def report_uncaught(self, error: BaseException) -> list[Finding]:
         """Report what ended a script or test. Nothing, if `compile_only` excuses it."""
-        findings = failures.findings_of(error, self.folder)
-        if self.skipped_launch and not any(f.kind in _COMPILER_VERDICTS or f.origin == "compiler" for f in findings):
+        if self.skipped_launch and not any(isinstance(cause, TritonError) for cause in failures.causes(error)):
             return []
+        findings = failures.findings_of(error, self.folder)
         for finding in findings:
             self.report(finding)
         return findings
@@ -99,7 +100,7 @@ class Session:
         kernel: str | None = None,
         launch_options: dict[str, OptionValue] | None = None,
     ) -> Program:
-        """Reports the warnings. Errors are left to the caller, since a script may expect them."""
+        """Reports warnings and our own failures. Errors are left to the caller, since a script may expect them."""
         request = CompileRequest(
             ir=ir,
             file=file,
@@ -116,7 +117,7 @@ class Session:
         self.compiled = True
         program = self._programs[key]
         for finding in program.compiled.findings:
-            if finding.severity != "error":
+            if finding.severity != "error" or finding.kind == "service":
                 self.report(finding)
         return program
 

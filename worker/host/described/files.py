@@ -56,8 +56,8 @@ def _read_npy(path: Path) -> NDArray[Any]:
     # Mapped, so that a header which promises more than the file holds is refused without allocating it.
     values: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")
     if values.dtype == np.dtype("V2"):  # how NumPy saves ml_dtypes' bfloat16
-        return values.view(np.dtype(ml_dtypes.bfloat16))
-    if values.dtype.kind not in "biuf":
+        values = values.view(ml_dtypes.bfloat16)
+    elif values.dtype.kind not in "biuf":
         raise ValueError(f"it holds {values.dtype}, not real numbers")
     return values
 

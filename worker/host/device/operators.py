@@ -55,7 +55,7 @@ def npu_fusion_attention(
         for batch in range(q.shape[0])
         for head in range(head_num)
     ]
-    output, row_max, row_sum = (torch.stack(part).unflatten(0, q.shape[:2]) for part in zip(*heads, strict=True))
+    output, row_max, row_sum = (torch.stack(part).view(*q.shape[:3], -1) for part in zip(*heads, strict=True))
     output = _from_bnsd(output, input_layout).to(query.dtype).contiguous()
     return output, row_max.repeat(1, 1, 1, 8), row_sum.repeat(1, 1, 1, 8), query.new_empty(0), 0, 0, 0
 

@@ -35,6 +35,8 @@ class Reporter:
         self._done = done
         """Tests and files that an earlier process ran or died in."""
         self._result = TestResult(name="", outcome="passed")
+        self._shared_launch_skipped = False
+        """Whether `compile_only` skipped a launch on import or in a shared fixture, which later tests may rely on."""
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         return self._session.folder.name(collection_path) in self._done or None
@@ -43,16 +45,21 @@ class Reporter:
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
         if isinstance(collector, pytest.Module):
             self._start(collector.nodeid)
-        report = yield
+        try:
+            report = yield
+            error = report.call.excinfo.value if report.failed else None
+        except SystemExit as exit:  # pytest would end the whole run
+            report, error = pytest.CollectReport(collector.nodeid, "failed", "The file called exit.", []), exit
+        self._shared_launch_skipped |= self._session.skipped_launch
         if report.passed:
             self._journal.write(Entry())
         elif collector.nodeid not in self._done:
             self._session.test = collector.nodeid
             self._result = TestResult(name=collector.nodeid, outcome="passed")
-            if report.skipped:
+            if error is None:
                 self._skip(report.longrepr[2])
             else:
-                self._fail(unwrapped(report.call.excinfo.value))
+                self._fail(unwrapped(error))
             self._finish()
         self._session.test = None
         return report
@@ -70,7 +77,9 @@ class Reporter:
             return (yield)
         # A shared fixture is made during whichever test comes first, and must not change that test's data.
         with seeds.separately_seeded(zlib.crc32(fixturedef.argname.encode())):
-            return (yield)
+            value = yield
+        self._shared_launch_skipped |= self._session.skipped_launch
+        return value
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
@@ -96,7 +105,7 @@ class Reporter:
     def _start(self, name: str) -> None:
         self._journal.write(Entry(started=name))
         self._session.test = name
-        self._session.skipped_launch = False
+        self._session.skipped_launch = self._shared_launch_skipped
         self._result = TestResult(name=name, outcome="passed")
         seeds.seed()
 
