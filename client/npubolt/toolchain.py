@@ -23,7 +23,8 @@ class Target(Model):
 
 class Option(Model):
     name: str
-    type: Literal["bool", "int", "choice"]
+    type: Literal["bool", "int", "ints", "choice"]
+    """`ints` is text: whole numbers with commas between them, each within the bounds."""
     help: str
     default: OptionValue | None = None
     minimum: int | None = None
