@@ -74,7 +74,7 @@ def _choose(folder: str, settings: JobSettings, files: Mapping[str, BinaryIO]) -
     elif len(candidates) > 1 and any(map(is_test, candidates)):
         return folder
     if len(candidates) > 1:
-        raise Invalid("entry", f"Several files could be run: {_some(candidates)}. Set `entry` to one of them.")
+        raise Invalid("entry", f"Several files could be run: {_some(candidates)}. Set `entry` (--entry) to one.")
     return candidates[0]
 
 

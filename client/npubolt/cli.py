@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import traceback
 
 from npubolt import __version__
 
@@ -17,8 +18,11 @@ def main() -> None:
         from npubolt.run import run
 
         sys.exit(run(arguments))
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, BrokenPipeError):
         sys.exit(2)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(2)  # Python's own 1 would say that the job failed
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -44,7 +44,8 @@ class Connection:
     def stream(self, method: str, path: str, **arguments: Any) -> Iterator[httpx.Response]:
         try:
             with self._http.stream(method, path, **arguments) as response:
-                if not response.is_success:
+                # npubolt answers with no page, but another site, or a proxy's sign-in, may.
+                if not response.is_success or response.headers.get("content-type", "").startswith("text/html"):
                     raise ApiError(self._problem(response))
                 yield response
         except httpx.TransportError as error:

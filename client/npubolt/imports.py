@@ -15,6 +15,8 @@ class Needs:
 
     def __init__(self, sources: Iterable[Path]) -> None:
         self.files: set[Path] = set()
+        self.used: set[Path] = set()
+        """The files that another one uses."""
         self.roots: set[Path] = set()
         """Folders that imports are relative to. The job must keep the paths below them."""
         self._seen: set[tuple[Path, tuple[Path, ...]]] = set()
@@ -38,7 +40,9 @@ class Needs:
             if (file, folders) not in self._seen:
                 self._seen.add((file, folders))
                 self.files.add(file)
-                starts += self._used_by(file, folders) if file.suffix == ".py" else ()
+                used = set(self._used_by(file, folders)) - {file} if file.suffix == ".py" else set()
+                self.used |= used
+                starts += used
 
     def _used_by(self, file: Path, search: tuple[Path, ...]) -> Iterator[Path]:
         root = _import_root(file)

@@ -31,9 +31,14 @@ def plain(text: str) -> str:
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1, which says that the job failed
+
+
 class Terminal:
     def __init__(self) -> None:
-        self._console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+        self._console = _Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._unfinished_line = ""
 
     def follow(self, events: Iterable[Event]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from npubolt.errors import BadInput
-from npubolt.files import Allowance, is_runnable, is_tensor
+from npubolt.files import Allowance, is_runnable, is_tensor, is_test
 from npubolt.imports import Needs
 from npubolt.request import LaunchDescription
 from npubolt.toolchain import Limits
@@ -76,14 +76,21 @@ def gather(given: Sequence[str | os.PathLike[str]], limits: Limits) -> Upload:
     if not files:
         raise BadInput(f"There are no files in {os.path.relpath(paths[0])!r}, apart from hidden ones.")
     needs = Needs(sorted(files))
+    entry = _entry(paths, files, needs)
     files |= needs.files
     folders = [*needs.roots, *(file.parent for file in files), *filter(Path.is_dir, paths)]
     root = Path(os.path.commonpath(folders))
-    upload = Upload({file.relative_to(root).as_posix(): file for file in sorted(files)}, root=root)
-    programs = [path for path in paths if path.is_dir() or is_runnable(path.name)]
-    if len(programs) == 1:
-        upload.entry = programs[0].relative_to(root).as_posix()
-    return upload
+    names = {file.relative_to(root).as_posix(): file for file in sorted(files)}
+    return Upload(dict(names), entry.relative_to(root).as_posix() if entry else None, root)
+
+
+def _entry(paths: list[Path], files: set[Path], needs: Needs) -> Path | None:
+    """The one script that imports the others, or else the one path that can be run. None leaves it to the server."""
+    programs = {file for file in files if is_runnable(file.name)}
+    if len(scripts := programs - needs.used) == 1 and not any(is_test(file.name) for file in programs):
+        return scripts.pop()
+    runnable = [path for path in paths if path.is_dir() or path in programs]
+    return runnable[0] if len(runnable) == 1 else None
 
 
 def _absolute(path: str | os.PathLike[str]) -> Path:

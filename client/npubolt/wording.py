@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from npubolt.errors import FieldProblem
@@ -34,7 +35,7 @@ def nearest(name: str, known: Iterable[str]) -> str:
 def field_problems(errors: Iterable[Mapping[str, Any]]) -> list[FieldProblem]:
     """Turns pydantic's errors into one for each field. Of a union's members, the one that got furthest speaks."""
     messages: dict[tuple[str, ...], dict[str, None]] = {}
-    for error in errors:
+    for error in islice(errors, 100 * _MOST_PROBLEMS):
         location = tuple(map(str, error["loc"]))
         path = tuple(part for part in location if part not in _UNION_MEMBERS and "[" not in part)
         messages.setdefault(path, {})[_message(error, location)] = None

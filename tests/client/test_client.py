@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -121,6 +122,18 @@ def test_no_server_is_explained(api, data_dir):
         Client()
     with pytest.raises(BadInput, match="not a server's URL"):
         Client(api.url.removeprefix("http://"))
+
+
+def test_another_kind_of_site_is_explained():
+    class SignInPage(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(200, "OK")
+
+    site = HTTPServer(("127.0.0.1", 0), SignInPage)
+    with site, ThreadPoolExecutor() as pool, Client(f"http://127.0.0.1:{site.server_port}", TOKEN) as client:
+        pool.submit(site.handle_request)
+        with pytest.raises(ApiError, match="answered 200 OK, and not as npubolt does"):
+            client.limits()
 
 
 def test_the_models_and_the_parser_of_arguments_load_no_http_library():

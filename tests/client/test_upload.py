@@ -62,6 +62,11 @@ def test_a_folder_goes_without_what_is_hidden_or_generated(write):
     assert gathered(".") == (".", ["test_a.py", "数据/x y.txt"])
 
 
+def test_the_script_that_imports_the_others_is_the_entry(write):
+    write({"main.py": "import helper", "helper.py": ""})
+    assert gathered(".") == gathered("helper.py", "main.py") == ("main.py", ["helper.py", "main.py"])
+
+
 def test_of_several_programs_none_is_the_entry(write):
     write({"a.py": "", "b.py": "", "x.npy": ""})
     assert gathered("x.npy", "a.py") == ("a.py", ["a.py", "x.npy"])
