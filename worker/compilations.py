@@ -1,5 +1,6 @@
 """Serves a job's requests to compile: from the cache, or in a compile sandbox."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -22,7 +23,7 @@ _RESULT_BYTES = 1_000_000_000
 # These may come of this machine's state, not of the request.
 _NEVER_CACHED = {"limit", "service", "compiler-crash"}
 # Triton's name for each stage in `kernel.asm`, and the artifact that holds it.
-_STAGES = {"ttir": "triton.mlir", "ttadapter": "linalg.mlir"}
+_STAGES = {"ttir": "kernel.ttir.mlir", "ttadapter": "kernel.linalg.mlir", "npuir": "kernel.hivm.mlir"}
 
 
 class Compilations:
@@ -59,7 +60,8 @@ class Compilations:
             executable=result.executable,
             unrunnable=result.unrunnable,
         )
-        if any(finding.kind in _NEVER_CACHED for finding in [*result.findings, result.unrunnable] if finding):
+        errors = [found for found in [*result.findings, result.unrunnable] if found and found.severity == "error"]
+        if any(error.kind in _NEVER_CACHED for error in errors):
             key = None
         bundle = compiled.model_dump_json().encode() if key else b""
         compiled.index = self._attempt.add_compilation(
@@ -85,7 +87,10 @@ class Compilations:
                 ending = Ending(0, "output")
         said = Redactor(self._runtime.aliases | {folder: "."}).text(output.decode(errors="replace"))
         finding = endings.of_compilation(ending, said, self._runtime.settings)
-        compilation = Compilation(
-            kernel=request.kernel or request.file or "kernel", succeeded=False, seconds=time.monotonic() - started
-        )
+        compilation = Compilation(kernel=_kernel_name(request), succeeded=False, seconds=time.monotonic() - started)
         return CompileResult(compilation=compilation, findings=[finding], passes=[], dumps={}, artifacts={})
+
+
+def _kernel_name(request: CompileRequest) -> str:
+    first_function = re.search(r"\.func (?:public )?@(\w{1,200})", request.ir)
+    return request.kernel or (first_function[1] if first_function else "kernel")

@@ -1,5 +1,6 @@
 """What a job has said so far: checked, capped, passed on to the store, and summed up as a status."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Collection
@@ -8,6 +9,8 @@ from typing import Literal
 from npubolt.result import Finding, Launch, TestResult
 from store.attempt import Attempt
 from worker.redact import Redactor
+
+log = logging.getLogger(__name__)
 
 MESSAGE_CHARACTERS = 20_000
 KEPT = {Finding: 1_000, Launch: 10_000, TestResult: 50_000}
@@ -50,6 +53,8 @@ class Record:
         if has_room or self._status != before:  # a job always shows why it failed
             self._kept[kind] += 1
             self._attempt.append(item)
+        if self._status == "error" != before:
+            log.error("Job %s: a sandbox reports a fault of the service: %r", self._attempt.job_id, item)
 
     def fail(self, finding: Finding) -> None:
         """For what cut the job short, which `ignore` cannot excuse."""

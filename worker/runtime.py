@@ -33,6 +33,7 @@ class Runtime:
             hidden = [*settings.private_paths, settings.scratch_dir]
             policy = Policy(confined=settings.sandbox == "builtin", hidden=hidden)
             job_policy = policy.model_copy(update={"packages": settings.job_packages})
+            _prove(job_policy, self.folder)
             self.jobs = Nursery(Setup(warm_up="worker.job_sandbox:warm_up", policy=job_policy))
             stack.callback(self.jobs.close)
             self.compilers = Nursery(
@@ -43,7 +44,6 @@ class Runtime:
                 )
             )
             stack.callback(self.compilers.close)
-            _prove(job_policy, self.folder)
             self._cleanup = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -76,7 +76,7 @@ class Runtime:
             Path(sys.base_prefix): "<python>",
             Path(sys.prefix): "<python>",
             OUR_ROOT: "<npubolt>",
-            **{Path(folder): "<packages>" for folder in [*site.getsitepackages(), *self.settings.job_packages]},
+            **dict.fromkeys([*map(Path, site.getsitepackages()), *self.settings.job_packages], "<packages>"),
             self.settings.cache_dir: "<cache>",
             self.folder: "<scratch>",
         }

@@ -27,6 +27,8 @@ _ENVIRONMENT = {
     "PYTHONUNBUFFERED": "1",
     # Or importing NumPy would start threads, which a fork must not have.
     "OPENBLAS_NUM_THREADS": "1",
+    # Some builds of Python do not start without it.
+    **{name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},
 }
 
 

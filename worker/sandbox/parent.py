@@ -5,6 +5,7 @@ It has one thread, sees nothing that a user sent, and knows no credentials, so a
 
 import contextlib
 import gc
+import io
 import os
 import pkgutil
 import resource
@@ -75,7 +76,13 @@ class _Parent:
                     os.close(source)
 
     def _fork(self, order: Order, status: int, messages: int, output: int) -> None:
-        pid = os.fork()
+        try:
+            pid = os.fork()
+        except OSError:  # the machine is out of memory or processes, but the running sandboxes may yet finish
+            traceback.print_exc()
+            for descriptor in (status, messages, output):
+                os.close(descriptor)
+            return
         if pid == 0:
             self._be_sandbox(order, messages, output)
         os.close(messages)
@@ -104,8 +111,7 @@ class _Parent:
     def _be_sandbox(self, order: Order, messages: int, output: int) -> NoReturn:
         exit_code = 1
         try:
-            os.dup2(output, 1)
-            os.dup2(output, 2)
+            _print_to(output)
             os.setsid()
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -126,6 +132,16 @@ class _Parent:
             traceback.print_exc()
         finally:
             os._exit(exit_code)
+
+
+def _print_to(output: int) -> None:
+    """With new streams, since the parent's remember whether its log is a file or a terminal."""
+    for descriptor, name in ((1, "stdout"), (2, "stderr")):
+        os.dup2(output, descriptor)
+        file = io.FileIO(descriptor, "w", closefd=False)
+        stream = io.TextIOWrapper(file, "utf-8", errors="backslashreplace", write_through=True)
+        setattr(sys, name, stream)
+        setattr(sys, f"__{name}__", stream)
 
 
 def _limit_resources(budget: Budget) -> None:

@@ -115,7 +115,7 @@ class Sandbox:
         except OSError as error:
             raise SandboxError(f"the sandbox's parent process does not answer: {error}") from error
         if not pid:
-            raise SandboxError("the sandbox's parent process died")
+            raise SandboxError("the sandbox's parent process died, or could not fork")
         if self.channel.receive(len(READY)) != READY:
             reason = os.read(self._output, 1 << 16).decode(errors="replace").strip().rpartition("\n")[2]
             raise SandboxError(f"a sandbox could not confine itself: {reason}")

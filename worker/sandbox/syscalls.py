@@ -9,7 +9,7 @@ import tempfile
 import termios
 
 import pyseccomp as seccomp
-from pyseccomp import EQ, MASKED_EQ, Arg
+from pyseccomp import EQ, MASKED_EQ, NE, Arg
 
 from worker.sandbox import libc
 
@@ -34,9 +34,9 @@ _ALLOWED = """
     restart_syscall alarm getitimer setitimer timer_create timer_settime timer_gettime timer_delete timerfd_create
     timerfd_settime timerfd_gettime time gettimeofday clock_gettime clock_getres nanosleep clock_nanosleep
 """
-# Landlock does not guard modes and times, and seccomp cannot see a path. These succeed and do nothing, so that
+# Landlock does not guard modes, and seccomp cannot see a path. These succeed and do nothing, so that
 # shutil.copy and its like work.
-_IGNORED = "chmod fchmod fchmodat utime utimes futimesat utimensat"
+_IGNORED = "chmod fchmod fchmodat"
 # Their callers carry on after this error.
 _UNSUPPORTED = """
     fallocate getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr removexattr
@@ -55,7 +55,7 @@ _IOCTLS = (
 # Not F_SETOWN, which has the kernel signal any process, nor leases, which hold up others' opens.
 _FCNTLS = (
     *(fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL),
-    *(fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_GETPIPE_SZ),
+    *(fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_GETPIPE_SZ, fcntl.F_SETPIPE_SZ),
 )
 # PR_SET_PDEATHSIG, PR_SET_NAME, PR_GET_NAME, PR_CAPBSET_READ and PR_SVE_GET_VL. Not PR_SET_DUMPABLE, which would hide
 # a process's memory and open files from the meter.
@@ -115,6 +115,9 @@ class Filter:
         for name, position, values in (("ioctl", 1, _IOCTLS), ("fcntl", 1, _FCNTLS), ("prctl", 0, _PRCTLS)):
             for value in values:
                 self._add(seccomp.ALLOW, name, Arg(position, EQ, value))
+        # Times are ignored like modes. But Path.touch creates a file only if setting its time to now, by path, fails.
+        self._add(seccomp.ERRNO(0), "utimensat", Arg(1, EQ, 0))
+        self._add(seccomp.ERRNO(0), "utimensat", Arg(1, NE, 0), Arg(2, NE, 0))
         self._add(seccomp.ALLOW, "prlimit64 sched_setaffinity getpgid getsid", Arg(0, EQ, 0))
         self._add(seccomp.ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_NAMESPACES_OR_PARENT, 0))
         # One of a pair of datagram sockets could send to any named socket.

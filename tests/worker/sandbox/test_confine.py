@@ -33,6 +33,7 @@ def neighbour():
         "open(readable, 'a')",
         "os.truncate(readable, 0)",
         "os.open(readable, os.O_RDONLY | os.O_TRUNC)",
+        "os.utime(readable)",
         "os.setxattr(readable, 'user.note', b'x')",
         "os.chown(readable, os.getuid(), os.getgid())",
         "open(f'/proc/{neighbour}/environ').read()",
@@ -106,6 +107,8 @@ def test_ordinary_programs_work(on_any_kernel):
         with tempfile.TemporaryDirectory() as folder:
             pathlib.Path(folder, "a").write_text("copied")
             shutil.copytree(folder, "copy")
+        pathlib.Path("touched").touch()
+        subprocess.run("touch also && cp -r copy again && cat touched also", shell=True, check=True)
         print(pathlib.Path("copy/a").read_text())
         print(subprocess.check_output([sys.executable, "-c", "import numpy; print('python')"], text=True), end="")
         subprocess.run("echo shell | cat", shell=True, check=True)
@@ -123,7 +126,7 @@ def test_ordinary_programs_work(on_any_kernel):
 def test_nothing_is_inherited(snippets):
     outcome = snippets.run("""
         import ctypes
-        print(*sorted(os.environ))
+        print(*sorted(set(os.environ) - {"LD_LIBRARY_PATH"}))
         print(sum(os.path.exists(f"/proc/self/fd/{number}") for number in range(1024)))
         print([name for name in sys.modules if name.startswith(("store", "sqlalchemy", "pydantic_settings"))])
         capabilities = (ctypes.c_uint32 * 6)()

@@ -1,0 +1,76 @@
+"""Bad input gets a message that names the cause, and the service carries on."""
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def tight(start_service, tmp_path_factory):
+    packages = tmp_path_factory.mktemp("packages")
+    (packages / "house_rules.py").write_text("BLOCK = 512")
+    limits = {"job_memory_bytes": 1_000_000_000, "job_disk_bytes": 50_000_000, "output_bytes": 100_000}
+    with start_service(job_seconds=4, job_processes=8, job_packages=packages, **limits) as service:
+        yield service.client
+
+
+@pytest.mark.parametrize(
+    ("script", "setting"),
+    [
+        ("while True: pass", "NPUBOLT_JOB_SECONDS"),
+        ("while True: print('flood ' * 100)", "NPUBOLT_OUTPUT_BYTES"),
+        ("import time; kept = b'x' * 1_200_000_000; time.sleep(60)", "NPUBOLT_JOB_MEMORY_BYTES"),
+        ("import os, time\nfor _ in range(4): os.fork()\ntime.sleep(60)", "NPUBOLT_JOB_PROCESSES"),
+        (
+            "import time\nfor n in 'abc': open(n, 'wb').write(bytes(20_000_000))\ntime.sleep(60)",
+            "NPUBOLT_JOB_DISK_BYTES",
+        ),
+    ],
+)
+def test_a_limit_is_named_and_cannot_be_ignored(tight, run, script, setting):
+    job = run(tight, script, ignore=["limit"])
+    assert (job.status, [finding.kind for finding in job.findings]) == ("failed", ["limit"])
+    assert setting in job.findings[0].message
+    assert len(job.stdout) <= 100_000
+    assert run(tight, "def test_next(): pass").status == "passed"
+
+
+def test_an_operator_s_packages_import(tight, run):
+    assert run(tight, "import house_rules\ndef test_it(): assert house_rules.BLOCK == 512").status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("script", "kind", "words"),
+    [
+        ("def f(:\n", "exception", "SyntaxError"),
+        ("import no_such_package", "exception", "no_such_package"),
+        ("import ctypes; ctypes.string_at(0)", "exception", "SIGSEGV"),
+        ("import os; os._exit(3)", "exception", "status 3"),
+        ("raise ValueError('\\udcff')", "exception", "ValueError"),
+        ("print('no kernel here')", "nothing-to-run", "kernel[grid](...)"),
+    ],
+)
+def test_a_script_s_fault_is_named(client, run, script, kind, words):
+    job = run(client, script)
+    assert (job.status, [finding.kind for finding in job.findings]) == ("failed", [kind])
+    assert words in job.findings[0].message
+
+
+def test_rubbish_on_the_worker_s_channel_stops_the_job(client, run):
+    script = """
+        import os, time
+        for descriptor in range(3, 64):
+            if os.path.exists(link := f"/proc/self/fd/{descriptor}") and os.readlink(link).startswith("socket"):
+                os.write(descriptor, b"a log line, for a file that is long closed")
+        time.sleep(60)
+    """
+    [finding] = run(client, script).findings
+    assert "malformed message" in finding.message
+
+
+def test_output_that_is_not_text_is_kept(client, run):
+    assert run(client, "import os; os.write(1, '好'.encode() + b'\\xff'); os.write(2, b'!')").stdout == "好\ufffd!"
+
+
+def test_source_as_windows_saves_it(client, add_py):
+    source = ("\ufeff# 向量加法\n" + add_py).replace("\n", "\r\n").encode()
+    job = client.submit(files={"向量 加法.py": source}, wait=120)
+    assert job.status == "passed", job.findings
