@@ -31,11 +31,12 @@ class _Error:
 
 def errors(tool: str, failed_pass: str | None, messages: str) -> list[Finding]:
     """The causes of a tool's failure, each once. There is always at least one."""
-    causes = [error for error in _parse(messages) if not _AFTERMATH.match(error.text)]
+    causes = [error for error in _parse(messages) if error.text and not _AFTERMATH.match(error.text)]
     if not causes:
         culprit = f"The pass {failed_pass} of {tool}" if failed_pass else tool
-        last = next((line for line in reversed(messages.splitlines()) if line and not _AFTERMATH.search(line)), "")
-        return [Finding(kind="compile-error", message=f"{culprit} failed without a diagnostic. {_cut(last)}".strip())]
+        said = [line.strip() for line in messages.split("\n") if line.strip() and not _DIAGNOSTIC.match(line)]
+        reason = " ".join(line for line in said[-3:] if not _AFTERMATH.search(line)) or "it gave no reason."
+        return [Finding(kind="compile-error", message=f"{culprit} failed: {_cut(reason)}")]
     findings = (_finding(error, failed_pass) for error in causes)
     return list({(each.message, each.file, each.line): each for each in findings}.values())[:_MOST_FINDINGS]
 
@@ -47,10 +48,8 @@ def crash(tool: str, cause: signal.Signals, running: str | None, messages: str) 
     where = f" in the pass {running}" if running else ""
     reason = _CRASH_REASON.search(messages)
     said = f": {_cut(reason[reason.lastindex or 0]).rstrip('.! ')}" if reason else ""
-    message = (
-        f"{tool} crashed with {cause.name}{where}{said}. This is a fault in the vendor's compiler. "
-        "The last dump shows what it was working on; writing that part another way may avoid it."
-    )
+    advice = " The last dump is that pass's input; writing the kernel another way may avoid it." if running else ""
+    message = f"{tool} crashed with {cause.name}{where}{said}. This is a fault in the vendor's compiler.{advice}"
     return Finding(kind="compiler-crash", origin="compiler", message=message)
 
 

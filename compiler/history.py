@@ -1,7 +1,7 @@
 """The passes of one compilation, in order, with the IR after each that changed it."""
 
 from compiler.locations import annotate
-from npubolt.result import Pass, PassDump, Stage
+from npubolt.result import Pass, PassDump, SourceLine, Stage
 
 KEPT_BYTES = 128_000_000
 
@@ -18,7 +18,7 @@ class History:
         self.dropped = 0
         """How many dumps there was no room for."""
         self._room = kept_bytes
-        self._text = ""
+        self._latest = PassDump(ir="", sources=[], lines=[])
 
     def record(self, name: str, module: str | None = None, *, failed: bool = False) -> None:
         """Adds a pass, given the module after it unless that is known to be the same."""
@@ -27,13 +27,19 @@ class History:
         if module is not None and module != self.module:
             self.module = module
             dump = annotate(module)
-        self._append(name, dump if dump and dump.ir != self._text else None, failed)
+        self._append(name, dump if dump and dump.ir != self._latest.ir else None, failed)
 
     def result(self, name: str, stage: Stage, dump: PassDump) -> None:
         """Adds a product of the compilation, which is kept whatever came before it."""
         self.stage = stage
         self._room = max(self._room, len(dump.ir))
         self._append(name, dump, failed=False)
+
+    def origin(self, position: int) -> SourceLine | None:
+        """The source line of what stands at `position` in `module`."""
+        before = f"\n{self.module[:position]}"
+        stack = self._latest.lines[before.count("\n") - 1 - before.count("\n#loc")]
+        return self._latest.sources[stack[0]] if stack else None
 
     def _advance(self, name: str, failed: bool) -> None:
         if self.passes and self.passes[-1].failed and not failed:
@@ -51,7 +57,7 @@ class History:
         )
         if not dump:
             return
-        self._text = dump.ir
+        self._latest = dump
         self._room -= len(dump.ir)
         if self._room < 0 and not failed:
             self.dropped += 1

@@ -1,11 +1,14 @@
 """Takes a request through the vendor's tools, from the level at which it is written to final HIVM."""
 
+from itertools import pairwise
+
 from compiler import diagnostics, launch_options, options, pass_list, source, ttir
 from compiler.errors import refusal
 from compiler.locations import annotate
 from compiler.request import CompileRequest
 from compiler.runner import SOURCE, Runner
 from compiler.source import Level
+from compiler.targets import is_register_based
 from compiler.tools import ADAPTER, tool_for
 from npubolt.request import OptionValue
 from npubolt.result import Finding, SourceLine, Stage
@@ -47,8 +50,13 @@ class Lowering:
         runs = pass_list.runs(passes, pass_list.catalogue(self._runner.help(tool)))
         self._parse(target)
         self._save(INPUT, self._history.module)
-        for number, arguments in enumerate(runs):
-            self._runner.trace(tool, [OUTPUT if number else INPUT, *arguments, "--mlir-print-debuginfo", "-o", OUTPUT])
+        self.kernel = next((function.name for function in source.defined_functions(self._history.module)), self.kernel)
+        files = [INPUT, *(f"kernel.step{number}.mlir" for number in range(1, len(runs))), OUTPUT]
+        for arguments, (before, after) in zip(runs, pairwise(files), strict=True):
+            self._runner.trace(tool, [before, *arguments, "--mlir-print-debuginfo", "-o", after])
+        if len(self._history.passes) == 1:
+            message = "No pass ran: the module has no operation of the kind that `passes` applies to."
+            raise refusal(message, self._request.file)
         self.files[OUTPUT] = self._runner.read(OUTPUT)
 
     def to_final_hivm(self, target: Target) -> None:
@@ -78,6 +86,9 @@ class Lowering:
 
     def _parse(self, target: Target) -> Level:
         """Has the tool check and reprint the text, after which its locations name the user's lines."""
+        if is_register_based(target) and source.is_torch(self._request.ir):
+            message = f"The compiler for {target.name} does not read the torch dialect. Submit linalg instead."
+            raise refusal(message, self._request.file)
         self._runner.run(tool_for("bishengir-opt", target), [SOURCE, "--mlir-print-debuginfo", "-o", INPUT])
         module = self._runner.read(INPUT)
         level = source.level(module)
@@ -86,11 +97,9 @@ class Lowering:
         return level
 
     def _find_kernel(self) -> source.Function:
-        module = self._history.module
-        function = source.kernel(module, self._request.kernel, self._request.file)
+        function = source.kernel(self._history.module, self._request.kernel, self._request.file)
         self.kernel = function.name.removesuffix("_mix_aic")
-        dump = annotate(module[function.header.start() :] + module[: function.header.start()])
-        self._definition = next((dump.sources[index] for index in dump.lines[0]), None)
+        self._definition = self._history.origin(function.header.start())
         return function
 
     def _to_linalg(self) -> None:

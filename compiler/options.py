@@ -3,12 +3,15 @@
 Defaults are those of the compiler for A2 and A3 chips, before Triton's own flags.
 """
 
+import re
 from collections.abc import Mapping
 
 from compiler.errors import nearest, refusal
 from compiler.targets import is_register_based
 from npubolt.request import OptionValue
 from npubolt.toolchain import Option, Target
+
+_NUMBER = "-?(?:0|[1-9][0-9]{0,8})"  # the compiler would read a leading zero as octal
 
 
 def _flag(name: str, default: bool | None, text: str) -> Option:
@@ -25,7 +28,6 @@ def _choice(name: str, default: str | None, choices: str, text: str) -> Option:
 
 _COMMON = [
     _flag("enable-triton-kernel-compile", None, "Treat the input as Triton's. Set from the input's level."),
-    _flag("enable-torch-compile", None, "Lower the torch dialect. Set from the input's level."),
     _flag("enable-hfusion-compile", None, "Run the HFusion passes. Set from the input's level."),
     _flag("enable-hivm-compile", True, "Run the HIVM passes. Without them nothing can be launched."),
     _flag("disable-hivm-tensor-compile", False, "Skip the HIVM passes on tensors, and bufferization."),
@@ -44,6 +46,13 @@ _COMMON = [
     _flag("enable-hfusion-count-buffer-dma-opt", False, "Keep vector operations out of buffers that copies use."),
     _number("hfusion-max-horizontal-fusion-size", -1, -1, 1024, "How many side-by-side fusions to try; -1 for all."),
     _number("hfusion-max-buffer-count-tuning", 0, -64, 64, "Adjusts the buffer count that tiling plans for."),
+    Option(
+        name="cube-tiling-tuning",
+        type="ints",
+        minimum=-1,
+        maximum=4096,
+        help="A graph's matrix tile as M,N,K, then optionally the swizzle's direction and offset; -1 keeps a default.",
+    ),
     # Buffers
     _flag("enable-auto-multi-buffer", False, "Double buffers, so that copies overlap work. Triton turns it on."),
     _flag("limit-auto-multi-buffer-only-for-local-buffer", False, "Double on-chip buffers, not the workspace."),
@@ -79,6 +88,7 @@ _COMMON = [
     _number("tile-mix-cube-loop", 2, 1, 64, "Into how many steps a mixed kernel's cube work is split."),
 ]
 _MEMORY_BASED_ONLY = [
+    _flag("enable-torch-compile", None, "A2 and A3: lower the torch dialect. Set from the input's level."),
     _flag("ensure-no-implicit-broadcast", False, "A2 and A3: refuse to broadcast between dynamic extents."),
 ]
 _REGISTER_BASED_ONLY = [
@@ -120,8 +130,12 @@ def check_value(option: Option, value: OptionValue) -> None:
     if option.choices:
         fits, wanted = value in option.choices, f"one of {', '.join(option.choices)}"
     elif option.minimum is not None and option.maximum is not None:
-        fits = type(value) is int and option.minimum <= value <= option.maximum
-        wanted = f"a whole number from {option.minimum} to {option.maximum}"
+        several = option.type == "ints"
+        pattern = rf"{_NUMBER}(,{_NUMBER}){{0,15}}" if several else _NUMBER
+        fits = bool(re.fullmatch(pattern, str(value))) and all(
+            option.minimum <= int(number) <= option.maximum for number in str(value).split(",")
+        )
+        wanted = f"{'a list of numbers' if several else 'a whole number'} from {option.minimum} to {option.maximum}"
     else:
         fits, wanted = isinstance(value, bool), "true or false"
     if not fits:

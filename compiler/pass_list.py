@@ -91,7 +91,7 @@ def _checked(entry: str, known: Catalogue) -> tuple[str, str]:
     settings = (match["flat"] or match["braced"] or "").strip("\"' ").split()
     for option, _, value in (setting.partition("=") for setting in settings):
         if option not in known[name]:
-            offered = nearest(option, known[name]) or f" It has: {', '.join(sorted(known[name])) or 'none'}."
+            offered = nearest(option, known[name]) or f" Its options: {', '.join(sorted(known[name])) or 'none'}."
             raise refusal(f"The pass {name} has no option {option!r}.{offered}")
         if _REFUSED_OPTION.search(option):
             raise refusal(f"The option {option} of {name} is not allowed, since it names a file or more passes.")

@@ -1,5 +1,7 @@
 """Runs the tools of one compilation in its folder, under one deadline, and follows their passes."""
 
+import faulthandler
+import fcntl
 import os
 import selectors
 import shlex
@@ -7,6 +9,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from compiler import diagnostics
@@ -19,9 +22,10 @@ from npubolt.result import Finding
 
 SOURCE = "kernel.source.mlir"
 """The name under which the tools see the user's file."""
-LARGE_MODULE_BYTES = 250_000
+LARGE_MODULE_BYTES = 100_000
 """Past this, printing the module after each of some hundred passes would take far longer than compiling it."""
 _LARGEST_DUMP_BYTES = 64_000_000
+_PIPE_BYTES = 1 << 20
 _DUMPS = [
     "--mlir-disable-threading",
     "--mlir-print-ir-module-scope",
@@ -81,6 +85,7 @@ class Runner:
         reader, writer = os.pipe()
         if not (child := os.fork()):
             try:
+                faulthandler.disable()
                 os.dup2(writer, 2)
                 os.chdir(self.folder)
                 function()
@@ -116,10 +121,12 @@ class Runner:
 
     def _follow(self, pipe: int, transcript: Transcript) -> bool:
         """Whether the output ended within the limits."""
+        with suppress(PermissionError):  # a wide pipe lets the tool work on while we read a dump
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         with selectors.PollSelector() as selector:
             selector.register(pipe, selectors.EVENT_READ)
             while (left := self._deadline - time.monotonic()) > 0 and selector.select(left):
-                if not (data := os.read(pipe, 1 << 20)):
+                if not (data := os.read(pipe, _PIPE_BYTES)):
                     return True
                 transcript.feed(data)
                 if len(transcript.pending) > _LARGEST_DUMP_BYTES:
@@ -135,7 +142,7 @@ class Runner:
         if status == 0:
             return messages
         passes = self.history.passes
-        culprit = transcript.running or (blame() if status and status < 0 else None)
+        culprit = (blame() if status and status < 0 else None) or transcript.running
         if culprit and not (passes and passes[-1].failed and status and status > 0):
             self.history.record(culprit, failed=True)
         if status is None:
@@ -158,7 +165,7 @@ class Runner:
         if time.monotonic() < self._deadline:
             cause = f"The IR grew past the limit of {_LARGEST_DUMP_BYTES // 1_000_000} MB"
         else:
-            cause = f"Compiling took longer than the limit of {self._seconds:g} seconds"
+            cause = f"Compiling took longer than the limit of {self._seconds:g} s (NPUBOLT_COMPILE_SECONDS)"
         advice = "Unroll less (tl.range in place of tl.static_range), use smaller constants, or split the kernel."
         return Finding(kind="limit", message=f"{cause}; {tool} was stopped{where}. {advice}")
 

@@ -7,7 +7,8 @@ from enum import Enum, auto
 from compiler.errors import nearest, refusal
 from compiler.ir import syntax
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+# The closing quote is optional so that an unclosed string is scanned once, not from each of its quotes.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?+'
 _COMMENT_OR_STRING = re.compile(rf"//[^\n]*|{_STRING}")
 _LOCATION_TOKEN = re.compile(rf"//[^\n]*|{_STRING}|(?P<attribute>=\s*loc\()|(?P<open>(?<![\w.$%#!@^-])loc\s*\()|[()]")
 _FUNCTION = re.compile(
@@ -48,6 +49,10 @@ def is_ttir(text: str) -> bool:
     return bool(re.search(r'(?<![\w.%@#!])tt\.func\s|"tt\.func"\s*\(', code))
 
 
+def is_torch(text: str) -> bool:
+    return bool(re.search(r"[ !]torch\.\w", _COMMENT_OR_STRING.sub("", text)))
+
+
 def without_locations(text: str) -> str:
     """Drops the locations that a user's text came with, and keeps its lines, so that each operation is where it is."""
     if "loc" not in text:
@@ -68,9 +73,9 @@ def without_locations(text: str) -> str:
 
 def level(module: str) -> Level:
     """For a module as bishengir-opt prints it, which leaves no comments and no generic form."""
-    code = re.sub(_STRING, lambda match: match[0] if match[0].startswith('"hivm_regbase') else '""', module)
-    if re.search(r"[ !]torch\.\w", code):
+    if is_torch(module):
         return Level.TORCH
+    code = re.sub(_STRING, lambda match: match[0] if match[0].startswith('"hivm_regbase') else '""', module)
     if "hivm_regbaseintrins." in code:
         return Level.FINAL
     structured = _STRUCTURED.search(code)
@@ -90,12 +95,16 @@ def without_mix_mode(module: str) -> str:
     return re.sub(MIX_MODE, "", module)
 
 
-def kernel(module: str, name: str | None, file: str | None) -> Function:
-    """The function to compile: the one named, else the first entry, else the only public one."""
-    functions = [
+def defined_functions(module: str) -> list[Function]:
+    return [
         Function(syntax.symbol(header["symbol"]), header["visibility"] in (None, "public"), header)
         for header in _FUNCTION.finditer(module)
     ]
+
+
+def kernel(module: str, name: str | None, file: str | None) -> Function:
+    """The function to compile: the one named, else the first entry, else the only public one."""
+    functions = defined_functions(module)
     if not functions:
         raise refusal("There is no function with a body to compile. Add a func.func or a tt.func.", file)
     names = [function.name for function in functions]
@@ -118,7 +127,7 @@ def kernel(module: str, name: str | None, file: str | None) -> Function:
 def with_entry(module: str, function: Function) -> str:
     """Adds the attributes that make a function a kernel, where it lacks them."""
     header = function.header
-    line = header[0]
+    line = header[0].replace("func.func private @", "func.func @", 1)  # or it would be removed as unused
     attributes = {}
     # A result's attributes are inside brackets, so only the function's own can end the line like this.
     if line.endswith("} {") and (start := line.rfind(" attributes {")) >= 0:

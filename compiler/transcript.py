@@ -23,14 +23,19 @@ class Transcript:
     """Takes the output in pieces as it comes, so that only the dump at hand is ever held whole."""
 
     def __init__(self, history: History, scrub: Callable[[str], str]) -> None:
-        self.running: str | None = None
-        """The pass that has begun and not ended, if the tool says when they begin."""
         self.pending = bytearray(b"\n")
         self._history = history
         self._scrub = scrub
         self._mark: dict[str, bytes | None] = {}
         self._previous = bytearray()
         self._log = bytearray()
+        self._announced: str | None = None  # by --print-pass-id; it gets a dump only if it changes the IR
+        self._unfinished: list[str] = []  # with a dump before them and none after, outermost first
+
+    @property
+    def running(self) -> str | None:
+        """The pass that has begun and not ended, if the tool says when they begin."""
+        return self._unfinished[-1] if self._unfinished else self._announced
 
     def feed(self, data: bytes) -> None:
         searched = max(self.pending.rfind(b"\n"), 0)
@@ -44,27 +49,30 @@ class Transcript:
     def close(self, completed: bool) -> str:
         """Returns the tool's messages."""
         self._finish_section(self.pending)
-        if completed and self.running:
-            self._history.record(self.running)
+        if completed and self._announced:
+            self._history.record(self._announced)
         return self._scrub(self._log.decode(errors="replace"))
 
     def _finish_section(self, section: bytearray) -> None:
         mark = self._mark
         name = (mark.get("name") or mark.get("title") or mark.get("announced") or b"").decode(errors="replace")
         end = _MODULE_END.search(section) if mark.get("when") else None
-        if mark.get("when") == b"After":
+        if mark.get("when") == b"Before":
+            self._unfinished.append(name)
+        elif mark.get("when") == b"After":
+            del self._unfinished[-1:]
             self._finish_pass(name, section[1 : end.end()] if end else None, failed=bool(mark["failed"]))
         elif mark:
-            if self.running and mark["announced"]:
-                self._history.record(self.running)
-            self.running = None if name.endswith("OpToOpPassAdaptor") else name
+            if self._announced:
+                self._history.record(self._announced)
+            self._announced = None if name.endswith("OpToOpPassAdaptor") else name
         if end or mark.get("when") != b"After":  # what else remains is half a dump
             self._keep_messages(section[end.end() :] if end else section)
 
     def _finish_pass(self, name: str, module: bytearray | None, failed: bool) -> None:
-        if self.running and self.running != name:  # the last of a pipeline that this pass ran
-            self._history.record(self.running)
-        self.running = None
+        if self._announced and self._announced != name:  # the last of a pipeline that this pass ran
+            self._history.record(self._announced)
+        self._announced = None
         if module is None or module == self._previous:
             self._history.record(name, failed=failed)
         else:

@@ -1,7 +1,5 @@
 """Triton's own passes, which libtriton runs."""
 
-import os
-
 from triton._C.libtriton import ir, passes
 
 from compiler.transcript import heading
@@ -21,7 +19,6 @@ PASSES = {
 
 def optimise(file: str) -> None:
     """Prints the module on standard error as read and after each pass, the way the other tools do."""
-    os.environ.pop("TRITON_DISABLE_LINE_INFO", None)
     context = ir.context()
     context.disable_multithreading()
     ir.load_dialects(context)

@@ -1,0 +1,76 @@
+"""Triton kernels for the compiler's tests, and their TTIR."""
+
+import inspect
+from pathlib import Path
+
+import triton
+import triton.language as tl
+from triton._C.libtriton import ir
+from triton.backends.ascend.compiler import NPUOptions
+from triton.compiler import ASTSource
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+def ttir(kernel, block, dtype="fp32", debug=False):
+    """As the front end makes it, before any pass, with this file as `kernels.py`."""
+    context = ir.context()
+    context.disable_multithreading()
+    ir.load_dialects(context)
+    signature = {name: "i32" if name == "n" else f"*{dtype}" for name in kernel.arg_names if name != "BLOCK"}
+    hooks = {"min_dot_size": lambda left, right: (1, 1, 1)}
+    module = ASTSource(kernel, signature, {"BLOCK": block}).make_ir(NPUOptions(debug=debug), hooks, {}, context)
+    return str(module).replace(__file__, "kernels.py")
+
+
+def line_of(kernel, text):
+    lines, first = inspect.getsourcelines(kernel.fn)
+    return first + next(number for number, line in enumerate(lines) if text in line)
+
+
+@triton.jit
+def add(x, y, out, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    left = tl.load(x + i, mask=i < n)
+    right = tl.load(y + i, mask=i < n)
+    total = left + right
+    tl.store(out + i, total, mask=i < n)
+
+
+@triton.jit
+def exponential(values):
+    return tl.exp(values)
+
+
+@triton.jit
+def sum_of_exponentials(x, out, BLOCK: tl.constexpr):
+    values = exponential(tl.load(x + tl.arange(0, BLOCK)))
+    total = tl.sum(values)
+    tl.store(out, total)
+
+
+@triton.jit
+def multiply_in_steps(x, y, out, n, BLOCK: tl.constexpr):
+    for step in range(n):
+        i = step * BLOCK + tl.arange(0, BLOCK)
+        tl.store(out + i, tl.load(x + i) * tl.load(y + i))
+
+
+@triton.jit
+def unrolled(x, out, BLOCK: tl.constexpr):
+    for step in tl.static_range(BLOCK):
+        i = step * 64 + tl.arange(0, 64)
+        tl.store(out + i, tl.load(x + i) + 1)
+
+
+@triton.jit
+def product_exponential(x, y, out, BLOCK: tl.constexpr):
+    tile = tl.arange(0, BLOCK)[:, None] * BLOCK + tl.arange(0, BLOCK)[None, :]
+    tl.store(out + tile, tl.exp(tl.dot(tl.load(x + tile), tl.load(y + tile))))
+
+
+@triton.jit
+def talkative(x, BLOCK: tl.constexpr):
+    values = tl.load(x + tl.arange(0, BLOCK))
+    tl.device_print("at loc(#loc1)", values)
+    tl.device_assert(values > 0, "positive")
