@@ -17,7 +17,6 @@ from npubolt.toolchain import Option, Toolchain
 from npubolt.wording import nearest
 
 _BOOL = TypeAdapter(bool)
-_INT = TypeAdapter(int)
 _TEXT_LENGTH = 500
 
 
@@ -62,24 +61,37 @@ def _typed_options(given: Mapping[str, OptionValue], toolchain: Toolchain) -> di
 
 
 def _typed(option: Option, value: OptionValue) -> OptionValue:
-    def refusal(wanted: str) -> Invalid:
-        return Invalid(f"options.{option.name}", f"The option {option.name} takes {wanted}, not {value!r:.100}.")
+    match option.type:
+        case "bool":
+            try:
+                return _BOOL.validate_python(value)
+            except ValidationError:
+                raise _refusal(option, "true or false", value) from None
+        case "int":
+            return _number(option, str(value), "a whole number")
+        case "ints":
+            numbers = [_number(option, text, "whole numbers with commas") for text in str(value).split(",")]
+            return ",".join(map(str, numbers))
+        case "choice":
+            if str(value) not in (option.choices or ()):
+                raise _refusal(option, "one of " + ", ".join(option.choices or ()), value)
+            return str(value)
 
-    if option.type == "choice":
-        if str(value) not in (option.choices or ()):
-            raise refusal("one of " + ", ".join(option.choices or ()))
-        return str(value)
+
+def _number(option: Option, text: str, wanted: str) -> int:
     try:
-        if option.type == "bool":
-            return _BOOL.validate_python(value)
-        number = _INT.validate_python(str(value))  # as text, so that true is no number
-    except ValidationError:
-        raise refusal("true or false" if option.type == "bool" else "a whole number") from None
+        number = int(text)
+    except ValueError:
+        raise _refusal(option, wanted, text) from None
     if option.minimum is not None and number < option.minimum:
-        raise refusal(f"at least {option.minimum}")
+        raise _refusal(option, f"at least {option.minimum}", number)
     if option.maximum is not None and number > option.maximum:
-        raise refusal(f"at most {option.maximum}")
+        raise _refusal(option, f"at most {option.maximum}", number)
     return number
+
+
+def _refusal(option: Option, wanted: str, value: OptionValue) -> Invalid:
+    return Invalid(f"options.{option.name}", f"The option {option.name} takes {wanted}, not {value!r:.100}.")
 
 
 def _check_texts(settings: JobSettings) -> None:

@@ -21,6 +21,7 @@ TOOLCHAIN = Toolchain(
     options=[
         Option(name="enable-auto-multi-buffer", type="bool", help=""),
         Option(name="block-dim", type="int", help="", minimum=1, maximum=8),
+        Option(name="tiling", type="ints", help="", minimum=-1, maximum=256),
         Option(name="limit-buffer", type="choice", help="", choices=["no-limit", "only-cube"]),
     ],
 )

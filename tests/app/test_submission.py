@@ -72,8 +72,9 @@ def test_a_launch_may_be_a_file_of_the_form(api):
 
 
 def test_option_values_become_their_type(api):
-    options = api.submit(options={"-block-dim": "4", "enable-auto-multi-buffer": 0}).json()["settings"]["options"]
-    assert json.dumps(options) == '{"block-dim": 4, "enable-auto-multi-buffer": false}'
+    given = {"-block-dim": "4", "enable-auto-multi-buffer": 0, "tiling": "128, -1"}
+    options = api.submit(options=given).json()["settings"]["options"]
+    assert json.dumps(options) == '{"block-dim": 4, "enable-auto-multi-buffer": false, "tiling": "128,-1"}'
 
 
 @pytest.mark.parametrize(
@@ -122,6 +123,8 @@ def test_the_entry_is_resolved(api, names, fields, entry):
         (None, {"options": {"block-dim": "9"}}, "at most 8"),
         (None, {"options": {"block-dim": 1, "--block-dim": 2}}, "twice"),
         (None, {"options": {"limit-buffer": "all"}}, "one of no-limit, only-cube"),
+        (None, {"options": {"tiling": "128,257"}}, "at most 256, not 257"),
+        (None, {"options": {"tiling": "128x128"}}, "whole numbers with commas"),
         (None, {"ignore": ["out-of-bound"]}, "Did you mean out-of-bounds"),
         (None, {"env": {"A=B": "1"}}, "cannot be an environment variable"),
         (None, {"name": "x" * 501}, "at most 500 characters"),
