@@ -3,15 +3,22 @@
 import time
 from pathlib import Path
 
+from compiler.backend.build import Backend, Built
+from compiler.backend.errors import Unsupported
 from compiler.errors import CompileFailed, nearest, refusal
 from compiler.history import KEPT_BYTES
-from compiler.lowering import Lowering
+from compiler.lowering import FINAL, Lowering
 from compiler.request import CompileRequest, CompileResult
 from compiler.runner import Runner
 from compiler.targets import TARGETS
 from compiler.tools import Tools, script
-from npubolt.result import Compilation, Finding
+from npubolt.result import Compilation, Finding, PassDump
 from npubolt.toolchain import Limits, Target
+
+_FLAT = "kernel.flat.mlir"
+# These leave our back end no subviews, affine maps or structured control flow to lower.
+_FLATTEN = ["--expand-strided-metadata", "--lower-affine", "--convert-scf-to-cf"]
+_FOR_OUR_PARSER = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-disable-threading"]
 
 
 class Compiler:
@@ -20,6 +27,7 @@ class Compiler:
     def __init__(self, cache: Path, seconds: float = Limits().compile_seconds) -> None:
         """`seconds` is how long the vendor's tools may take over one compilation."""
         self._tools = Tools(cache)
+        self._backend = Backend(cache)
         self._seconds = seconds
 
     def compile(self, request: CompileRequest, folder: Path) -> CompileResult:
@@ -28,21 +36,24 @@ class Compiler:
         runner = Runner(self._tools, folder, request.file or "kernel.mlir", self._seconds)
         lowering = Lowering(request, runner)
         errors = []
-        unrunnable = None
+        built = unrunnable = None
         try:
             target = _target(request.target)
             if request.passes is None:
                 lowering.to_final_hivm(target)
-                unrunnable = Finding(kind="unsupported", message=f"The simulator does not model {target.name}.")
+                loops = bool((request.options | lowering.options).get("enable-auto-blockify-loop"))
+                built = self._backend.build(_flatten(runner, target), target, request.kernel, loops_over_programs=loops)
             else:
                 lowering.run_passes(request.passes, target)
         except CompileFailed as failure:
             errors = failure.findings
+        except Unsupported as unsupported:
+            unrunnable = unsupported.finding
+
         history = runner.history
-        texts = lowering.files | {
-            "compile.sh": script(runner.commands) if runner.commands else "",
-            "log.txt": runner.log,
-        }
+        for core, text in built.llvm_ir.items() if built else ():
+            dump = PassDump.model_construct(ir=text, sources=[], lines=[[]] * (text.count("\n") + 1))
+            history.result(f"link-{core}-library", "llvm", dump)
         return CompileResult(
             compilation=Compilation(
                 kernel=lowering.kernel,
@@ -53,7 +64,8 @@ class Compiler:
             findings=errors + lowering.warnings + ([_dumps_dropped(history.dropped)] if history.dropped else []),
             passes=history.passes,
             dumps=history.dumps,
-            artifacts={name: text.encode() for name, text in texts.items() if text},
+            artifacts=_artifacts(lowering, runner, built),
+            executable=built.executable if built else None,
             unrunnable=unrunnable,
         )
 
@@ -64,8 +76,29 @@ def _target(name: str) -> Target:
     return TARGETS[name]
 
 
+def _flatten(runner: Runner, target: Target) -> str:
+    """Final HIVM as the back end takes it."""
+    if not target.runnable:
+        raise Unsupported(f"it models A2 and A3 chips, not {target.name}. Set compile_only to see just the IR")
+    try:
+        runner.run("bishengir-opt", [FINAL, *_FLATTEN, *_FOR_OUR_PARSER, "-o", _FLAT])
+    except CompileFailed as failure:
+        cause = failure.findings[0]
+        if cause.kind == "limit":
+            raise
+        raise Unsupported(f"its final HIVM could not be prepared ({cause.message})") from failure
+    return runner.read(_FLAT)
+
+
+def _artifacts(lowering: Lowering, runner: Runner, built: Built | None) -> dict[str, bytes]:
+    texts = lowering.files | {"compile.sh": script(runner.commands) if runner.commands else "", "log.txt": runner.log}
+    artifacts = {name: text.encode(errors="replace") for name, text in texts.items() if text}
+    if built:
+        artifacts |= {f"kernel.{core}.ll": text.encode() for core, text in built.llvm_ir.items()}
+        artifacts |= {f"simulator.{core}.o": each.code for core, each in built.executable.objects.items()}
+    return artifacts
+
+
 def _dumps_dropped(count: int) -> Finding:
-    message = (
-        f"The dumps reached the limit of {KEPT_BYTES // 1_000_000} MB, so the IR after {count} passes is not kept."
-    )
+    message = f"The dumps reached the limit of {KEPT_BYTES // 1_000_000} MB, so {count} of them were not kept."
     return Finding(kind="limit", severity="advice", message=message)
