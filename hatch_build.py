@@ -1,9 +1,11 @@
-"""Builds the simulator's C++ core, as part of the package's build or alone (`python hatch_build.py`)."""
+"""Builds the package's C++. `python hatch_build.py [VARIANT]...` rebuilds just the simulator's core."""
 
 import os
+import platform
 import shlex
 import shutil
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,23 +14,41 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 ROOT = Path(__file__).parent
 CORE = ROOT / "simulator" / "core"
-LIBRARY = "simulator/libcore.so"
-# No contraction into fused multiply-adds, so that every host rounds alike.
-FLAGS = ["-std=c++20", "-O3", "-fPIC", "-fvisibility=hidden", "-pthread", "-ffp-contract=off", "-fno-math-errno"]
-WARNINGS = ["-Wall", "-Wextra", "-Wshadow"]
+FLAGS = [
+    *("-std=c++20", "-O3", "-fPIC", "-pthread", "-fvisibility=hidden", "-Wall", "-Wextra", "-Wshadow", "-Wno-psabi"),
+    "-ffp-contract=off",  # so that every host rounds alike
+    *("-fno-math-errno", "-fno-trapping-math"),  # so that square roots and selections vectorise
+]
+# The whole core is built once for each instruction set; simulator/native.py picks one when it runs.
+VARIANTS: dict[str, list[str]] = {"portable": []}
+if platform.machine() == "x86_64":
+    VARIANTS |= {"avx2": ["-march=x86-64-v3"], "avx512": ["-march=x86-64-v4", "-mprefer-vector-width=512"]}
 
 
-def build_core() -> None:
-    compiler = os.environ.get("CXX", "c++")
-    if not shutil.which(compiler):
-        raise SystemExit(
-            f"npubolt needs a C++20 compiler and found no '{compiler}'. Install g++ 11 or later, or set CXX."
-        )
-    command = [compiler, *FLAGS, *WARNINGS, *shlex.split(os.environ.get("CXXFLAGS", ""))]
+def compiler() -> list[str]:
+    name = os.environ.get("CXX", "g++")
+    if not shutil.which(name):
+        raise SystemExit(f"npubolt needs a C++ compiler and found no '{name}'. Install g++ 11 or later, or set CXX.")
+    return [name, *FLAGS, *shlex.split(os.environ.get("CXXFLAGS", ""))]
+
+
+def build_stderr_buffer() -> str:
+    library = "compiler/libbuffered_stderr.so"
+    source = ROOT / "compiler" / "buffered_stderr.cpp"
+    subprocess.run(
+        [*compiler(), "-fvisibility=default", "-shared", "-Wl,--as-needed", source, "-o", ROOT / library], check=True
+    )
+    return library
+
+
+def build_core(variant: str) -> str:
+    """Returns the library's path in the package."""
+    command = [*compiler(), *VARIANTS[variant]]
+    folder = ROOT / "build" / variant
     headers_changed = max(path.stat().st_mtime for path in [Path(__file__), *CORE.rglob("*.hpp")])
 
     def compile_source(source: Path) -> Path:
-        built = ROOT / "build" / "core" / source.relative_to(CORE).with_suffix(".o")
+        built = folder / source.relative_to(CORE).with_suffix(".o")
         if not built.exists() or built.stat().st_mtime < max(headers_changed, source.stat().st_mtime):
             built.parent.mkdir(parents=True, exist_ok=True)
             subprocess.run([*command, f"-I{CORE}", "-c", source, "-o", built], check=True)
@@ -37,18 +57,19 @@ def build_core() -> None:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(compile_source, sorted(CORE.rglob("*.cpp"))))
     # Renamed into place, since a running service may have the old file mapped.
-    linked = ROOT / "build" / "libcore.so"
-    subprocess.run([*command, "-shared", *objects, "-o", linked], check=True)
-    linked.replace(ROOT / LIBRARY)
+    subprocess.run([*command, "-shared", *objects, "-o", folder / "core.so"], check=True)
+    library = f"simulator/libcore-{variant}.so"
+    (folder / "core.so").replace(ROOT / library)
+    return library
 
 
 class BuildHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        build_core()
-        build_data["artifacts"].append(LIBRARY)
+        build_data["artifacts"] += [build_stderr_buffer(), *map(build_core, VARIANTS)]
         build_data["pure_python"] = False
         build_data["infer_tag"] = True
 
 
 if __name__ == "__main__":
-    build_core()
+    for name in sys.argv[1:] or VARIANTS:
+        build_core(name)

@@ -8,12 +8,17 @@ from npubolt.result import SourceLine
 from npubolt.toolchain import Target
 
 CoreKind = Literal["vector", "cube"]
+Role = Literal["user", "ffts", "locks", "workspace", "grid", "tiling", "tiling_key"]
+
+# The symbols of object code: what it exports, and what comes before the name of each intrinsic that it imports.
+RUN, TILE = "npubolt_run", "npubolt_tile"
+IMPORT_PREFIX = "simulator."
 
 
 class Parameter(BaseModel):
     """One argument of the kernel's entry function."""
 
-    role: Literal["user", "ffts", "locks", "workspace", "grid", "tiling"] = "user"
+    role: Role = "user"
     """The launcher supplies all but `user`."""
     dtype: str
     """A `DType` name. MLIR's signless integers are named as signed."""
@@ -31,20 +36,33 @@ class Site(BaseModel):
     """Its source line, then the calls that it was inlined into."""
 
 
-class Executable(BaseModel):
+class ObjectCode(BaseModel):
+    """Code for the host, not for an NPU."""
+
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
+    code: bytes
+    intrinsics: list[str]
+
+
+class Executable(BaseModel):
     kernel: str
     target: Target
     parameters: list[Parameter]
+    tiling_parameters: list[Parameter] | None = None
+    """Those of the function that runs first and chooses the tile sizes, for dynamic shapes."""
     blocks: int | None = None
     """How many programs the compiler tiled the function for, where it chose."""
+    loops_over_programs: bool = False
+    """Whether each core runs its share of the grid in a loop, so that the grid may be of any size."""
+    vector_cores: int = 1
+    """For each program."""
     workspace_bytes: int = 0
     """For each program."""
     locks: int = 0
     lock_value: int = 0
-    objects: dict[CoreKind, bytes]
-    """Host object code for each kind of core that the kernel uses."""
+    objects: dict[CoreKind, ObjectCode]
+    """For each kind of core that the kernel uses."""
     sites: list[Site]
 
     @property

@@ -20,6 +20,7 @@ class Buffer:
 
 
 Value = Buffer | int | float | bool
+Grid = tuple[int, int, int]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,162 @@
+"""Lowers one function of final HIVM to LLVM text."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from compiler.backend.abi import Code
+from compiler.backend.errors import Unsupported
+from compiler.backend.library import Library
+from compiler.executable import Site
+from compiler.ir import syntax
+from compiler.ir.nodes import Block, Operation, Value
+from compiler.ir.types import MemRef, Type
+from compiler.locations import Locations
+
+Parts = list[str]
+"""The LLVM values that stand for one MLIR value: one for a scalar; base, offset, sizes and strides for a buffer."""
+Rule = Callable[["Function", Operation], Parts | str | None]
+"""Lowers an operation, and returns the parts of all its results."""
+
+_SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "index": "i64", "!llvm.ptr": "i64"} | {
+    f"{sign}i{width}": f"i{width}" for sign in ("", "s", "u") for width in (1, 8, 16, 32, 64)
+}
+
+
+class Rules(dict[str, Rule]):
+    def lowers(self, *names: str) -> Callable[[Rule], Rule]:
+        def register(rule: Rule) -> Rule:
+            self.update(dict.fromkeys(names, rule))
+            return rule
+
+        return register
+
+
+def scalar_type(kind: Type) -> str:
+    if isinstance(kind, MemRef) or kind not in _SCALARS:
+        raise Unsupported(f"it has a value of type {kind}")
+    return _SCALARS[kind]
+
+
+def part_types(kind: Type) -> list[str]:
+    return ["i64"] * (2 + 2 * kind.rank) if isinstance(kind, MemRef) else [scalar_type(kind)]
+
+
+@dataclass
+class Unit:
+    """What the functions of one core's object share."""
+
+    symbols: Mapping[str, Operation]
+    library: Library
+    locations: Locations
+    sites: list[Site]
+    rules: Mapping[str, Rule]
+    definitions: list[str] = field(default_factory=list)
+    _names: dict[str, str] = field(default_factory=dict)
+
+    def define(self, symbol: str, make: Callable[[str], str]) -> str:
+        """The LLVM name of a symbol of the module. `make` gives its definition, on first use."""
+        if symbol not in self._names:
+            # Numbered, because the user's names may be anything.
+            self._names[symbol] = f"kernel.{len(self._names)}"
+            self.definitions.append(make(self._names[symbol]))
+        return f"@{self._names[symbol]}"
+
+    def string(self, literal: str) -> str:
+        """A constant that holds an MLIR string, with a NUL after it."""
+        content = syntax.string_bytes(literal) + b"\0"
+        escaped = "".join(f"\\{byte:02x}" for byte in content)
+        return self.define(literal, lambda name: f'@{name} = private constant [{len(content)} x i8] c"{escaped}"')
+
+    def function(self, symbol: str) -> str:
+        return self.define(symbol, Function(self, self.symbols[symbol]).lower)
+
+
+class Function(Code):
+    def __init__(self, unit: Unit, operation: Operation) -> None:
+        super().__init__()
+        self.unit = unit
+        self.result_type = "void"
+        self._operation = operation
+        self._blocks = {block.label: block for block in operation.regions[0]}
+        self._parts: dict[str, Parts] = {}
+        self._edges: dict[str, list[tuple[str, Parts]]] = {label: [] for label in self._blocks}
+        self._slots: dict[str, str] = {}
+
+    def parts(self, value: Value) -> Parts:
+        return self._parts[value.name]
+
+    def scalar(self, value: Value) -> str:
+        return self._parts[value.name][0]
+
+    def typed(self, value: Value) -> str:
+        return f"{scalar_type(value.type)} {self.scalar(value)}"
+
+    def label(self, name: str) -> None:
+        self.lines.append(f"{name[1:]}:")
+
+    def slot(self, name: str, llvm_type: str) -> str:
+        """Stack memory, shared by all who ask under this name."""
+        self._slots[name] = f"  %{name} = alloca {llvm_type}"
+        return f"%{name}"
+
+    def mark_site(self, operation: Operation) -> None:
+        """From here on, the simulator attributes what happens to this operation."""
+        name = syntax.symbol(operation.attributes["callee"]) if operation.name == "func.call" else operation.name
+        self.statement(f"store i64 {len(self.unit.sites)}, ptr %core")
+        self.unit.sites.append(Site(operation=name, stack=self.unit.locations.stack(operation.location)))
+
+    def jump(self, edge: str, target: str, arguments: list[Value]) -> None:
+        """Starts the block `edge`, which only passes arguments to `target`."""
+        self.label(edge)
+        self._edges[target].append((edge, [part for argument in arguments for part in self.parts(argument)]))
+        self.statement(f"br label %{target[1:]}")
+
+    def lower(self, name: str) -> str:
+        entry, *others = self._reachable()
+        parameters = [f"{kind} {part}" for kind, part in self._bind(entry.arguments)]
+        self._lower_block(entry)
+        phis = []
+        for block in others:
+            self.label(block.label)
+            phis.append((len(self.lines), block.label, self._bind(block.arguments)))
+            self._lower_block(block)
+        for position, label, parts in reversed(phis):
+            self.lines[position:position] = [
+                f"  {part} = phi {kind} "
+                + ", ".join(f"[{values[index]}, {edge}]" for edge, values in self._edges[label])
+                for index, (kind, part) in enumerate(parts)
+            ]
+        self.lines[:0] = self._slots.values()
+        # Only scalar loops over memory repay the time that optimisation takes.
+        has_loops = others and any(
+            child.name in ("memref.load", "memref.store") for child in self._operation.children()
+        )
+        return self.define(name, self.result_type, parameters, "nounwind" if has_loops else "noinline nounwind optnone")
+
+    def _reachable(self) -> Iterator[Block]:
+        """Each block comes after those that dominate it."""
+        pending, seen = [next(iter(self._blocks))], set()
+        while pending:
+            if (label := pending.pop()) not in seen:
+                seen.add(label)
+                yield self._blocks[label]
+                pending += reversed(self._blocks[label].operations[-1].successors)
+
+    def _bind(self, arguments: list[Value]) -> list[tuple[str, str]]:
+        for argument in arguments:
+            self._parts[argument.name] = [self.name() for _ in part_types(argument.type)]
+        return [pair for value in arguments for pair in zip(part_types(value.type), self.parts(value), strict=True)]
+
+    def _lower_block(self, block: Block) -> None:
+        for operation in block.operations:
+            try:
+                if operation.name not in self.unit.rules:
+                    raise Unsupported(f"its final IR holds the operation {operation.name}")
+                lowered = self.unit.rules[operation.name](self, operation) or []
+            except Unsupported as error:
+                if error.finding.file:
+                    raise
+                raise Unsupported(str(error), self.unit.locations.stack(operation.location)) from None
+            parts = iter([lowered] if isinstance(lowered, str) else lowered)
+            for result in operation.results:
+                self._parts[result.name] = [next(parts) for _ in part_types(result.type)]

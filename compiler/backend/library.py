@@ -1,0 +1,69 @@
+"""The installed operator library, retargeted once and cached."""
+
+import hashlib
+import json
+import re
+import tempfile
+from collections.abc import Iterable
+from importlib.metadata import distribution, version
+from pathlib import Path
+
+import zstandard
+
+from compiler.backend import abi, retarget
+from compiler.executable import IMPORT_PREFIX, CoreKind
+from compiler.ir.syntax import split
+
+# These are the files that bishengir-compile names. The `.c220.bc` ones beside them have other signatures.
+_FILES: dict[CoreKind, str] = {"vector": "meta_op.aiv.bc", "cube": "meta_op.aic.bc"}
+_ENTRY = "@_mlir_ciface_"
+_REFERENCE = re.compile(r'@[\w.]+|%(?:struct|class|union)\.[\w.]+|%"[^"]+"')
+
+
+def bitcode_path(core: CoreKind) -> Path:
+    return Path(str(distribution("ascendnpu-ir").locate_file(f"ascendnpuir/lib/{_FILES[core]}")))
+
+
+class Library:
+    def __init__(self, core: CoreKind, cache: Path) -> None:
+        bitcode = bitcode_path(core).read_bytes()
+        recipe = b"".join(Path(str(module.__file__)).read_bytes() for module in (abi, retarget))
+        key = hashlib.sha256(bitcode + recipe + version("llvmlite").encode()).hexdigest()[:16]
+        path = cache / f"operators-{core}-{key}.json.zst"
+        if not path.exists():
+            cache.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=cache, delete=False) as file:
+                file.write(zstandard.compress(json.dumps(retarget.retarget(bitcode)).encode()))
+            Path(file.name).replace(path)
+        self._items: dict[str, str] = json.loads(zstandard.decompress(path.read_bytes()))
+
+    def templates(self) -> list[str]:
+        """The names by which final HIVM calls the library."""
+        return [name.removeprefix(_ENTRY) for name in self._items if name.startswith(_ENTRY)]
+
+    def intrinsics(self) -> list[str]:
+        return [name.removeprefix("@hivm.") for name in self._items if name.startswith("@hivm.")]
+
+    def signature(self, template: str) -> tuple[str, list[str]] | None:
+        """The template's symbol and the LLVM types of its parameters, or None if there is no such template."""
+        definition = self._items.get(_ENTRY + template)
+        if definition is None:
+            return None
+        header = definition[: definition.index("\n")]
+        _, *parameters = split(header[header.index("(") + 1 : header.rindex(")")])
+        return _ENTRY + template, [parameter.rsplit(" ", 1)[0] for parameter in parameters]
+
+    def link(self, definitions: Iterable[str]) -> tuple[str, list[str]]:
+        """The definitions with all that they need of the library, and the simulator's intrinsics that it calls."""
+        linked = list(definitions)
+        seen: set[str] = set()
+        for text in linked:
+            for name in dict.fromkeys(_REFERENCE.findall(text)):
+                if name not in seen and name in self._items:
+                    linked.append(self._items[name])
+                seen.add(name)
+        imports = sorted(name[1:] for name in seen if name.startswith(f"@{IMPORT_PREFIX}"))
+        declarations = [f"@{name} = external constant ptr" for name in imports]
+        # A type has to be defined before it is used.
+        linked.sort(key=lambda text: not text.startswith("%"))
+        return "\n\n".join(["\n".join(declarations), *linked]), [name.removeprefix(IMPORT_PREFIX) for name in imports]

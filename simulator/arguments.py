@@ -1,0 +1,93 @@
+"""Packs a launch's arguments into the words that compiled code reads."""
+
+import ctypes
+import math
+from collections.abc import Sequence
+
+import ml_dtypes
+import numpy as np
+
+from compiler.executable import Executable, Parameter
+from simulator.launch import Buffer, Grid, Value
+from simulator.memory import GlobalMemory
+from simulator.native import Role
+
+_FLOATS = {"float16": np.float16, "bfloat16": ml_dtypes.bfloat16, "float32": np.float32, "float64": np.float64}
+_WORD = (1 << 64) - 1
+
+
+class Arguments:
+    """The caller's values, and those that the device's launcher would add."""
+
+    def __init__(
+        self, executable: Executable, grid: Grid, values: Sequence[Value], reachable: Sequence[Buffer]
+    ) -> None:
+        self.memory = GlobalMemory()
+        self._grid = grid
+        self._values = values
+        self._pointers = {
+            position: self.memory.add(value) for position, value in enumerate(values) if isinstance(value, Buffer)
+        }
+        for buffer in reachable:
+            self.memory.add(buffer)
+        self._supplied: dict[str, tuple[Buffer, int]] = {}
+        for parameter in executable.parameters:
+            if parameter.role == "workspace":
+                self._supply(
+                    "workspace", "the workspace", executable.workspace_bytes * math.prod(grid), 1, Role.WORKSPACE
+                )
+            elif parameter.role == "locks":
+                locks = self._supply("locks", "the lock buffer", executable.locks, 8, Role.LOCKS)
+                (ctypes.c_int64 * executable.locks).from_address(locks.address)[:] = [
+                    executable.lock_value
+                ] * executable.locks
+            elif parameter.role in ("tiling", "tiling_key"):
+                self._supply(
+                    parameter.role,
+                    "the tiling data",
+                    math.prod(size or 0 for size in parameter.shape or []),
+                    8,
+                    Role.TENSOR,
+                )
+
+    def _supply(self, role: str, name: str, count: int, element_bytes: int, use: Role) -> Buffer:
+        buffer = self.memory.allocate(name, count, element_bytes)
+        self._supplied[role] = buffer, self.memory.add(buffer, use)
+        return buffer
+
+    def words(self, parameters: list[Parameter]) -> ctypes.Array[ctypes.c_uint64]:
+        words: list[int] = []
+        values, grid = enumerate(self._values), iter(self._grid)
+        for parameter in parameters:
+            if parameter.role == "user":
+                position, value = next(values)
+                if isinstance(value, Buffer):
+                    words += [self._pointers[position], *_extents(parameter, value)]
+                else:  # for a pointer, this is an address that the script took from a tensor
+                    words += [_scalar(parameter, value), *(0 for size in parameter.shape or [] if size is None)]
+            elif parameter.role in self._supplied:
+                buffer, pointer = self._supplied[parameter.role]
+                words += [pointer, *_extents(parameter, buffer)]
+            else:
+                words.append(next(grid) if parameter.role == "grid" else 0)
+        return (ctypes.c_uint64 * len(words))(*words)
+
+    def positions(self, regions: set[int]) -> frozenset[int]:
+        """Of the caller's values that are these regions."""
+        return frozenset(
+            position for position, pointer in self._pointers.items() if self.memory.index(pointer) in regions
+        )
+
+
+def _extents(parameter: Parameter, buffer: Buffer) -> list[int]:
+    declared = parameter.shape or []
+    # Triton's pointers are buffers of rank 1, whatever the tensor's.
+    actual = buffer.shape if len(buffer.shape) == len(declared) else [math.prod(buffer.shape)] * len(declared)
+    return [size for size, static in zip(actual, declared, strict=True) if static is None]
+
+
+def _scalar(parameter: Parameter, value: float) -> int:
+    if parameter.shape is not None or parameter.dtype not in _FLOATS:
+        return int(value) & _WORD
+    with np.errstate(over="ignore"):
+        return int.from_bytes(np.array(value, _FLOATS[parameter.dtype]).tobytes(), "little")

@@ -1,0 +1,122 @@
+// Comparisons, which write one packed bit for each lane, and the selection that reads such bits.
+#include "instructions/kernels.hpp"
+
+namespace npu {
+namespace {
+
+// Comparison kernels give a byte of 0 or 1 for each lane.
+template <class T, auto holds>
+void compare_kernel(u8* target, const u8* left, const u8* right, u64, u64 count) {
+  for (u64 lane = 0; lane < count; ++lane) target[lane] = holds(load<T>(left, lane), load<T>(right, lane));
+}
+
+template <Kernel kernel>
+void compare_halves(u8* target, const u8* left, const u8* right, u64, u64 count) {
+  run_on_halves(kernel, left, right, 0, count,
+                [&](u64 start, float* results, u64 lanes) { std::memcpy(target + start, results, lanes); });
+}
+
+// Without `right`, compares with the scalar. The mask does not apply, though a count does.
+void compare(Core& core, Kernel kernel, u64 repeats, u64 target, const Operand& left, const Operand* right,
+             u64 scalar) {
+  const Lanes lanes = Lanes::unmasked(core.registers, repeats, left.element);
+  const u8* left_base = lanes.read(core, left);
+  const u8* right_base = right ? lanes.read(core, *right) : nullptr;
+  u8* bits = core.write({Space::UB, target, ceil_div(lanes.total(), 8)});
+  alignas(64) u8 scratch[2][kRepeatBytes];
+  if (!right) fill(scratch[1], kRepeatBytes, scalar, left.element);
+  for (u64 repeat = 0; repeat < lanes.repeats; ++repeat) {
+    alignas(64) u8 truths[128] = {};
+    const u64 count = lanes.span_of(repeat);
+    kernel(truths, lanes.gather(left, left_base, repeat, scratch[0]),
+           right ? lanes.gather(*right, right_base, repeat, scratch[1]) : scratch[1], 0, count);
+    // The product moves bit 0 of each byte into the top byte.
+    for (u64 byte = 0; byte < ceil_div(count, 8); ++byte) *bits++ = load<u64>(truths, byte) * 0x0102040810204080 >> 56;
+  }
+}
+
+void define_comparison(const std::string& name, Kernel kernel, u64 element) {
+  define("VCMPV." + name, Pipe::Vector, [=](Core& core, u64 target, u64 left, u64 right, u64 word) {
+    const BinaryForm form(target, left, right, word, element);
+    compare(core, kernel, form.repeats, target, form.left, &form.right, 0);
+  });
+  define("VCMPVS." + name, Pipe::Vector, [=](Core& core, u64 target, u64 source, u64 scalar, u64 word) {
+    const UnaryForm form(target, source, word, element, element);
+    compare(core, kernel, form.repeats, target, form.source, nullptr, scalar);
+  });
+}
+
+template <auto holds>
+void define_float_comparison(const std::string& name) {
+  define_comparison(name + ".f32", compare_kernel<float, holds>, 4);
+  define_comparison(name + ".f16", compare_halves<compare_kernel<float, holds>>, 2);
+}
+
+constexpr auto equal = [](auto a, auto b) { return a == b; };
+// Unlike IEEE 754, the chip says that NaN is not unequal to anything.
+constexpr auto unequal = [](float a, float b) { return (a < b) | (a > b); };
+constexpr auto less = [](float a, float b) { return a < b; };
+constexpr auto at_most = [](float a, float b) { return a <= b; };
+constexpr auto more = [](float a, float b) { return a > b; };
+constexpr auto at_least = [](float a, float b) { return a >= b; };
+
+template <class Word>
+void blend(u8* target, const u8* if_set, const u8* if_clear, const u8* bits) {
+  constexpr u64 group = 8 * sizeof(Word);
+  for (u64 start = 0; start < kRepeatBytes / sizeof(Word); start += group) {
+    const u32 conditions = load<Word>(bits + start / 8);
+#pragma GCC ivdep
+#pragma GCC unroll 1
+    for (u32 lane = 0; lane < group; ++lane) {
+      const Word chosen = -static_cast<Word>(conditions >> lane & 1);
+      store<Word>(target, start + lane,
+                  (load<Word>(if_set, start + lane) & chosen) | (load<Word>(if_clear, start + lane) & ~chosen));
+    }
+  }
+}
+
+template <class Word>
+void select(Core& core, u64 target, u64 left, u64 right, u64 word) {
+  // What the compare mask register holds: the bits for every repeat; the value for clear bits, which then are the
+  // second operand; or the address of the bits.
+  enum class Mode { Bits, Scalar, Address };
+  const auto mode = static_cast<Mode>(field(word, 48, 2));
+  const u8* held = core.registers.compare_mask;
+  const BinaryForm form(target, left, right, word, sizeof(Word));
+  const Lanes lanes = Lanes::masked(core.registers, form.repeats, sizeof(Word));
+  const u8* left_base = lanes.read(core, form.left);
+  const u8* right_base = mode == Mode::Scalar ? nullptr : lanes.read(core, form.right);
+  const u8* bits =
+      mode == Mode::Bits
+          ? held
+          : core.read({Space::UB, mode == Mode::Scalar ? right : load<u32>(held), ceil_div(lanes.total(), 8)});
+  u8* target_base = lanes.write(core, form.target);
+  alignas(64) u8 scratch[3][kRepeatBytes];
+  if (mode == Mode::Scalar) fill(scratch[2], kRepeatBytes, load<Word>(held), sizeof(Word));
+  for (u64 repeat = 0; repeat < lanes.repeats; ++repeat) {
+    blend<Word>(scratch[0], lanes.gather(form.left, left_base, repeat, scratch[1]),
+                right_base ? lanes.gather(form.right, right_base, repeat, scratch[2]) : scratch[2], bits);
+    lanes.scatter(form.target, target_base, repeat, scratch[0]);
+    if (mode != Mode::Bits) bits += lanes.per_repeat / 8;
+  }
+}
+
+}  // namespace
+
+void define_comparisons() {
+  define_float_comparison<equal>("EQ");
+  define_float_comparison<unequal>("NE");
+  define_float_comparison<less>("LT");
+  define_float_comparison<at_most>("LE");
+  define_float_comparison<more>("GT");
+  define_float_comparison<at_least>("GE");
+  define_comparison("EQ.s32", compare_kernel<i32, equal>, 4);
+  define("VSEL.f16.1", Pipe::Vector, select<u16>);
+  define("VSEL.f32.1", Pipe::Vector, select<u32>);
+  define("SET.CMPMASK", Pipe::Vector, [](Core& core, u64 source) {
+    constexpr u64 bytes = sizeof core.registers.compare_mask;
+    std::memcpy(core.registers.compare_mask, core.read({Space::UB, source, bytes}), bytes);
+  });
+}
+
+}  // namespace npu

@@ -1,0 +1,95 @@
+// FIX: moves a result from L0C to GM, converting it on the way.
+#include "intrinsic.hpp"
+#include "numbers.hpp"
+
+namespace npu {
+namespace {
+
+struct Transfer {
+  u64 columns, rows, target_stride, source_stride, quantization, activation;
+  bool splits_channels, to_row_major;
+
+  Transfer(u64 shape, u64 mode)
+      : columns(field(shape, 4, 12)),
+        rows(field(shape, 16, 16)),
+        target_stride(field(shape, 32, 32)),
+        source_stride(field(mode, 0, 16) * 64),
+        quantization(field(mode, 34, 5)),
+        activation(field(mode, 39, 3)),
+        splits_channels(field(mode, 42, 1)),
+        to_row_major(field(mode, 43, 1)) {}
+};
+
+// The one quantization for which the library supplies scales: one for each column, in the fixpipe buffer.
+constexpr u64 kScalePerColumn = 10;
+
+// Sixteen values of a row. Integers saturate; without scales, the scale is taken to be 1.
+template <class From, class To>
+void convert_row(u8* to, const u8* from, bool rectifies, const u8* scales) {
+  Wide<To> values[16];
+  for (u64 lane = 0; lane < 16; ++lane) {
+    const From value = rectifies ? maximum(load<From>(from, lane), From{0}) : load<From>(from, lane);
+    if constexpr (std::is_integral_v<To>) {
+      values[lane] = saturate<To>(value);
+    } else {
+      values[lane] = static_cast<float>(value);
+      // A scale is a float cut to its high 19 bits.
+      if (scales) values[lane] *= std::bit_cast<float>(load<u32>(scales, 2 * lane) & 0xffffe000);
+    }
+  }
+  narrow_all<To>(to, values, 16);
+}
+
+template <class From, class To>
+void move_matrix(Core& core, u64 target, u64 source, const Transfer& transfer) {
+  const u64 groups = ceil_div(transfer.columns, 16), rows = transfer.rows, group_bytes = 16 * sizeof(To);
+  const u64 whole = transfer.to_row_major ? transfer.columns / 16 : groups;
+  core.read({Space::L0C, source, rows * 64, {whole, transfer.source_stride}}, 64);
+  core.read(
+      {Space::L0C, source + whole * transfer.source_stride, (groups - whole) * (transfer.columns % 16) * 4, {rows, 64}},
+      64);
+  const u8* from = core.read({Space::L0C, source, 4}, 64);
+  const u8* scales =
+      transfer.quantization == kScalePerColumn ? core.read({Space::Fixpipe, 0, groups * 16 * 8}) : nullptr;
+  u8* converted = core.scratch(groups * rows * group_bytes);
+  for (u64 group = 0; group < groups; ++group)
+    for (u64 row = 0; row < rows; ++row)
+      convert_row<From, To>(
+          converted + (transfer.to_row_major ? row * groups + group : group * rows + row) * group_bytes,
+          from + group * transfer.source_stride + row * 64, transfer.activation,
+          scales ? scales + group * 16 * 8 : nullptr);
+  if (transfer.to_row_major) {
+    core.write_global(target, transfer.columns * sizeof(To), {rows, transfer.target_stride * sizeof(To)}, sizeof(To),
+                      converted, groups * group_bytes, core.atomic());
+  } else {
+    core.write_global(target, rows * group_bytes, {groups, transfer.target_stride * kBlock}, sizeof(To), converted,
+                      rows * group_bytes, core.atomic());
+  }
+}
+
+template <class From, class To>
+void move_result(Core& core, u64 target, u64 source, u64 shape, u64 mode) {
+  const Transfer transfer(shape, mode);
+  if (transfer.activation > 1 || transfer.splits_channels)
+    core.fault("unsupported",
+               "uses a fixpipe with a leaky ReLU or split channels, which the simulator does not model.");
+  if (!transfer.columns || !transfer.rows) return;
+  const u64 batch = transfer.to_row_major ? core.registers.nd_parameters : 1;
+  for (u64 matrix = 0; matrix < field(batch, 0, 16); ++matrix)
+    move_matrix<From, To>(core, target + matrix * field(batch, 32, 16) * sizeof(To),
+                          source + matrix * field(batch, 16, 16) * 1024, transfer);
+}
+
+}  // namespace
+
+void define_fixpipe() {
+  define("FIX.L0C.TO.OUT.f32", Pipe::Fix, move_result<float, float>);
+  define("FIX.L0C.TO.OUT.f2h", Pipe::Fix, move_result<float, Half>);
+  define("FIX.L0C.TO.OUT.f322bf16", Pipe::Fix, move_result<float, BFloat>);
+  define("FIX.L0C.TO.OUT.s32", Pipe::Fix, move_result<i32, i32>);
+  define("FIX.L0C.TO.OUT.s322f16", Pipe::Fix, move_result<i32, Half>);
+  define("FIX.L0C.TO.OUT.s322s16", Pipe::Fix, move_result<i32, i16>);
+  define("FIX.L0C.TO.OUT.s322s8", Pipe::Fix, move_result<i32, i8>);
+}
+
+}  // namespace npu

@@ -1,0 +1,83 @@
+// How a vector instruction walks UB: repeats of up to eight blocks, thinned by the mask.
+#pragma once
+
+#include "intrinsic.hpp"
+
+namespace npu {
+
+constexpr u64 kRepeatBytes = 8 * kBlock;
+
+// Where one operand's lanes lie. Strides are in bytes.
+struct Operand {
+  u64 address, element, block_stride, repeat_stride;
+
+  u64 offset(u64 lane) const { return lane * element / kBlock * block_stride + lane * element % kBlock; }
+};
+
+// Which lanes of which repeats take part.
+struct Lanes {
+  // As the mask register and its mode say. A repeat covers 256 bytes of the widest operand.
+  static Lanes masked(const Registers& registers, u64 repeat_field, u64 widest_element);
+  // Whole repeats, but for a count in count mode.
+  static Lanes unmasked(const Registers& registers, u64 repeat_field, u64 widest_element);
+  static Lanes first(u64 count, u64 per_repeat);
+
+  u64 per_repeat, repeats;
+  u64 span, last_span;  // up to the last active lane of a repeat, and of the last repeat
+  bool has_holes = false;
+  u64 mask[2] = {};  // if it has holes
+
+  u64 span_of(u64 repeat) const { return repeat + 1 == repeats ? last_span : span; }
+  bool active(u64 lane) const { return !has_holes || (mask[lane / 64] >> lane % 64 & 1); }
+  // Meaningful if all operands are `flat`.
+  u64 total() const { return repeats ? (repeats - 1) * per_repeat + last_span : 0; }
+  // Whether the operand's active lanes are one unbroken array.
+  bool flat(const Operand& operand) const {
+    return !has_holes && (operand.block_stride == kBlock || span * operand.element <= kBlock) &&
+           (repeats <= 1 || (span == per_repeat && operand.repeat_stride == per_repeat * operand.element));
+  }
+
+  // Check the operand's active lanes, and give the host's pointer to its address.
+  const u8* read(Core& core, const Operand& operand) const;
+  u8* write(Core& core, const Operand& operand) const;
+
+  // One repeat as an array: in place if it lies so, else copied to `scratch`. Inactive lanes hold anything.
+  const u8* gather(const Operand& operand, const u8* base, u64 repeat, u8* scratch) const;
+  void scatter(const Operand& operand, u8* base, u64 repeat, const u8* values) const;
+};
+
+// The operand word of instructions with one source or none.
+struct UnaryForm {
+  Operand target, source;
+  u64 repeats;
+
+  UnaryForm(u64 target_address, u64 source_address, u64 word, u64 target_element, u64 source_element)
+      : target{target_address, target_element, field(word, 0, 16) * kBlock,
+               (field(word, 32, 8) | field(word, 52, 4) << 8) * kBlock},
+        source{source_address, source_element, field(word, 16, 16) * kBlock, field(word, 40, 12) * kBlock},
+        repeats(field(word, 56, 8)) {}
+};
+
+// The operand word of instructions with two sources.
+struct BinaryForm {
+  Operand target, left, right;
+  u64 repeats;
+
+  BinaryForm(u64 target_address, u64 left_address, u64 right_address, u64 word, u64 element)
+      : target{target_address, element, field(word, 0, 8) * kBlock, field(word, 24, 8) * kBlock},
+        left{left_address, element, field(word, 8, 8) * kBlock, field(word, 32, 8) * kBlock},
+        right{right_address, element, field(word, 16, 8) * kBlock, field(word, 40, 8) * kBlock},
+        repeats(field(word, 56, 8)) {}
+};
+
+// An operation on arrays of `count` lanes. The target may be a source, but must not overlap one otherwise.
+using Kernel = void (*)(u8* target, const u8* left, const u8* right, u64 scalar, u64 count);
+
+// Applies a kernel to the active lanes. Either source may be null.
+void map_lanes(Core& core, Kernel kernel, const Lanes& lanes, const Operand& target, const Operand* left,
+               const Operand* right, u64 scalar = 0);
+
+// Defines an instruction of the unary form whose lanes are independent.
+void define_unary(const std::string& name, Kernel kernel, u64 element);
+
+}  // namespace npu

@@ -1,0 +1,167 @@
+// Reductions of a repeat, of each block, and of pairs. The chip adds neighbours in a tree, rounding at each level.
+#include "instructions/kernels.hpp"
+
+namespace npu {
+namespace {
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+struct Sum {
+  static constexpr float identity = 0;
+  static float combine(float a, float b) { return a + b; }
+};
+
+struct Max {
+  static constexpr float identity = -kInfinity;
+  static float combine(float a, float b) { return maximum(a, b); }
+};
+
+struct Min {
+  static constexpr float identity = kInfinity;
+  static float combine(float a, float b) { return minimum(a, b); }
+};
+
+// Walks the source a repeat at a time, as floats, with the operation's identity in inactive lanes.
+template <class T, class Operation>
+class Reduction {
+ public:
+  static constexpr u64 kLanes = kRepeatBytes / sizeof(T);
+
+  Reduction(Core& core, u64 source, u64 word)
+      : target_stride(field(word, 0, 16)),
+        lanes(Lanes::masked(core.registers, field(word, 56, 8), sizeof(T))),
+        source_{source, sizeof(T), field(word, 16, 16) * kBlock, field(word, 32, 16) * kBlock},
+        base_(lanes.read(core, source_)) {}
+
+  const float* load_repeat(u64 repeat) {
+    alignas(64) u8 scratch[kRepeatBytes];
+    widen_all<T>(values_, lanes.gather(source_, base_, repeat, scratch), kLanes);
+    std::fill(values_ + lanes.span_of(repeat), values_ + kLanes, Operation::identity);
+    for (u64 lane = 0; lanes.has_holes && lane < lanes.span; ++lane)
+      if (!lanes.active(lane)) values_[lane] = Operation::identity;
+    return values_;
+  }
+
+  // Folds the loaded repeat until `results` are left.
+  template <u64 results, u64 count = kLanes>
+  void fold(float* out, const float* from = nullptr) const {
+    if (!from) from = values_;
+    alignas(64) float folded[count / 2];
+    for (u64 pair = 0; pair < count / 2; ++pair) folded[pair] = Operation::combine(from[2 * pair], from[2 * pair + 1]);
+    if constexpr (std::is_same_v<T, Half> && std::is_same_v<Operation, Sum>) {
+      u8 rounded[count];
+      narrow_all<Half>(rounded, folded, count / 2);
+      widen_all<Half>(folded, rounded, count / 2);
+    }
+    if constexpr (count / 2 == results) {
+      std::copy_n(folded, results, out);
+    } else {
+      fold<results, count / 2>(out, folded);
+    }
+  }
+
+  const u64 target_stride;  // in the results of one repeat
+  const Lanes lanes;
+
+ private:
+  const Operand source_;
+  const u8* base_;
+  alignas(64) float values_[kLanes];
+};
+
+template <class T>
+u64 bits_of(float value) {
+  return std::bit_cast<std::conditional_t<sizeof(T) == 2, u16, u32>>(narrow<T>(value));
+}
+
+// VCADD: one sum for each repeat, or with `accumulates` their running total in a register.
+template <class T>
+void sum_repeats(Core& core, u64 target, u64 source, u64 word, u64 accumulates) {
+  Reduction<T, Sum> reduction(core, source, word);
+  const Step step{accumulates ? 0 : reduction.lanes.repeats, reduction.target_stride * sizeof(T)};
+  u8* to = core.write({Space::UB, target, sizeof(T), step}, sizeof(T));
+  float total = 0, sum;
+  for (u64 repeat = 0; repeat < reduction.lanes.repeats; ++repeat) {
+    reduction.load_repeat(repeat);
+    reduction.template fold<1>(&sum);
+    if (accumulates) {
+      total = static_cast<float>(narrow<T>(total + sum));
+    } else {
+      store(to + repeat * step.stride, 0, narrow<T>(sum));
+    }
+  }
+  if (accumulates) core.registers.accumulator = bits_of<T>(total);
+}
+
+bool same(float a, float b) { return a == b || (a != a && b != b); }
+
+// VCMAX and VCMIN: each repeat's extreme and the first lane that holds it. A register gets those of all repeats.
+template <class T, class Operation>
+void extremes_of_repeats(Core& core, u64 target, u64 source, u64 word, u64 order_field) {
+  enum class Order { ValueIndex, IndexValue, Value, Index };
+  const auto order = static_cast<Order>(order_field % 4);
+  constexpr u64 width = 8 * sizeof(T);
+  const u64 bytes = order == Order::Value ? sizeof(T) : order == Order::Index ? 4 : 2 * sizeof(T);
+  Reduction<T, Operation> reduction(core, source, word);
+  const Lanes& lanes = reduction.lanes;
+  const Step step{lanes.repeats, reduction.target_stride * bytes};
+  u8* to = core.write({Space::UB, target, bytes, step}, bytes);
+  float overall = Operation::identity, extreme;
+  u64 overall_index = 0;
+  for (u64 repeat = 0; repeat < lanes.repeats; ++repeat) {
+    const float* values = reduction.load_repeat(repeat);
+    reduction.template fold<1>(&extreme);
+    const bool leads = repeat == 0 || !same(Operation::combine(overall, extreme), overall);
+    u64 index = 0;
+    while ((leads || order != Order::Value) && !(same(values[index], extreme) && lanes.active(index))) ++index;
+    if (leads) overall_index = repeat * lanes.per_repeat + index;
+    overall = Operation::combine(overall, extreme);
+    const u64 value = bits_of<T>(extreme);
+    const u64 result = order == Order::IndexValue || order == Order::Index
+                           ? index | (order == Order::Index ? 0 : value << width)
+                           : value | index << width;
+    std::memcpy(to + repeat * step.stride, &result, bytes);
+  }
+  core.registers.extremum = bits_of<T>(overall) | overall_index << 32;
+}
+
+// VCG* and VCPADD: one result for each group of lanes that has an active one.
+template <class T, class Operation, u64 group>
+void reduce_groups(Core& core, u64 target, u64 source, u64 word) {
+  Reduction<T, Operation> reduction(core, source, word);
+  const Lanes& lanes = reduction.lanes;
+  constexpr u64 results = reduction.kLanes / group, alignment = std::min(results * sizeof(T), kBlock);
+  const u64 stride = reduction.target_stride * results * sizeof(T);
+  const auto bytes = [&](u64 span) { return ceil_div(span, group) * sizeof(T); };
+  if (!lanes.repeats) return;
+  core.write({Space::UB, target, bytes(lanes.span), {lanes.repeats - 1, stride}}, alignment);
+  core.write({Space::UB, target + (lanes.repeats - 1) * stride, bytes(lanes.last_span)}, alignment);
+  for (u64 repeat = 0; repeat < lanes.repeats; ++repeat) {
+    float folded[results];
+    reduction.load_repeat(repeat);
+    reduction.template fold<results>(folded);
+    narrow_all<T>(core.ub + target + repeat * stride, folded, ceil_div(lanes.span_of(repeat), group));
+  }
+}
+
+template <class T>
+void define_reductions_of() {
+  constexpr u64 block = kBlock / sizeof(T);
+  const std::string type = suffix<T>();
+  define("VCADD." + type + ".order", Pipe::Vector, sum_repeats<T>);
+  define("VCMAX." + type + ".order.v220", Pipe::Vector, extremes_of_repeats<T, Max>);
+  define("VCMIN." + type + ".order.v220", Pipe::Vector, extremes_of_repeats<T, Min>);
+  define("VCGADD." + type, Pipe::Vector, reduce_groups<T, Sum, block>);
+  define("VCGMAX." + type, Pipe::Vector, reduce_groups<T, Max, block>);
+  define("VCGMIN." + type, Pipe::Vector, reduce_groups<T, Min, block>);
+  define("VCPADD." + type, Pipe::Vector, reduce_groups<T, Sum, 2>);
+}
+
+}  // namespace
+
+void define_reductions() {
+  define_reductions_of<Half>();
+  define_reductions_of<float>();
+}
+
+}  // namespace npu

@@ -1,0 +1,79 @@
+// Events between a core's pipes, and flags between cores. Instructions take effect in program order, so an event
+// that is not set when its wait is reached never will be.
+#include "intrinsic.hpp"
+#include "runner.hpp"
+
+namespace npu {
+namespace {
+
+u8& event(Core& core, u64 from, u64 to, u64 id) {
+  if (from >= kPipes || to >= kPipes || !name(Pipe(from)) || !name(Pipe(to)))
+    core.fault("illegal-instruction",
+               format("uses an event from pipe %lu to pipe %lu, which the chip does not have.", from, to));
+  if (id >= kEvents)
+    core.fault("illegal-instruction", format("uses event %ld, but events are numbered 0 to 7.", i64(id)));
+  return core.registers.events[from][to][id];
+}
+
+void set_event(Core& core, u64 from, u64 to, u64 id) { ++event(core, from, to, id); }
+
+void wait_for_event(Core& core, u64 from, u64 to, u64 id) {
+  u8& pending = event(core, from, to, id);
+  if (!pending)
+    core.fault("deadlock", format("hangs: pipe %s waits for event %lu from pipe %s, which nothing has set. "
+                                  "Put a set_flag with the same pipes and event before it.",
+                                  name(Pipe(to)), id, name(Pipe(from))));
+  --pending;
+}
+
+void check_flag(Core& core, u64 flag) {
+  if (flag >= kCrossFlags)
+    core.fault("illegal-instruction", format("uses cross-core flag %ld, but flags are numbered 0 to 15.", i64(flag)));
+}
+
+// A flag reaches a core once all its senders have set it: the other kind of core of the program, or both its vector
+// cores, or the cores of this kind in all programs.
+u32 deliveries(const Core& core, u64 flag) {
+  const auto from_all = [&](CoreKind senders, SyncMode mode) {
+    std::optional<u32> fewest;
+    for (const auto& sender : core.program.cores)
+      if (sender->kind == senders)
+        fewest = std::min(fewest.value_or(~0u), sender->registers.cross_sets[u8(mode)][flag]);
+    return fewest.value_or(0);
+  };
+  const u32 within_program = core.kind == CoreKind::Cube ? from_all(CoreKind::Vector, SyncMode::CubeAndVectors)
+                                                         : from_all(CoreKind::Cube, SyncMode::CubeAndVectors) +
+                                                               from_all(CoreKind::Vector, SyncMode::VectorPair);
+  return within_program + core.runner.completed_barriers(core.kind, flag);
+}
+
+void set_cross_flag(Core& core, u64 /*pipe*/, u64 mode, u64 flag) {
+  check_flag(core, flag);
+  const u32 count = ++core.registers.cross_sets[mode][flag];
+  if (SyncMode(mode) == SyncMode::AllPrograms) core.runner.arrive(core.kind, flag, count);
+  ++core.runner.progress;
+}
+
+void wait_for_cross_flag(Core& core, u64 /*pipe*/, u64 flag) {
+  check_flag(core, flag);
+  core.awaited_flag = flag;
+  while (deliveries(core, flag) == core.registers.cross_waits[flag]) core.pause(Core::State::WaitingForFlag);
+  ++core.registers.cross_waits[flag];
+  ++core.runner.progress;
+}
+
+}  // namespace
+
+void define_synchronization() {
+  for (const std::string form : {"IMM", "REG"}) {
+    define("SET.FLAG." + form, Pipe::Scalar, set_event);
+    define("WAIT.FLAG." + form, Pipe::Scalar, wait_for_event);
+  }
+  define("SET.CROSS.CORE", Pipe::Scalar, set_cross_flag);
+  define("WAIT.CROSS.CORE", Pipe::Scalar, wait_for_cross_flag);
+  // With instructions in program order and no data cache, these change no value.
+  define("BARRIER", Pipe::Scalar, [](Core&) {});
+  define("DCCI", Pipe::Scalar, [](Core&) {});
+}
+
+}  // namespace npu

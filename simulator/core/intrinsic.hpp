@@ -1,0 +1,62 @@
+// The table of what compiled code can call: the operator library's intrinsics under their own names (less
+// "llvm.hivm."), and a few of ours for what the device's scalar unit does by itself.
+#pragma once
+
+#include <utility>
+
+#include "core.hpp"
+
+namespace npu {
+
+// Compiled code passes every operand as a 64-bit word: floats as their bits, pointers as addresses.
+struct Intrinsic {
+  u64 (*run)(Core&, const Intrinsic&, u64, u64, u64, u64, u64);  // first, since compiled code loads it
+  std::string name;
+  Pipe pipe;
+};
+
+void add_intrinsic(const Intrinsic* intrinsic);
+
+// Calls `meaning` with as many of the operands as it takes.
+template <class Meaning, class... Operands>
+u64 call_with_leading(const Meaning& meaning, Core& core, const u64* rest, Operands... operands) {
+  if constexpr (!std::is_invocable_v<Meaning, Core&, Operands...>) {
+    return call_with_leading(meaning, core, rest + 1, operands..., *rest);
+  } else if constexpr (std::is_void_v<std::invoke_result_t<Meaning, Core&, Operands...>>) {
+    meaning(core, operands...);
+    return 0;
+  } else {
+    return meaning(core, operands...);
+  }
+}
+
+template <class Meaning>
+void define(std::string name, Pipe pipe, Meaning meaning) {
+  struct Defined : Intrinsic {
+    Meaning meaning;
+  };
+  const auto run = [](Core& core, const Intrinsic& self, u64 a, u64 b, u64 c, u64 d, u64 e) {
+    const u64 operands[] = {a, b, c, d, e};
+    core.instruction = &self;
+    return call_with_leading(static_cast<const Defined&>(self).meaning, core, operands);
+  };
+  add_intrinsic(new Defined{{run, std::move(name), pipe}, meaning});
+}
+
+// One for each file of instructions/.
+void define_arithmetic();
+void define_comparisons();
+void define_control();
+void define_conversions();
+void define_copies();
+void define_cube_loads();
+void define_fixpipe();
+void define_matrix_products();
+void define_permutations();
+void define_printing();
+void define_reductions();
+void define_scalar_accesses();
+void define_sorting();
+void define_synchronization();
+
+}  // namespace npu

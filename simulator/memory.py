@@ -1,0 +1,45 @@
+"""GM for one launch: the caller's tensors, and what the launcher allocates."""
+
+import ctypes
+import mmap
+
+from simulator import native
+from simulator.launch import Buffer
+
+_TAG_SHIFT = 48  # see core/global_memory.hpp
+
+
+class GlobalMemory:
+    def __init__(self) -> None:
+        self._regions: list[native.Region] = []
+        self._allocations: list[mmap.mmap] = []
+
+    def add(self, buffer: Buffer, role: native.Role = native.Role.TENSOR) -> int:
+        """Returns the pointer by which a kernel reaches the buffer."""
+        name = buffer.name.encode(errors="replace")
+        self._regions.append(
+            native.Region(
+                name, buffer.address, buffer.storage_address, buffer.storage_bytes, buffer.element_bytes, 0, role
+            )
+        )
+        return buffer.address + (len(self._regions) << _TAG_SHIFT)
+
+    def allocate(self, name: str, count: int, element_bytes: int) -> Buffer:
+        """Zeroed memory, which costs nothing until it is touched."""
+        pages = mmap.mmap(-1, max(1, count * element_bytes), flags=mmap.MAP_PRIVATE)
+        self._allocations.append(pages)
+        address = ctypes.addressof(ctypes.c_char.from_buffer(pages))
+        return Buffer(name, address, address, count * element_bytes, element_bytes, (count,))
+
+    def table(self) -> ctypes.Array[native.Region]:
+        """The regions, with those that overlap numbered as one storage."""
+        storage, end = -1, 0
+        for region in sorted(self._regions, key=lambda region: region.storage_address):
+            storage += region.storage_address >= end
+            end = max(end, region.storage_address + region.storage_bytes)
+            region.storage = storage
+        return (native.Region * len(self._regions))(*self._regions)
+
+    @staticmethod
+    def index(pointer: int) -> int:
+        return (pointer >> _TAG_SHIFT) - 1

@@ -1,0 +1,74 @@
+"""The C++ core, as core/api.hpp declares it."""
+
+import ctypes
+from ctypes import POINTER, c_char_p, c_uint32, c_uint64, c_void_p
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+
+import llvmlite.binding as llvm
+
+# The builds of the core, fastest first, with the processor features that each needs.
+_AVX2 = {"avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe"}
+_VARIANTS = {
+    "avx512": _AVX2 | {"avx512bw", "avx512cd", "avx512dq", "avx512f", "avx512vl"},
+    "avx2": _AVX2,
+    "portable": set(),
+}
+
+Report = ctypes.CFUNCTYPE(None, c_char_p, c_uint32, c_char_p)
+Print = ctypes.CFUNCTYPE(None, c_void_p, c_uint64)
+
+
+class Role(IntEnum):
+    TENSOR = 0
+    WORKSPACE = 1
+    LOCKS = 2
+
+
+class Region(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("address", c_uint64),
+        ("storage_address", c_uint64),
+        ("storage_bytes", c_uint64),
+        ("element_bytes", c_uint32),
+        ("storage", c_uint32),
+        ("role", c_uint32),
+        ("written", c_uint32),
+    )
+
+
+class Request(ctypes.Structure):
+    _fields_ = (
+        ("vector_entry", c_void_p),
+        ("cube_entry", c_void_p),
+        ("arguments", POINTER(c_uint64)),
+        ("regions", POINTER(Region)),
+        ("region_count", c_uint32),
+        ("programs", c_uint32),
+        ("resident_programs", c_uint32),
+        ("vector_cores", c_uint32),
+        ("threads", c_uint32),
+        ("grid", c_uint32 * 3),
+        ("capacity", c_uint64 * 8),
+        ("output_limit", c_uint64),
+        ("report", Report),
+        ("print", Print),
+    )
+
+
+def usable_variants() -> list[str]:
+    features = {name for name, present in llvm.get_host_cpu_features().items() if present}
+    return [variant for variant, needed in _VARIANTS.items() if needed <= features]
+
+
+@cache
+def core(variant: str | None = None) -> ctypes.CDLL:
+    """All variants give the same results. The default is the fastest that this processor runs."""
+    library = ctypes.CDLL(str(Path(__file__).with_name(f"libcore-{variant or usable_variants()[0]}.so")))
+    library.npubolt_launch.argtypes = [POINTER(Request)]
+    library.npubolt_launch.restype = None
+    library.npubolt_intrinsic.argtypes = [c_char_p]
+    library.npubolt_intrinsic.restype = c_void_p
+    return library
