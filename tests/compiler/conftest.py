@@ -2,11 +2,13 @@ import pytest
 
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
+from worker.settings import WorkerSettings
 
 
 @pytest.fixture(scope="session")
-def compiler_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("compiler") / "a cache"
+def compiler_cache():
+    """The service's own, since the operator library takes a while to prepare."""
+    return WorkerSettings().cache_dir
 
 
 @pytest.fixture(scope="session")

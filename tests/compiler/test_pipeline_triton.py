@@ -78,11 +78,25 @@ def test_inlined_lines_keep_their_callers_and_skip_tritons_library(compile_ir):
 
 
 @pytest.mark.parametrize("target", ["Ascend910B4", A5])
-def test_results_name_no_folder_of_this_machine(compile_ir, compiler_cache, target):
+def test_results_name_no_folder_of_this_machine(compile_ir, compiler_cache, tmp_path_factory, target):
     result = compile_ir(ttir(kernels.sum_of_exponentials, 256), target)
-    everything = result.model_dump_json(exclude={"artifacts"}).encode() + b"".join(result.artifacts.values())
-    for folder in (sys.prefix, compiler_cache.parents[1], Path(__file__).parent):
+    everything = result.model_dump_json(exclude={"artifacts", "executable"}).encode() + b"".join(result.artifacts.values())
+    for folder in (sys.prefix, compiler_cache, tmp_path_factory.getbasetemp(), Path(__file__).parent):
         assert os.fsencode(folder) not in everything
+
+
+def test_back_end_adds_llvm_ir_and_an_object_for_the_simulator(add):
+    assert add.unrunnable is None and add.executable.kernel == "add" and not add.executable.loops_over_programs
+    assert (add.passes[-1].name, add.passes[-1].stage) == ("link-vector-library", "llvm")
+    assert add.dumps[add.passes[-1].index].ir.encode() == add.artifacts["kernel.vector.ll"]
+    assert add.artifacts["simulator.vector.o"].startswith(b"\x7fELF")
+    sites = {(line.file, line.line) for site in add.executable.sites for line in site.stack}
+    assert ("kernels.py", line_of(kernels.add, "left + right")) in sites
+
+
+def test_all_blocks_parallel_reaches_the_executable(compile_ir):
+    result = compile_ir(ttir(kernels.add, 64), launch_options={"all_blocks_parallel": True})
+    assert result.executable.loops_over_programs
 
 
 def test_result_survives_json(add):
@@ -193,8 +207,8 @@ def test_large_module_lists_only_the_passes_that_change_it(compile_ir, add, monk
     assert list(result.dumps.values()) == list(add.dumps.values())
 
 
-def test_buffering_leaves_a_tools_output_as_it_is(compiler_cache, tmp_path):
-    tools = Tools(compiler_cache)
+def test_buffering_leaves_a_tools_output_as_it_is(tmp_path):
+    tools = Tools(tmp_path / "a cache")
     command = [tools.path("bishengir-opt"), kernels.CASES / "fused.mlir", "--lower-hfusion-pipeline"]
     command += ["--mlir-disable-threading", "--mlir-print-ir-after-all", "--mlir-print-debuginfo"]
     plain, buffered = (
