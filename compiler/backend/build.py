@@ -50,7 +50,8 @@ class Backend:
                     exports.append(export(unit, TILE, [Entry(first.tiling_function, symbols[first.tiling_function])]))
                 linked, imports = unit.library.link([*exports, *unit.definitions])
                 llvm_ir[core] = host.complete(linked)
-                objects[core] = ObjectCode(code=host.compile_object(llvm_ir[core]), intrinsics=imports)
+                code = host.compile_object(llvm_ir[core], optimise=unit.has_scalar_loops)
+                objects[core] = ObjectCode(code=code, intrinsics=imports)
         blocks = first.operation.attributes.get("hacc.block_dim")
         # The task type of a mixed kernel ends in the number of vector cores that go with each cube core.
         vector_cores = host_constant(symbols, first.kernel, "task_type") % 10 or 2 if len(objects) > 1 else 1

@@ -51,6 +51,8 @@ class Unit:
     sites: list[Site]
     rules: Mapping[str, Rule]
     definitions: list[str] = field(default_factory=list)
+    has_scalar_loops: bool = False
+    """Only loops over memory repay the time that optimisation takes."""
     _names: dict[str, str] = field(default_factory=dict)
 
     def define(self, symbol: str, make: Callable[[str], str]) -> str:
@@ -127,11 +129,9 @@ class Function(Code):
                 for index, (kind, part) in enumerate(parts)
             ]
         self.lines[:0] = self._slots.values()
-        # Only scalar loops over memory repay the time that optimisation takes.
-        has_loops = others and any(
-            child.name in ("memref.load", "memref.store") for child in self._operation.children()
-        )
-        return self.define(name, self.result_type, parameters, "nounwind" if has_loops else "noinline nounwind optnone")
+        if others and any(child.name == "memref.store" for child in self._operation.children()):
+            self.unit.has_scalar_loops = True
+        return self.define(name, self.result_type, parameters, "nounwind")
 
     def _reachable(self) -> Iterator[Block]:
         """Each block comes after those that dominate it."""

@@ -24,13 +24,13 @@ define weak bfloat @__truncsfbf2(float %value) {
 
 
 @cache
-def _machine() -> llvm.TargetMachine:
+def _machine(level: int = 0) -> llvm.TargetMachine:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     # Compiled code is scalar, so the only extension worth having is the conversion of halves.
     features = "+f16c" if llvm.get_host_cpu_features().get("f16c") else ""
     return llvm.Target.from_default_triple().create_target_machine(
-        features=features, opt=1, reloc="pic", codemodel="small"
+        features=features, opt=level, reloc="pic", codemodel="small"
     )
 
 
@@ -46,7 +46,8 @@ def complete(definitions: str) -> str:
     )
 
 
-def compile_object(text: str) -> bytes:
+def compile_object(text: str, *, optimise: bool = False) -> bytes:
+    """Optimising takes four times as long."""
     module = llvm.parse_assembly(text)
     module.verify()
     passes = llvm.create_new_module_pass_manager()
@@ -54,4 +55,4 @@ def compile_object(text: str) -> bytes:
     passes.add_simplify_cfg_pass()
     passes.add_instruction_combine_pass()
     run_passes(passes, module)
-    return bytes(_machine().emit_object(module))
+    return bytes(_machine(int(optimise)).emit_object(module))

@@ -17,7 +17,8 @@ _MEMORIES = {"1": "GM", "6": "UB"}
 _NO_DESCRIPTOR = "no_descriptor"
 
 _DEFINITION = re.compile(
-    r"^define [^@]*?(void|i\d+|half|bfloat|float|ptr(?: addrspace\(\d+\))?|[%{\[].*?) @([\w.]+)\((.*)\).*\{\n((?s:.*?))^\}",
+    r"^define [^@]*?(void|i\d+|half|bfloat|float|ptr(?: addrspace\(\d+\))?|[%{\[].*?) "
+    r"@([\w.]+)\((.*)\).*\{\n((?s:.*?))^\}",
     re.M,
 )
 _DECLARATION = re.compile(r"^declare (?:dso_local )?(.*?) @([\w.]+)\((.*)\)", re.M)
