@@ -14,13 +14,11 @@ from triton import TritonError
 from compiler.request import CompileRequest
 from npubolt.request import OptionValue
 from npubolt.result import Finding, Launch, Output, SourceLine
-from simulator.launch import Buffer, Value
+from simulator.launch import Buffer, Grid, Value
 from worker.host import failures, timing
 from worker.host.errors import explained
 from worker.host.folder import JobFolder
 from worker.protocol import Assignment, Compiled, Worker
-
-Grid = tuple[int, int, int]
 
 
 class Program:

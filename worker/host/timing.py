@@ -4,6 +4,7 @@ import math
 
 from npubolt.result import Finding
 from npubolt.toolchain import Target
+from simulator.launch import Grid
 
 MICROSECOND_MS = 1e-3
 STAND_IN = Finding(
@@ -14,7 +15,7 @@ STAND_IN = Finding(
 )
 
 
-def launch_milliseconds(grid: tuple[int, int, int], target: Target) -> float:
+def launch_milliseconds(grid: Grid, target: Target) -> float:
     """The one measure of a launch. It depends only on its arguments, so autotuning always picks the same config."""
     return MICROSECOND_MS * math.ceil(math.prod(grid) / target.vector_cores)
 

@@ -1,7 +1,7 @@
 """The grid of a described launch."""
 
+from simulator.launch import Grid
 from worker.host.errors import BadLaunchError
-from worker.host.session import Grid
 
 
 def grid_of(extents: list[int]) -> Grid:

@@ -100,13 +100,17 @@ def _argument(session: Session, name: str, parameter: Parameter, given: Argument
     complete = given.model_copy(update={"shape": shape, "dtype": given.dtype or parameter.dtype})
     tensor = tensors.described(name, complete, session.folder, seed)
     tensor.is_result = parameter.result
-    if parameter.shape == [None]:  # a pointer, which may point at any shape
-        tensor.is_flat = True
-    elif len(tensor.shape) != len(parameter.shape) or any(
-        wanted not in (None, extent) for wanted, extent in zip(parameter.shape, tensor.shape, strict=True)
-    ):
+    if not _fits(tensor.shape, parameter.shape):
         raise BadLaunchError(f"{name} is {_type(parameter)}, but got the shape {list(tensor.shape)}.")
     return tensor
+
+
+def _fits(shape: tuple[int, ...], declared: list[int | None]) -> bool:
+    if declared == [None]:  # a pointer, which may point at any shape
+        return True
+    return len(shape) == len(declared) and all(
+        wanted in (None, extent) for wanted, extent in zip(declared, shape, strict=True)
+    )
 
 
 def _signless(dtype: str) -> str:

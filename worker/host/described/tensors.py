@@ -30,8 +30,6 @@ class HostTensor:
     atol: float | None = None
     is_random: bool = False
     is_result: bool = False
-    is_flat: bool = False
-    """Whether the kernel sees one dimension, whatever the shape."""
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -45,8 +43,7 @@ class HostTensor:
         return self.array.ctypes.data
 
     def buffer(self) -> Buffer:
-        shape = (self.array.size,) if self.is_flat else self.shape
-        return Buffer(self.name, self.data_ptr(), self.data_ptr(), self.array.nbytes, self.array.itemsize, shape)
+        return Buffer(self.name, self.data_ptr(), self.data_ptr(), self.array.nbytes, self.array.itemsize, self.shape)
 
 
 def is_float(dtype: np.dtype[Any]) -> bool:

@@ -62,8 +62,6 @@ class Launcher:
         if len(arguments) != len(self._names):
             raise TypeError(f"{self._kernel} takes {', '.join(self._names)}, but got {len(arguments)} arguments")
         grid = (operator.index(x), operator.index(y), operator.index(z))
-        if min(grid) < 0:
-            raise ValueError(f"The grid {grid} has a negative extent")
         named = zip(self._names, arguments, strict=True)
         values = [_value(name, argument) for name, argument in named if name not in self._constants]
         # Held for the launch, so that none is freed under the kernel.

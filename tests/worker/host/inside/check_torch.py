@@ -1,0 +1,155 @@
+"""Runs inside a job: torch behaves as it does with torch_npu."""
+
+import copy
+import threading
+
+import numpy as np
+import pytest
+import torch
+import torch_npu
+
+NPU = torch.device("npu:0")
+
+
+@pytest.mark.parametrize("device", ["npu", "npu:0", NPU, 0])
+def test_ways_to_name_the_device(device):
+    assert torch.ones(2, device=device).device == NPU
+    assert torch.ones(2).to(device).device == NPU
+    assert torch.ones(2).to(device=device, dtype=torch.int8).device == NPU
+
+
+def test_results_and_views_stay_on_the_device():
+    x = torch.randn(4, 4).npu()
+    results = [x + 1, x[1], x.T, x.half(), x.max(0).values, torch.cat([x, x]), x.split(2)[1], copy.deepcopy(x)]
+    results += [torch.zeros_like(x), x.new_ones(2), torch.ones(1).to(x), torch.ones(1).type_as(x)]
+    assert [(result.device, result.is_npu, result.is_cpu) for result in results] == [(NPU, True, False)] * 12
+    assert repr(x[:0, 0]).endswith("device='npu:0')")
+
+
+def test_host_tensors_stay_on_the_host():
+    x, host = torch.ones(2).npu(), torch.zeros(2)
+    results = [x.cpu(), x.to("cpu"), host.copy_(x), host.view_as(x), torch.ones_like(x, device="cpu"), host]
+    assert [result.device.type for result in results] == ["cpu"] * 6
+
+
+def test_crossing_copies_and_staying_does_not():
+    array = np.zeros(2, np.float32)
+    host = torch.from_numpy(array)
+    for x in (host.npu(), torch.as_tensor(host, device="npu"), torch.as_tensor(array, device="npu")):
+        x.add_(1).cpu().add_(1)
+        assert x.npu() is x
+        assert x.tolist() == [1, 1]
+    assert array.tolist() == [0, 0]
+
+
+def test_assert_close_minds_the_device():
+    with pytest.raises(AssertionError, match="device"):
+        torch.testing.assert_close(torch.ones(1).npu(), torch.ones(1))
+
+
+def test_empty_has_every_bit_set():
+    x = torch.empty(3, device="npu")
+    assert x.isnan().all()
+    assert torch.empty_like(x, dtype=torch.int16).tolist() == x.new_empty(3, dtype=torch.int64).tolist() == [-1] * 3
+    assert torch.empty(2, dtype=torch.bool).npu().view(torch.uint8).tolist() == [1, 1]
+
+
+def test_modules_train():
+    for module in (torch.nn.Linear(2, 2).npu(), torch.nn.Linear(2, 2).to("npu"), torch.nn.Linear(2, 2, device="npu")):
+        module(torch.ones(2).npu()).sum().backward()
+        assert module.weight.is_npu
+        assert module.weight.grad.is_npu
+
+
+def test_a_host_leaf_gets_a_host_gradient():
+    x = torch.ones(2, requires_grad=True)
+    (x.npu() * 3).sum().backward()
+    torch.testing.assert_close(x.grad, torch.full([2], 3.0))
+
+
+def test_default_device():
+    with torch.device("npu"):
+        assert torch.ones(1).is_npu
+    torch.set_default_device("npu")
+    assert torch.ones(1).is_npu
+    torch.set_default_device(None)
+    assert torch.ones(1).is_cpu
+
+
+def test_generators():
+    draws = [torch.randn(2, generator=torch.Generator("npu").manual_seed(1), device="npu") for _ in range(2)]
+    assert torch.equal(*draws)
+    assert isinstance(torch.default_generator, torch.Generator)
+
+
+def test_threads_see_the_device():
+    made = []
+    thread = threading.Thread(target=lambda: made.append(torch.ones(1, device="npu")))
+    thread.start()
+    thread.join()
+    assert made[0].is_npu
+
+
+def test_autocast():
+    x = torch.ones(2, 2).npu()
+    with torch.npu.amp.autocast():
+        assert (x @ x).dtype == torch.float16
+
+
+def test_save_and_load(tmp_path):
+    torch.save({"x": torch.arange(3).npu(), "y": torch.arange(2)}, tmp_path / "saved.pt")
+    loaded = torch.load(tmp_path / "saved.pt")
+    assert (loaded["x"].device, loaded["x"].tolist(), loaded["y"].is_cpu) == (NPU, [0, 1, 2], True)
+    assert torch.load(tmp_path / "saved.pt", map_location="npu")["y"].is_npu
+
+
+def test_runtime():
+    stream = torch.npu.current_stream()
+    with torch.npu.device(0), torch.npu.stream(stream):
+        torch.ones(1).npu().record_stream(stream)
+        torch.accelerator.synchronize()
+    assert torch.npu is torch_npu.npu
+    assert (torch.npu.device_count(), torch.npu.get_device_name()) == (1, "Ascend910B4")
+    assert not torch.cuda.is_available()
+
+
+def test_what_only_the_device_accepts():
+    x = torch.zeros(1, dtype=torch.int8, device="npu")
+    x[0] = 129
+    assert x.item() == -127
+    assert (torch.tensor([False, True]).npu() // torch.tensor([True, True]).npu()).tolist() == [False, True]
+    assert torch.randn(2, dtype=torch.int32, device="npu").dtype == torch.int32
+    with pytest.raises(RuntimeError):
+        torch.randn(2, dtype=torch.int32)
+
+
+@pytest.mark.parametrize("sparse_mode", [0, 2])
+def test_fusion_attention(sparse_mode):
+    q, k, v = torch.randn(3, 2, 4, 8, 16, device="npu")
+    mask = torch.ones(8, 8, dtype=torch.bool).triu(1)
+    expected = torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True, scale=0.3)
+    layouts = {
+        "BNSD": lambda x: x,
+        "BSND": lambda x: x.transpose(1, 2),
+        "BSH": lambda x: x.transpose(1, 2).flatten(2),
+        "SBH": lambda x: x.permute(2, 0, 1, 3).flatten(2),
+    }
+    for name, lay in layouts.items():
+        options = {"atten_mask": mask, "scale": 0.3, "sparse_mode": sparse_mode}
+        torch.testing.assert_close(
+            torch_npu.npu_fusion_attention(lay(q), lay(k), lay(v), 4, name, **options)[0], lay(expected)
+        )
+
+
+def test_other_operators():
+    x, gain = torch.randn(3, 8, device="npu"), torch.randn(8, device="npu")
+    torch.testing.assert_close(torch_npu.npu_rms_norm(x, gain)[0], torch.rms_norm(x, [8], gain, 1e-6))
+    torch.testing.assert_close(torch_npu.npu_swiglu(x), x[:, :4] * x[:, :4].sigmoid() * x[:, 4:])
+
+
+def test_transfer_to_npu():
+    """Last, since it lasts."""
+    from torch_npu.contrib import transfer_to_npu  # noqa: F401
+
+    assert torch.cuda.is_available()
+    assert torch.ones(1, device="cuda").device == torch.ones(1).cuda().device == NPU
