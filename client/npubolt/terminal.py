@@ -1,6 +1,7 @@
 """Shows a job in a terminal. All that came from a job passes through `plain`."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterable
 
@@ -92,17 +93,20 @@ class Terminal:
 
     def _finding(self, finding: Finding, ignored: bool, read_source: Callable[[str], str]) -> None:
         place = f"{finding.file}:{finding.line}: " if finding.line else f"{finding.file}: "
+        headline, _, details = finding.message.strip().partition("\n")
         self._print()
         self._print(
             (place if finding.file else "", "bold"),
             (f"{finding.severity} [{finding.kind}{', ignored' if ignored else ''}]: ", _STYLES[finding.severity]),
-            finding.message.rstrip(),
+            headline,
         )
         if finding.file and finding.line and finding.line > 0:
             for line in re.split(r"\r\n?|\n", read_source(finding.file))[finding.line - 1 : finding.line]:
                 self._print((f"{finding.line:>6} | ", "dim"), line[:300])
         if finding.test:
             self._print((f"  in {finding.test}", "dim"))
+        if details:
+            self._print(textwrap.indent(details.strip("\n"), "  "))
 
     def _kernels(self, job: Job) -> None:
         grids: dict[int, Counter[tuple[int, int, int]]] = {}

@@ -80,7 +80,7 @@ def test_the_result_is_readable(run):
     items = [
         "first\nunfinished",
         Launch(kernel="add", grid=(98, 1, 1), compilation=0, outputs=[output]),
-        Finding(kind="out-of-bounds", message="Reads past x.", file="add.py", line=3, test="test_add"),
+        Finding(kind="out-of-bounds", message="Reads past x.\nAdd a mask.", file="add.py", line=3, test="test_add"),
         TestResult(name="test_add[float16]", outcome="failed", message="Not close\nmore"),
     ]
     lines = run("add.py", status="failed", items=items)[1].splitlines()
@@ -91,6 +91,7 @@ def test_the_result_is_readable(run):
         "add.py:3: error [out-of-bounds]: Reads past x.",
         "     3 | x = tl.load(p)  # 读取",
         "  in test_add",
+        "  Add a mask.",
         "add: compiled in 1.00 s, 1 launch on grid 98x1x1",
         "  out: float32[8], compared with nothing  outputs/out.npy",
     ]
