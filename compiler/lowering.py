@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from compiler import diagnostics, launch_options, options, pass_list, source, ttir
-from compiler.errors import refusal
+from compiler.errors import CompileFailed, refusal
 from compiler.locations import annotate
 from compiler.request import CompileRequest
 from compiler.runner import SOURCE, Runner
@@ -122,10 +122,17 @@ class Lowering:
         if level is not Level.TORCH and self.options.get("enable-hfusion-compile"):
             self._history.stage = "hfusion"
         flags = [f"--{name}={options.spelled(value)}" for name, value in self.options.items()]
-        messages = self._runner.trace(
-            tool_for("bishengir-compile", target),
-            [INPUT, f"--target={target.name}", *flags, "--enable-debug-info=true", "--save-temps=.", "-o", "kernel"],
-        )
+        flags = [f"--target={target.name}", *flags, "--enable-debug-info=true", "--save-temps=."]
+        try:
+            messages = self._runner.trace(tool_for("bishengir-compile", target), [INPUT, *flags, "-o", "kernel"])
+        except CompileFailed as failure:
+            retiling_is_off = level in (Level.GRAPH, Level.TORCH) and not self.options.get("enable-tuning-mode")
+            for finding in failure.findings:
+                if finding.kind == "memory-overflow" and retiling_is_off:
+                    finding.message += " With enable-tuning-mode=true, the compiler tries smaller tiles itself."
+                if finding.file == INPUT != self._request.file:  # a line of our copy, which is no file of the job
+                    finding.file = finding.line = None
+            raise
         if self._history.attempt:
             self.warnings.append(diagnostics.fallback(messages, self._definition))
         self._save(FINAL, self._runner.read("module.hivm.opt.mlir"))

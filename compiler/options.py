@@ -38,7 +38,7 @@ _COMMON = [
     _flag("enable-bin-relocation", True, "Relocate the device binary."),
     _flag("enable-ubuf-saving", False, "Prefer code that needs less of the Unified Buffer."),
     _flag("disable-size-align-for-cast", False, "Give narrowing casts a temporary buffer, not padded operands."),
-    _flag("enable-tuning-mode", False, "For graphs, control the retries after memory planning fails."),
+    _flag("enable-tuning-mode", False, "Retry a graph with smaller tiles when its buffers do not fit."),
     _number("block-dim", None, 1, 65535, "How many programs a graph is tiled for. Set from the chip's cores."),
     # Fusion
     _flag("enable-deterministic-computing", True, "Keep each reduction on one core, so that results repeat."),

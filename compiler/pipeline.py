@@ -42,7 +42,7 @@ class Compiler:
             if request.passes is None:
                 lowering.to_final_hivm(target)
                 loops = bool((request.options | lowering.options).get("enable-auto-blockify-loop"))
-                built = self._backend.build(_flatten(runner, target), target, request.kernel, loops_over_programs=loops)
+                built = self._build(_flatten(runner, target), target, request.kernel, loops)
             else:
                 lowering.run_passes(request.passes, target)
         except CompileFailed as failure:
@@ -68,6 +68,14 @@ class Compiler:
             executable=built.executable if built else None,
             unrunnable=unrunnable,
         )
+
+    def _build(self, flat_ir: str, target: Target, kernel: str | None, loops_over_programs: bool) -> Built:
+        try:
+            return self._backend.build(flat_ir, target, kernel, loops_over_programs=loops_over_programs)
+        except (Unsupported, MemoryError):
+            raise
+        except Exception as error:  # final HIVM can be anything that a user wrote, and its passes are worth keeping
+            raise Unsupported(f"npubolt's back end failed on its final HIVM with {error!r:.500}") from error
 
 
 def _target(name: str) -> Target:

@@ -81,7 +81,8 @@ def level(module: str) -> Level:
     structured = _STRUCTURED.search(code)
     if not structured and not _UNLOWERED.search(code) and _LOWERED.search(code) and "memref.alloc(" not in code:
         return Level.FINAL
-    if _TRITON_ATTRIBUTE.search(code):
+    # The pass that consumes Triton's program ids leaves this attribute, and cannot run twice.
+    if _TRITON_ATTRIBUTE.search(code) and "func_dyn_memref_args" not in code:
         return Level.TRITON_LINALG
     return Level.GRAPH if structured or ("tensor<" in code and "hivm.hir." not in code) else Level.HIVM
 

@@ -7,6 +7,7 @@ from tests.compiler.kernels import CASES
 SQUARE = (CASES / "square.mlir").read_text()
 FUSED = (CASES / "fused.mlir").read_text()
 BARE = re.sub(r" attributes \{.*\} \{", " {", FUSED)
+LARGE = FUSED.replace("96x1000", "4096x4096")
 TORCH = """
 !t = !torch.vtensor<[64,32],f32>
 func.func @f(%x: !t) -> !t {
@@ -77,6 +78,14 @@ def test_torch_is_refused_for_the_chips_whose_compiler_lacks_it(compile_ir):
     assert "does not read the torch dialect" in only_finding(compile_ir(TORCH, "Ascend950PR_9579")).message
 
 
+def test_graph_that_overflows_is_told_of_the_option_that_helps(compile_ir):
+    crowded = {"hfusion-max-buffer-count-tuning": -1}
+    finding = only_finding(compile_ir(LARGE, file="k.mlir", options=crowded))
+    assert (finding.kind, finding.line) == ("memory-overflow", 4) and "enable-tuning-mode=true" in finding.message
+    retried = compile_ir(LARGE, file="k.mlir", options=crowded | {"enable-tuning-mode": True})
+    assert retried.compilation.succeeded and [each.kind for each in retried.findings] == ["compiler-fallback"]
+
+
 def test_matrix_product_is_tiled_for_cube_cores(compile_ir):
     result = compile_ir(MATMUL, "Ascend910B1", file="k.mlir", options={"cube-tiling-tuning": "32,32,64"})
     assert not result.findings and result.compilation.options["block-dim"] == 24
@@ -141,6 +150,16 @@ def test_crash_names_the_pass_and_the_signal(compile_ir):
     assert "SIGABRT in the pass hivm-plan-memory: PlanMemory Traverse IR Failed." in finding.message
     assert [each.name for each in result.passes if each.failed] == [result.passes[-1].name] == ["hivm-plan-memory"]
     assert len(result.passes) > 100
+
+
+def test_failure_of_our_back_end_keeps_the_passes(compile_ir, monkeypatch):
+    def fail(*arguments, **keywords):
+        raise RuntimeError("bad LLVM IR")
+
+    monkeypatch.setattr("compiler.backend.build.Backend.build", fail)
+    result = compile_ir(SQUARE, file="k.mlir")
+    assert result.unrunnable.kind == "unsupported" and "bad LLVM IR" in result.unrunnable.message
+    assert result.compilation.succeeded and result.passes[-1].stage == "final"
 
 
 def test_unknown_target_offers_the_nearest(compile_ir):

@@ -80,7 +80,9 @@ def test_inlined_lines_keep_their_callers_and_skip_tritons_library(compile_ir):
 @pytest.mark.parametrize("target", ["Ascend910B4", A5])
 def test_results_name_no_folder_of_this_machine(compile_ir, compiler_cache, tmp_path_factory, target):
     result = compile_ir(ttir(kernels.sum_of_exponentials, 256), target)
-    everything = result.model_dump_json(exclude={"artifacts", "executable"}).encode() + b"".join(result.artifacts.values())
+    everything = result.model_dump_json(exclude={"artifacts", "executable"}).encode() + b"".join(
+        result.artifacts.values()
+    )
     for folder in (sys.prefix, compiler_cache, tmp_path_factory.getbasetemp(), Path(__file__).parent):
         assert os.fsencode(folder) not in everything
 
@@ -120,6 +122,13 @@ def test_each_stage_can_be_submitted_again(add, compile_ir, name):
     assert final_dump(again).ir.split() == final_dump(add).ir.split()
     [(file, line)] = stack_of(final_dump(again), "call @vadd")
     assert file == name and re.search("addf|vadd", text.split("\n")[line - 1])
+
+
+@pytest.mark.parametrize("name", ["adapt-triton-kernel", "hivm-init-entry-kernel", "one-shot-bufferize"])
+def test_dump_from_before_memory_planning_compiles(add, compile_ir, name):
+    dump = next(add.dumps[each.index] for each in add.passes if each.name == name and each.changed)
+    again = compile_ir(dump.ir, file="dump.mlir")
+    assert not again.findings and again.executable.parameters == add.executable.parameters
 
 
 def test_job_options_win_over_the_launch(compile_ir):
