@@ -56,7 +56,7 @@ def return_(function: Function, operation: Operation) -> None:
 def call(function: Function, operation: Operation) -> Parts | None:
     callee = syntax.symbol(operation.attributes["callee"])
     if not function.unit.symbols[callee].regions[0]:
-        call_template(function, operation, callee, operation.operands)
+        _call_template(function, operation, callee.removeprefix("_mlir_ciface_"))
         return None
     kind = _aggregate(operation.results)
     text = (
@@ -69,7 +69,8 @@ def call(function: Function, operation: Operation) -> Parts | None:
     return [function.value(f"extractvalue {kind} {result}, {index}") for index in range(kind.count(",") + 1)]
 
 
-def call_template(function: Function, operation: Operation, template: str, operands: list[Value]) -> None:
+def _call_template(function: Function, operation: Operation, template: str) -> None:
+    operands = operation.operands
     signature = function.unit.library.signature(template)
     if signature is None or operation.results:
         raise Unsupported(f"it calls {template}, which the vendor's operator library does not have for this core")

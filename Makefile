@@ -1,0 +1,52 @@
+PYTHON ?= $(or $(shell command -v python3.11),python3)
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+CPP := $(shell find compiler simulator -name '*.cpp' -o -name '*.hpp')
+# PyPI's torch is a CUDA build. It brings upstream's `triton`, which would overwrite triton-ascend's files.
+TORCH := torch==2.13.0+cpu
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+
+.PHONY: install run test lint format lock clean
+
+install: .venv/installed
+
+run: install
+	$(BIN)/npubolt-server serve $(ARGS)
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run --Werror $(CPP)
+
+format: install
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(CPP)
+
+# Records the versions in .venv, after you have changed them there.
+lock:
+	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip >requirements.lock
+
+clean:
+	rm -rf .venv build compiler/*.so simulator/*.so
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' 2>/dev/null || { \
+	  echo "npubolt needs Python 3.11, the newest for which triton-ascend has wheels, and '$(PYTHON)' is not that." \
+	    "Install it, or name it: make PYTHON=/path/to/python3.11" >&2; exit 1; }
+	@command -v $(firstword $(CXX)) >/dev/null || { \
+	  echo "npubolt needs a C++ compiler and found no '$(CXX)'. Install g++ 11 or later, or set CXX." >&2; exit 1; }
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/installed: pyproject.toml requirements.lock hatch_build.py $(CPP) | $(BIN)/python
+	$(PIP) --no-deps $(TORCH) 2>/dev/null || $(PIP) --no-deps --index-url $(TORCH_INDEX) $(TORCH)
+	$(PIP) $(TORCH) --editable '.[dev]'
+	@if $(BIN)/python -m pip show --quiet triton 2>/dev/null; then \
+	  echo "Upstream's triton has overwritten triton-ascend in .venv; restoring it."; \
+	  $(BIN)/python -m pip uninstall --quiet --yes triton && $(PIP) --force-reinstall --no-deps triton-ascend; fi
+	@touch $@
