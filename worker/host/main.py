@@ -11,6 +11,8 @@ def preload() -> None:
     """Import and patch all that a job needs, since the checkout cannot be read later. Starts no thread."""
     # NumPy's BLAS starts its threads on import.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Torch's idle threads would otherwise spin on the cores that the simulator is about to use.
+    os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
     importlib.import_module("worker.host.job").prepare()
 
 

@@ -129,7 +129,7 @@ def test_mlir_with_a_scalar_needs_a_launch(run):
 )
 def test_a_wrong_list_for_mlir_names_its_cause(run, arguments, words):
     [finding] = run({"scale.mlir": SCALE}, launch={"args": arguments}).findings
-    assert finding.kind == "bad-launch"
+    assert (finding.kind, finding.file, finding.line) == ("bad-launch", "scale.mlir", 2)
     assert words in finding.message
 
 

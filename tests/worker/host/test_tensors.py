@@ -58,7 +58,7 @@ def test_big_endian_files_are_converted(tmp_path, make):
         ({"file": "junk.bin"}, "needs `dtype`"),
         ({"file": "junk.bin", "dtype": "int16", "shape": [4]}, "has 11 bytes"),
         ({"expect": "x.npy", "shape": [6]}, "has the shape"),
-        ({"shape": [2]}, "needs `shape` and `dtype`"),
+        ({"shape": [2]}, "needs `dtype` in"),
         ({"shape": [-2], "dtype": "int8"}, "negative"),
         ({"shape": [2], "dtype": "int8", "fill": "randn"}, "makes floats"),
         ({"shape": [2], "dtype": "int8", "fill": 128}, "cannot hold"),

@@ -1,12 +1,13 @@
 """Compiles an MLIR file, and runs it on described or generated arguments."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
 from compiler.executable import Executable, Parameter
 from npubolt.request import Argument, LaunchDescription, TensorArgument
-from npubolt.result import Finding
+from npubolt.result import Finding, SourceLine
 from worker.host.described import outputs, tensors
 from worker.host.described.grid import grid_of
 from worker.host.described.tensors import HostTensor
@@ -23,13 +24,20 @@ def run_mlir(session: Session, path: Path) -> None:
         session.report(finding)
     if not program.compiled.succeeded or settings.compile_only or settings.passes is not None:
         return
+    if file and program.compiled.executable:
+        session.fallback_line = SourceLine(file=file, line=_line_of(program.compiled.executable.kernel, text))
     try:
-        _run(session, program, settings.launch, file)
+        _run(session, program, settings.launch)
     except (BadLaunchError, MemoryError, RuntimeError) as error:
         session.report_uncaught(error)
 
 
-def _run(session: Session, program: Program, launch: LaunchDescription | None, file: str | None) -> None:
+def _line_of(function: str, text: str) -> int:
+    definition = re.search(rf'@"?{re.escape(function)}"?\s*\(', text)
+    return text.count("\n", 0, definition.start() if definition else 0) + 1
+
+
+def _run(session: Session, program: Program, launch: LaunchDescription | None) -> None:
     executable = program.compiled.executable
     if executable is None:
         session.launch(program, (1, 1, 1), [])  # which reports why it cannot run
@@ -40,7 +48,7 @@ def _run(session: Session, program: Program, launch: LaunchDescription | None, f
             f"{executable.kernel} compiled, but did not run: scalars and tensors without a static shape cannot be "
             f"generated. Add `launch`, with a list of `args` for {_signature(parameters)}."
         )
-        session.report(Finding(kind="unchecked", severity="advice", message=message, file=file))
+        session.report(Finding(kind="unchecked", severity="advice", message=message))
         return
 
     launch = launch or LaunchDescription()

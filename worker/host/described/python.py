@@ -92,14 +92,14 @@ def _find_kernel(namespace: dict[str, Any], name: str | None, file: str | None) 
 
 def _launch(session: Session, kernel: Any, launch: LaunchDescription) -> None:
     function = _layers(kernel)[-1]
+    path, line = get_jit_fn_file_line(function)
+    file = session.folder.name(path)
+    session.fallback_line = SourceLine(file=file, line=line) if file else None
+
     grid = grid_of(launch.grid or [1])
     given = _by_name(function, launch.args)
     _check_names(function, given, _supplied_by_decorators(kernel, given))
     values = {name: _value(session, function, name, argument) for name, argument in given.items()}
-
-    path, line = get_jit_fn_file_line(function)
-    file = session.folder.name(path)
-    session.fallback_line = SourceLine(file=file, line=line) if file else None
     outputs.watch(session, [value for value in values.values() if isinstance(value, tensors.HostTensor)])
     kernel[grid](**values)
 

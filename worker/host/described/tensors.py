@@ -78,7 +78,8 @@ def described(name: str, argument: TensorArgument, folder: JobFolder, seed: int)
     if expected is not None:
         shape, dtype = list(expected.shape), dtype or expected.dtype.name  # type: ignore[assignment]
     if shape is None or dtype is None:
-        raise BadLaunchError(f"{name} needs `shape` and `dtype`, or a `file` that has them.")
+        missing = " and ".join(field for field, value in [("`shape`", shape), ("`dtype`", dtype)] if value is None)
+        raise BadLaunchError(f"{name} needs {missing} in `args`, or a `file` or `expect` to tell it.")
     if np.dtype(dtype) == np.float64:
         raise BadLaunchError(f"{name} would be float64, as its file is, but the device has no float64. Use float32.")
 

@@ -6,12 +6,12 @@ import os
 import re
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import unquote
 
-from triton._C.libtriton import ir
+from triton._C.libtriton import ir, passes
 from triton.compiler import ASTSource, CompiledKernel, make_backend
 from triton.compiler.code_generator import CodeGenerator
 from triton.compiler.compiler import filter_traceback
@@ -82,11 +82,24 @@ def _ttir(src: Any, backend: Any, options: Any, folder: JobFolder) -> str:
     try:
         with _line_info():
             module = src.make_ir(options, backend.get_codegen_implementation(), backend.get_module_map(), context)
-            return _FILE_LOCATION.sub(lambda match: _job_location(match, folder), module.str())
+            return _FILE_LOCATION.sub(lambda match: _job_location(match, folder), _valid_text(module))
     except CompilationError as error:
         explained(error, [_rejection(error, folder)])
         filter_traceback(error)
         raise
+
+
+def _valid_text(module: Any) -> str:
+    """tl.extract_slice and tl.insert_slice build IR that no parser accepts until the vendor's first pass has folded
+    their sizes. Only for such a module, which MLIR prints in generic form, does that pass run here."""
+    text: str = module.str()
+    if '"builtin.module"' in text:
+        manager = ir.pass_manager(module.context)
+        passes.common.add_inliner(manager)
+        with suppress(RuntimeError):  # if it is still invalid, the compiler says where
+            manager.run(module)
+            text = module.str()
+    return text
 
 
 @contextmanager
@@ -123,8 +136,8 @@ def _rejection(error: BaseException, folder: JobFolder) -> Finding:
     lines = [line for cause in chain if (line := _rejected_line(cause, folder))]
     reason = chain[-1]
     message = reason.error_message or "The static assertion failed."
-    if reason.__cause__ is not None:
-        message = f"{type(reason.__cause__).__name__}: {reason.__cause__}"
+    if reason.__suppress_context__ and (wrapped := reason.__context__):  # whose repr the message is
+        message = f"{type(wrapped).__name__}: {wrapped}"
     finding = Finding(kind="compile-error", message=folder.scrub(f"Triton rejected the kernel: {message}"))
     return placed(finding, lines[-1] if lines else None)
 

@@ -114,6 +114,18 @@ def test_raw_addresses_reach_other_tensors():
     assert torch.equal(out, x)
 
 
+def test_slices_whose_ir_is_invalid_before_the_first_pass():
+    @triton.jit
+    def move(x_ptr):
+        x = tl.load(x_ptr + tl.arange(0, 32))
+        x = tl.insert_slice(x, tl.extract_slice(x, [16], [8], [1]), [0], [8], [1])
+        tl.store(x_ptr + tl.arange(0, 32), x)
+
+    x = torch.arange(32.0, device="npu")
+    move[(1,)](x)
+    assert x.tolist() == [*range(16, 24), *range(8, 32)]
+
+
 def test_all_blocks_parallel(monkeypatch):
     @triton.jit
     def number(out_ptr):
