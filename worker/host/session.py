@@ -7,13 +7,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import ClassVar
 
-from simulator.kernel import Kernel
-
 from triton import TritonError
 
 from compiler.request import CompileRequest
 from npubolt.request import OptionValue
 from npubolt.result import Finding, Launch, Output, SourceLine
+from simulator.kernel import Kernel
 from simulator.launch import Buffer, Grid, Value
 from worker.host import failures, timing
 from worker.host.errors import explained
