@@ -1,6 +1,7 @@
 """What runs in a job sandbox: the host side, with the worker behind a channel."""
 
 import json
+import os
 import traceback
 
 from compiler.request import CompileRequest
@@ -30,7 +31,9 @@ def warm_up() -> Body:
 def _run(message: bytes, channel: Inside) -> None:
     worker = _RemoteWorker(channel)
     try:
-        host.run(Assignment.model_validate_json(message), worker)
+        assignment = Assignment.model_validate_json(message)
+        os.chdir(assignment.folder)
+        host.run(assignment, worker)
     except Exception:
         worker.report(Finding(kind="service", message=f"npubolt failed to run the job:\n{traceback.format_exc()}"))
 

@@ -53,7 +53,7 @@ class Record:
         if has_room or self._status != before:  # a job always shows why it failed
             self._kept[kind] += 1
             self._attempt.append(item)
-        if self._status == "error" != before:
+        if self._status == "error" and before != "error":
             log.error("Job %s: a sandbox reports a fault of the service: %r", self._attempt.job_id, item)
 
     def fail(self, finding: Finding) -> None:

@@ -3,37 +3,20 @@
 Run it as `python -m benchmarks.latency`. It exits 1 if the ratio of the medians misses the target.
 """
 
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.service import service
 from npubolt.client import Client
 
 TARGET_RATIO = 0.5
 ROUNDS = 11
 HERE = Path(__file__).parent
 SCRIPT = HERE.parents[1] / "tests" / "cases" / "add.py"
-
-
-@contextmanager
-def service() -> Iterator[Client]:
-    with tempfile.TemporaryDirectory() as folder:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("NPUBOLT_")}
-        command = [sys.executable, "-P", "-m", "app", "serve", "--port", "0"]
-        environment["NPUBOLT_DATA_DIR"] = folder
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout
-                url = next(line for line in server.stdout if "listening on" in line).split()[-1]
-                yield Client(url, Path(folder, "token").read_text().strip())
-            finally:
-                server.terminate()
 
 
 def post(client: Client, no_cache: bool) -> None:

@@ -7,8 +7,8 @@ import pytest
 def tight(start_service, tmp_path_factory):
     packages = tmp_path_factory.mktemp("packages")
     (packages / "house_rules.py").write_text("BLOCK = 512")
-    limits = {"job_memory_bytes": 1_000_000_000, "job_disk_bytes": 50_000_000, "output_bytes": 100_000}
-    with start_service(job_seconds=4, job_processes=8, job_packages=packages, **limits) as service:
+    limits = {"job_memory_bytes": 500_000_000, "job_disk_bytes": 50_000_000, "output_bytes": 100_000}
+    with start_service(job_seconds=6, job_processes=8, job_packages=packages, **limits) as service:
         yield service.client
 
 
@@ -17,7 +17,7 @@ def tight(start_service, tmp_path_factory):
     [
         ("while True: pass", "NPUBOLT_JOB_SECONDS"),
         ("while True: print('flood ' * 100)", "NPUBOLT_OUTPUT_BYTES"),
-        ("import time; kept = b'x' * 1_200_000_000; time.sleep(60)", "NPUBOLT_JOB_MEMORY_BYTES"),
+        ("import time; kept = b'x' * 600_000_000; time.sleep(60)", "NPUBOLT_JOB_MEMORY_BYTES"),
         ("import os, time\nfor _ in range(4): os.fork()\ntime.sleep(60)", "NPUBOLT_JOB_PROCESSES"),
         (
             "import time\nfor n in 'abc': open(n, 'wb').write(bytes(20_000_000))\ntime.sleep(60)",

@@ -66,6 +66,11 @@ def test_a_user_s_own_module_wins_over_ours(client, add_py, module):
     assert (job.status, job.stdout.split()[0]) == ("passed", "mine")
 
 
+def test_a_script_starts_among_its_own_files(client):
+    files = {"main.py": "print(open('data/shape.txt').read())", "data/shape.txt": "4x4"}
+    assert client.submit(files=files, entry="main.py", wait=120).stdout == "4x4\n"
+
+
 def test_ordinary_python_works(client, run):
     job = run(
         client,

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 import npubolt
 
 _SYSTEM = """
-    /bin /lib /lib64 /usr /etc/alternatives /etc/ld.so.cache /etc/localtime /dev/random /dev/urandom /dev/zero
-    /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
+    /bin /lib /lib64 /usr /etc/alternatives /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/python3.11
+    /dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
 """
 # The checkout, or site-packages once installed.
 OUR_ROOT = Path(__file__).resolve().parents[2]
