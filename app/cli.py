@@ -1,6 +1,7 @@
 """The `npubolt-server` command."""
 
 import argparse
+import json
 import logging
 import os
 import signal
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
 from app import data_folder
+from app.api import create_api
 from app.local_worker import WORKER_COMMAND, LocalWorker
 from app.service import Service
 from app.watcher import Watcher
@@ -39,6 +41,8 @@ def main() -> None:
                 print("The database is up to date.")
             case "token":
                 print(data_folder.admin_token(settings))
+            case "openapi":
+                print(json.dumps(create_api().openapi(), indent=2))
     except (OSError, data_folder.AlreadyServing) as error:
         sys.exit(f"npubolt-server: {error}")
     except DBAPIError as error:
@@ -57,6 +61,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("worker", help="run one more worker")
     commands.add_parser("migrate", help="bring the database's schema up to date")
     commands.add_parser("token", help="print the API token")
+    commands.add_parser("openapi", help="print the API's OpenAPI document")
     return parser
 
 

@@ -49,9 +49,9 @@ async def _service(request: Request) -> Service:
 
 
 async def _jobs_url(request: Request) -> str:
-    return f"{str(request.base_url).rstrip('/')}{API_PREFIX}/jobs/"
+    return f"{str(request.base_url).rstrip('/')}/jobs/"
 
 
 CurrentService = Annotated[Service, Depends(_service)]
 JobsUrl = Annotated[str, Depends(_jobs_url)]
-"""With a job's id after it, that job's address as the caller reaches it."""
+"""With a job's id after it, the address of that job's page, as the caller reaches it."""

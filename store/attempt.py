@@ -79,7 +79,7 @@ class Attempt:
         row = CompilationRow(
             kernel=compilation.kernel,
             summary=compilation.model_dump(mode="json"),
-            passes=[entry.model_dump(mode="json") for entry in passes],
+            passes=[entry.model_dump(mode="json") for entry in packing.with_line_counts(passes, dumps)],
             dumps=[list(position) for position in positions],
         )
         with self._change() as change:

@@ -1,13 +1,18 @@
 """Packs the IR dumps of a compilation into frames, each of which is stored as one blob.
 
 Neighbouring dumps differ little, so they compress far better together. Bounded frames keep one pass quick to load.
+A dump is its plain text, which can be searched in place, and then its source lines as JSON.
 """
 
+import hashlib
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from npubolt.result import PassDump
+from pydantic_core import from_json
+
+from npubolt.result import Pass, PassDump
+from store import diff
 
 FRAME_BYTES = 4_000_000
 
@@ -16,20 +21,39 @@ class Position(NamedTuple):
     pass_index: int
     frame: int
     start: int
+    text_end: int
     end: int
+    digest: str
+    """Of the text, so that compilations can be compared without their dumps."""
 
 
 def pack(dumps: Mapping[int, PassDump]) -> tuple[list[bytes], list[Position]]:
     frames: list[bytearray] = []
     positions = []
     for index in sorted(dumps):
-        data = dumps[index].model_dump_json().encode()
+        text = dumps[index].ir.encode()
+        data = text + dumps[index].model_dump_json(exclude={"ir"}).encode()
         if not frames or len(frames[-1]) + len(data) > FRAME_BYTES:
             frames.append(bytearray())
         start = len(frames[-1])
         frames[-1] += data
-        positions.append(Position(index, len(frames) - 1, start, start + len(data)))
+        digest = hashlib.sha256(text).hexdigest()[:32]
+        positions.append(Position(index, len(frames) - 1, start, start + len(text), start + len(data), digest))
     return [bytes(frame) for frame in frames], positions
+
+
+def with_line_counts(passes: Sequence[Pass], dumps: Mapping[int, PassDump]) -> list[Pass]:
+    """Counted once, here, so that listing the passes reads no dump."""
+    counted = []
+    before: list[str] = []
+    for entry in passes:
+        if entry.index in dumps:
+            after = diff.lines_of(dumps[entry.index].ir, masked=True)
+            kept = sum(size for _, _, size in diff.matches(before, after))
+            entry = entry.model_copy(update={"added": len(after) - kept, "removed": len(before) - kept})
+            before = after
+        counted.append(entry)
+    return counted
 
 
 def locate(positions: Sequence[Position], pass_index: int) -> Position | None:
@@ -39,4 +63,5 @@ def locate(positions: Sequence[Position], pass_index: int) -> Position | None:
 
 
 def unpack(frame: bytes, position: Position) -> PassDump:
-    return PassDump.model_validate_json(frame[position.start : position.end])
+    text = frame[position.start : position.text_end].decode()
+    return PassDump(ir=text, **from_json(frame[position.text_end : position.end]))

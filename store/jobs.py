@@ -4,12 +4,23 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import exists, select
+from sqlalchemy import ColumnElement, exists, or_, select
 from sqlalchemy.orm import Session
 
 from npubolt.events import EVENT_MODELS, Event, StatusChange, Stdout
 from npubolt.request import JobSettings
-from npubolt.result import UNFINISHED, Compilation, Finding, Job, JobFilter, JobPage, JobSummary, Launch, TestResult
+from npubolt.result import (
+    UNFINISHED,
+    Compilation,
+    Finding,
+    Job,
+    JobFilter,
+    JobPage,
+    JobSummary,
+    JobUpdate,
+    Launch,
+    TestResult,
+)
 from store.backend import Backend, JobChange, no_such_job
 from store.blobs import Content
 from store.tables import CompilationRow, EventRow, JobCompilationRow, JobFileRow, JobRow, LabelRow
@@ -22,7 +33,7 @@ class Jobs:
         self._backend = backend
         self._database = backend.database
 
-    def submit(self, settings: JobSettings, files: Mapping[str, Content]) -> str:
+    def submit(self, settings: JobSettings, files: Mapping[str, Content], person: str = "admin") -> str:
         """Queues a job that the caller has checked, and returns its id."""
         blobs = self._backend.blobs.stage(files.values())
         job_id = secrets.token_hex(8)
@@ -30,6 +41,7 @@ class Jobs:
             id=job_id,
             status="queued",
             name=settings.name or settings.entry or "",
+            person=person,
             project=settings.project,
             target=settings.target,
             settings=settings.model_dump(mode="json"),
@@ -78,12 +90,14 @@ class Jobs:
 
     def page(self, wanted: JobFilter, url_prefix: str = "") -> JobPage:
         """Newest first. Paging by key costs the same at any depth, and new jobs do not shift it."""
-        equal = wanted.model_dump(include={"status", "project", "target"}, exclude_none=True)
+        equal = wanted.model_dump(include={"status", "person", "pinned", "project", "target"}, exclude_none=True)
         query = select(JobRow).filter_by(**equal).order_by(JobRow.number.desc()).limit(wanted.limit + 1)
         if wanted.cursor is not None:
             query = query.where(JobRow.number < wanted.cursor)
         if wanted.name is not None:
             query = query.where(JobRow.name.icontains(wanted.name, autoescape=True))
+        if wanted.text is not None:
+            query = query.where(_mentions(wanted.text))
         if wanted.kernel is not None:
             users = select(JobCompilationRow.job_id).join(CompilationRow).filter_by(kernel=wanted.kernel)
             query = query.where(JobRow.id.in_(users))
@@ -99,6 +113,11 @@ class Jobs:
             next_cursor=shown[-1].number if len(rows) > len(shown) else None,
         )
 
+    def update(self, job_id: str, update: JobUpdate) -> None:
+        with self._backend.change(job_id) as change:
+            for column, value in update.model_dump(exclude_none=True).items():
+                setattr(change.job, column, value)
+
     def cancel(self, job_id: str) -> None:
         """Takes effect at once, since it fences the worker out. A finished job stays as it is."""
         with self._backend.change(job_id) as change:
@@ -111,6 +130,16 @@ class Jobs:
             change.drop_files(submitted=True)
             change.session.delete(change.job)
         self._backend.doorbell.ring(job_id)
+
+
+def _mentions(text: str) -> ColumnElement[bool]:
+    kernels = select(JobCompilationRow.job_id).join(CompilationRow)
+    return or_(
+        JobRow.name.icontains(text, autoescape=True),
+        JobRow.id.istartswith(text, autoescape=True),
+        exists().where(LabelRow.job_id == JobRow.id, LabelRow.value.icontains(text, autoescape=True)),
+        JobRow.id.in_(kernels.where(CompilationRow.kernel.icontains(text, autoescape=True))),
+    )
 
 
 def _is_finished(session: Session, job_id: str) -> bool:
@@ -127,6 +156,17 @@ def _events(session: Session, job_id: str, after: int, limit: int | None) -> lis
 
 
 def _summary(job: JobRow, url_prefix: str) -> dict[str, Any]:
-    columns = ("id", "status", "name", "project", "target", "created_at", "started_at", "finished_at")
+    columns = (
+        "id",
+        "status",
+        "name",
+        "person",
+        "pinned",
+        "project",
+        "target",
+        "created_at",
+        "started_at",
+        "finished_at",
+    )
     fields = {column: getattr(job, column) for column in columns}
     return fields | {"url": url_prefix + job.id, "labels": job.settings["labels"]}

@@ -1,10 +1,12 @@
 """The large results of a job, read one at a time: passes, dumps and artifacts."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from sqlalchemy import CompoundSelect, Text, case, cast, literal, select, union_all
 from sqlalchemy.orm import Session
 
+from npubolt.comparison import Occurrences
 from npubolt.result import Artifact, Pass, PassDump
 from store import dumps
 from store.backend import Backend, NotFound, no_such_job
@@ -23,11 +25,31 @@ class Results:
     def dump(self, job_id: str, compilation: int, pass_index: int) -> PassDump:
         with self._database.read() as session:
             row = _compilation(session, job_id, compilation)
-            position = dumps.locate([dumps.Position(*fields) for fields in row.dumps], pass_index)
+            position = dumps.locate(_positions(row), pass_index)
             if position is None or all(entry["index"] != pass_index for entry in row.passes):
                 raise NotFound(f"Compilation {compilation} has no pass {pass_index}: it has {len(row.passes)}, from 0.")
             frame = session.get_one(CompilationFileRow, (row.id, "frame", str(position.frame)))
         return dumps.unpack(self._blobs.read(frame.sha256), position)
+
+    def positions(self, job_id: str, compilation: int) -> list[dumps.Position]:
+        with self._database.read() as session:
+            return _positions(_compilation(session, job_id, compilation))
+
+    def search(self, job_id: str, compilation: int, text: str) -> list[Occurrences]:
+        """Holds one frame at a time."""
+        with self._database.read() as session:
+            row = _compilation(session, job_id, compilation)
+            positions = _positions(row)
+            files = session.scalars(select(CompilationFileRow).filter_by(compilation_id=row.id, role="frame"))
+            frames = {int(file.name): file.sha256 for file in files}
+        found: list[Occurrences] = []
+        for number, group in groupby(positions, key=lambda position: position.frame):
+            frame = self._blobs.read(frames[number])
+            for position in group:
+                count = frame.count(text.encode(), position.start, position.text_end)
+                if count != (found[-1].count if found else 0):
+                    found.append(Occurrences(index=position.pass_index, count=count))
+        return found
 
     def artifacts(self, job_id: str, name: str | None = None) -> list[Artifact]:
         files = _files(job_id).subquery()
@@ -41,7 +63,14 @@ class Results:
         found = self.artifacts(job_id, name)
         if not found:
             raise NotFound(f"Job {job_id} has no artifact {name!r}.")
-        return found[0], self._blobs.chunks(found[0].sha256)
+        return found[0], self.chunks(found[0])
+
+    def chunks(self, artifact: Artifact) -> Iterator[bytes]:
+        return self._blobs.chunks(artifact.sha256)
+
+
+def _positions(row: CompilationRow) -> list[dumps.Position]:
+    return [dumps.Position(*fields) for fields in row.dumps]
 
 
 def _files(job_id: str) -> CompoundSelect[str, str]:

@@ -4,11 +4,13 @@ from sqlalchemy import URL
 
 from store.backend import Backend
 from store.blobs import Blobs
+from store.comparisons import Comparisons
 from store.database import Database
 from store.doorbell import Doorbell
 from store.jobs import Jobs
 from store.queue import Queue
 from store.results import Results
+from store.sessions import Sessions
 from store.settings import Settings
 
 
@@ -31,6 +33,8 @@ class Store:
         self.jobs = Jobs(backend)
         self.queue = Queue(backend)
         self.results = Results(backend)
+        self.comparisons = Comparisons(self.results)
+        self.sessions = Sessions(self.database)
 
     def migrate(self) -> None:
         """Brings the schema up to date, in one transaction."""

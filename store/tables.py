@@ -32,6 +32,8 @@ class JobRow(Base):
     id: Mapped[str] = mapped_column(unique=True)
     status: Mapped[str]
     name: Mapped[str]
+    person: Mapped[str]
+    pinned: Mapped[bool] = mapped_column(default=False)
     project: Mapped[str]
     target: Mapped[str]
     settings: Mapped[dict[str, Any]] = mapped_column(JSON)
@@ -91,7 +93,7 @@ class CompilationRow(Base):
     kernel: Mapped[str] = mapped_column(index=True)
     summary: Mapped[dict[str, Any]] = mapped_column(JSON)
     passes: Mapped[list[dict[str, Any]]] = mapped_column(JSON, deferred=True)
-    dumps: Mapped[list[list[int]]] = mapped_column(JSON, deferred=True)
+    dumps: Mapped[list[list[Any]]] = mapped_column(JSON, deferred=True)
     """The fields of a `dumps.Position` for each dump, in the order of the passes."""
 
 
@@ -127,3 +129,12 @@ class WorkerRow(Base):
     toolchain: Mapped[dict[str, Any]] = mapped_column(JSON)
     problem: Mapped[str | None]
     announced_at: Mapped[float]
+
+
+class SessionRow(Base):
+    __tablename__ = "sessions"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    """Of the cookie."""
+    credential: Mapped[str]
+    expires_at: Mapped[float]

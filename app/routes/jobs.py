@@ -8,6 +8,7 @@ from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
+from app.access import CurrentCaller
 from app.openapi import EVENT_STREAM, SUBMISSION_BODY
 from app.routes.parameters import JobId
 from app.service import CurrentService, JobsUrl, Service
@@ -15,7 +16,7 @@ from app.submission.body import Submission, read_submission
 from app.submission.files import name_files
 from app.submission.settings import check_settings
 from npubolt.events import EVENT_NAMES, Event
-from npubolt.result import UNFINISHED, Job, JobFilter, JobPage
+from npubolt.result import UNFINISHED, Job, JobFilter, JobPage, JobUpdate
 from npubolt.toolchain import Toolchain
 from store.backend import NotFound
 
@@ -32,23 +33,28 @@ _KEEP_ALIVE_SECONDS = 15
     openapi_extra={"requestBody": SUBMISSION_BODY},
 )
 async def submit_job(
-    request: Request, response: Response, service: CurrentService, jobs_url: JobsUrl, wait: Wait = 0
+    request: Request,
+    response: Response,
+    service: CurrentService,
+    caller: CurrentCaller,
+    jobs_url: JobsUrl,
+    wait: Wait = 0,
 ) -> Job:
     """Queues a job. It is stored before the answer, and survives a restart of the service."""
     async with read_submission(request, service.store.settings) as submission:
         toolchain, problem = await service.announcement()
         if problem:
             raise HTTPException(503, problem)
-        job_id = await run_in_threadpool(_queue, service, submission, toolchain)
+        job_id = await run_in_threadpool(_queue, service, submission, toolchain, caller.person)
     job = await read_job(job_id, service, jobs_url, wait)
     response.status_code = 202 if job.status in UNFINISHED else 200
-    response.headers["Location"] = job.url
+    response.headers["Location"] = str(request.url_for("read_job", job_id=job_id))
     return job
 
 
-def _queue(service: Service, submission: Submission, toolchain: Toolchain) -> str:
+def _queue(service: Service, submission: Submission, toolchain: Toolchain, person: str) -> str:
     files = name_files(submission.files)
-    job_id = service.store.jobs.submit(check_settings(submission.settings, files, toolchain), files)
+    job_id = service.store.jobs.submit(check_settings(submission.settings, files, toolchain), files, person)
     service.wake_worker()
     return job_id
 
@@ -100,6 +106,13 @@ def _frame(event: Event) -> str:
     # In ASCII, because many readers also split lines at U+2028 and its like.
     data = event.data.model_dump_json(ensure_ascii=True)
     return f"id: {event.id}\nevent: {EVENT_NAMES[type(event.data)]}\ndata: {data}\n\n"
+
+
+@router.patch("/{job_id}")
+def update_job(job_id: JobId, update: JobUpdate, service: CurrentService, jobs_url: JobsUrl) -> Job:
+    """Renames or pins a job."""
+    service.store.jobs.update(job_id, update)
+    return service.store.jobs.get(job_id, jobs_url)
 
 
 @router.post("/{job_id}/cancel")

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
+from app import reproducer
 from app.routes.parameters import Index, JobId
 from app.service import CurrentService
 from npubolt.result import Artifact, Pass, PassDump
@@ -13,6 +14,7 @@ from npubolt.result import Artifact, Pass, PassDump
 router = APIRouter(prefix="/jobs/{job_id}", tags=["results"])
 
 _BYTES = "application/octet-stream"
+_ZIP = "application/zip"
 
 
 @router.get("/compilations/{compilation}/passes")
@@ -45,3 +47,13 @@ def download_artifact(job_id: JobId, name: str, service: CurrentService) -> Stre
         "ETag": f'"{artifact.sha256}"',
     }
     return StreamingResponse(chunks, headers=headers, media_type=_BYTES)
+
+
+@router.get("/reproducer", response_class=StreamingResponse, responses={200: {"content": {_ZIP: {}}}})
+def download_reproducer(job_id: JobId, service: CurrentService) -> StreamingResponse:
+    """A zip file of the job's settings and artifacts, with a script that repeats each compilation by hand."""
+    job = service.store.jobs.get(job_id)
+    announcement = service.store.queue.announcement()
+    chunks = reproducer.archive(job, service.store.results, announcement.toolchain.versions if announcement else {})
+    headers = {"Content-Disposition": f'attachment; filename="npubolt-{job.id}.zip"'}
+    return StreamingResponse(chunks, headers=headers, media_type=_ZIP)

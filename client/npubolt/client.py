@@ -12,11 +12,12 @@ from urllib.parse import quote
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
+from npubolt.comparison import Diff, Divergence, Occurrences
 from npubolt.connection import TIMEOUT_SECONDS, Connection
 from npubolt.errors import BadInput, Unreachable
 from npubolt.events import EVENT_MODELS, Event, StatusChange
 from npubolt.request import JobSettings
-from npubolt.result import UNFINISHED, Artifact, Job, JobFilter, JobPage, JobSummary, Pass, PassDump
+from npubolt.result import UNFINISHED, Artifact, Job, JobFilter, JobPage, JobSummary, JobUpdate, Pass, PassDump
 from npubolt.toolchain import Limits, Option, Target
 from npubolt.upload import Upload, gather
 from npubolt.wording import field_problems, summarise
@@ -120,6 +121,10 @@ class Client:
     def cancel(self, job_id: str) -> Job:
         return Job.model_validate_json(self._connection.request("POST", f"{_job_path(job_id)}/cancel"))
 
+    def update(self, job_id: str, *, name: str | None = None, pinned: bool | None = None) -> Job:
+        update = JobUpdate.model_construct(name=name, pinned=pinned).model_dump()
+        return Job.model_validate_json(self._connection.request("PATCH", _job_path(job_id), json=update))
+
     def delete(self, job_id: str) -> None:
         self._connection.request("DELETE", _job_path(job_id))
 
@@ -129,6 +134,19 @@ class Client:
     def dump(self, job_id: str, compilation: int, index: int) -> PassDump:
         """The IR after one pass."""
         return PassDump.model_validate_json(self._get(job_id, f"compilations/{compilation}/passes/{index}"))
+
+    def diff(self, job_id: str, compilation: int, index: int, **query: str | int) -> Diff:
+        """What a pass changed. The keywords are `mask`, `against`, `against_compilation` and `against_index`."""
+        return Diff.model_validate_json(self._get(job_id, f"compilations/{compilation}/passes/{index}/diff", **query))
+
+    def divergence(self, job_id: str, compilation: int, **query: str | int) -> Divergence:
+        """Where two compilations part. The keywords are `against` and `against_compilation`."""
+        return Divergence.model_validate_json(self._get(job_id, f"compilations/{compilation}/divergence", **query))
+
+    def search(self, job_id: str, compilation: int, text: str) -> list[Occurrences]:
+        """The passes that change how often a text occurs."""
+        found = self._get(job_id, f"compilations/{compilation}/search", text=text)
+        return TypeAdapter(list[Occurrences]).validate_json(found)
 
     def artifacts(self, job_id: str) -> list[Artifact]:
         return TypeAdapter(list[Artifact]).validate_json(self._get(job_id, "artifacts"))
@@ -145,8 +163,8 @@ class Client:
     def limits(self) -> Limits:
         return Limits.model_validate_json(self._connection.request("GET", "/limits"))
 
-    def _get(self, job_id: str, path: str) -> bytes:
-        return self._connection.request("GET", f"{_job_path(job_id)}/{path}")
+    def _get(self, job_id: str, path: str, **query: str | int) -> bytes:
+        return self._connection.request("GET", f"{_job_path(job_id)}/{path}", params=query)
 
     def _waiting(self, method: str, path: str, seconds: float, **arguments: Any) -> bytes:
         timeout = seconds + TIMEOUT_SECONDS

@@ -54,6 +54,16 @@ class Finding(Model):
     message: str
     file: str | None = None
     line: int | None = None
+    stack: list[SourceLine] = []
+    """The calls that the line was inlined into, innermost first."""
+    count: int = 1
+    """How often the launch repeated it. The message tells of the first time."""
+    launch: int | None = None
+    """An index into the job's launches."""
+    program: int | None = None
+    """The program's number in launch order: the grid's last axis runs fastest."""
+    step: int | None = None
+    """How many instructions the program's cores had issued before it."""
     test: str | None = None
     """The test during which it arose."""
 
@@ -74,6 +84,8 @@ class Compilation(Model):
     options: dict[str, OptionValue] = {}
     """What the vendor's compiler was given, Triton's own flags included."""
     seconds: float = 0
+    memory: dict[str, int] = {}
+    """The bytes that it needs of each on-chip memory that it uses: UB, L1, L0A, L0B and L0C."""
 
 
 class Output(Model):
@@ -100,8 +112,12 @@ class Launch(Model):
 class JobSummary(Model):
     id: str
     url: str
+    """The job's page in the browser."""
     status: Status
     name: str
+    person: str
+    """Who submitted it."""
+    pinned: bool
     project: str
     target: str
     labels: dict[str, str]
@@ -111,6 +127,8 @@ class JobSummary(Model):
 
 
 class Job(JobSummary):
+    queue_position: int | None = None
+    """While it is queued, about how many jobs will start before it."""
     settings: JobSettings
     files: list[str]
     stdout: str
@@ -127,17 +145,30 @@ class JobFilter(Model):
     model_config = ConfigDict(extra="forbid")
 
     status: Status | None = None
+    person: str | None = None
+    pinned: bool | None = None
     project: str | None = None
     target: str | None = None
     kernel: str | None = None
     """The name of a kernel that the job compiled."""
     name: str | None = None
     """Text in the job's name, in any case."""
+    text: str | None = None
+    """Text in the job's name, id, labels or kernels, in any case."""
     label: list[str] = []
     """NAME=VALUE, or NAME for any value. A job must have them all."""
     limit: int = Field(50, ge=1, le=500)
     cursor: int | None = Field(None, ge=0, lt=2**63)
     """The `next_cursor` of the page before."""
+
+
+class JobUpdate(Model):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    name: str | None = Field(None, min_length=1, max_length=500, pattern=r"^[^\x00]*$")
+    pinned: bool | None = None
 
 
 class JobPage(Model):
@@ -155,6 +186,9 @@ class Pass(Model):
     failed: bool = False
     attempt: int = 0
     """Counts the compiler's own retries."""
+    added: int = 0
+    """Lines, not counting those in which only the names of values changed."""
+    removed: int = 0
 
 
 class PassDump(Model):

@@ -1,30 +1,20 @@
 """`npubolt run`."""
 
 import argparse
-import io
 import json
-import sys
 from functools import cache
 from typing import Any
 
 from npubolt.client import Client
-from npubolt.errors import NpuboltError
 from npubolt.result import Job
-from npubolt.terminal import Terminal, plain
+from npubolt.terminal import Terminal
 from npubolt.wording import split_list
 
 _EXIT_CODES = {"passed": 0, "failed": 1}
 
 
-def run(arguments: argparse.Namespace) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a job may print what this terminal's encoding lacks
-    try:
-        with Client() as client:
-            return _EXIT_CODES.get(_run(client, arguments).status, 2)
-    except NpuboltError as error:
-        print(f"npubolt: {plain(str(error))}", file=sys.stderr)
-        return 2
+def run(client: Client, arguments: argparse.Namespace) -> int:
+    return _EXIT_CODES.get(_run(client, arguments).status, 2)
 
 
 def _run(client: Client, arguments: argparse.Namespace) -> Job:

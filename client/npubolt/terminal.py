@@ -69,6 +69,9 @@ class Terminal:
             if self._unfinished_line:
                 self.output("\n")
 
+    def line(self, text: str, style: str = "") -> None:
+        self._print((text, style))
+
     def report(self, job: Job, read_source: Callable[[str], str]) -> None:
         self._tests(job.tests)
         for finding in job.findings:

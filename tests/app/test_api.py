@@ -33,15 +33,15 @@ def test_every_route_but_health_needs_the_token(api, document, authorization):
 
 
 def test_every_route_of_a_missing_job_says_so(api, document):
-    details = [refusal(api.http.request(*route), 404) for route in routes(api, document) if "/jobs/0" in route[1]]
-    assert len(details) == 8
+    requests = [route for route in routes(api, document) if "/jobs/0" in route[1]]
+    details = [refusal(api.http.request(*route, params={"text": "x"}, json={}), 404) for route in requests]
+    assert len(details) == 14
     assert all("no job '0'" in detail for detail in details)
 
 
-def test_unknown_routes_are_problems_and_the_home_page_is_text(api):
-    assert "no route GET /docs" in refusal(api.http.get(f"{api.url}/docs"), 404)
+def test_unknown_routes_are_problems(api):
+    assert "no route GET /api/v1/docs" in refusal(api.http.get("/docs"), 404)
     assert "no route PUT" in refusal(api.http.put("/jobs"), 405)
-    assert "/api/v1/openapi.json" in api.http.get(f"{api.url}/").text
 
 
 @pytest.mark.parametrize(

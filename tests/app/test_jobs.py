@@ -44,11 +44,11 @@ def test_wait_answers_when_the_job_ends(api, no_polling):
 
 
 def test_wait_runs_out(api):
-    assert api.http.get(api.submit().json()["url"], params={"wait": 0.05}).json()["status"] == "queued"
+    assert api.http.get(api.submit().headers["location"], params={"wait": 0.05}).json()["status"] == "queued"
 
 
 def test_more_requests_can_wait_than_the_server_has_threads(api, no_polling):
-    url = api.submit().json()["url"]
+    url = api.submit().headers["location"]
     with ThreadPoolExecutor(60) as pool:
         answers = [pool.submit(api.http.get, url, params={"wait": 3600}) for _ in range(60)]
         until_waiting(api, 60)
@@ -57,7 +57,7 @@ def test_more_requests_can_wait_than_the_server_has_threads(api, no_polling):
 
 
 def test_events_come_live_and_resume(api, no_polling):
-    url = api.submit().json()["url"] + "/events"
+    url = api.submit().headers["location"] + "/events"
     with api.http.stream("GET", url) as response:
         events = read_events(response.iter_lines())
         assert next(events) == (1, "status", {"status": "queued"})
@@ -73,7 +73,7 @@ def test_events_come_live_and_resume(api, no_polling):
 
 
 def test_deleting_a_job_ends_its_stream(api, no_polling):
-    url = api.submit().json()["url"]
+    url = api.submit().headers["location"]
     with api.http.stream("GET", f"{url}/events") as response:
         events = read_events(response.iter_lines())
         next(events)
@@ -126,7 +126,7 @@ def test_a_misspelt_filter_is_refused(api):
 
 
 def test_passes_and_their_dumps(api):
-    url = api.submit().json()["url"]
+    url = api.submit().headers["location"]
     add_compilation(api.claim())
     passes = api.http.get(f"{url}/compilations/0/passes").json()
     assert [(entry["name"], entry["changed"]) for entry in passes] == [
@@ -142,7 +142,7 @@ def test_passes_and_their_dumps(api):
 
 
 def test_an_artifact_is_never_active_content(api):
-    url = api.submit().json()["url"]
+    url = api.submit().headers["location"]
     api.claim().add_artifact('out/报告 "1".html', b"<b>bold</b>")
     assert [entry["name"] for entry in api.http.get(f"{url}/artifacts").json()] == [
         'out/报告 "1".html',
