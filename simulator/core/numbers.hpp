@@ -87,10 +87,10 @@ void widen_all(Wide<T>* to, const u8* from, u64 count) {
 #ifdef __F16C__
   if constexpr (std::is_same_v<T, Half>) {
 #ifdef __AVX512F__
-    for (; lane + 16 <= count; lane += 16)
+    for (; lane < count / 16 * 16; lane += 16)
       _mm512_storeu_ps(to + lane, _mm512_maskz_cvtph_ps(0xffff, load<__m256i>(from + 2 * lane)));
 #endif
-    for (; lane + 8 <= count; lane += 8) _mm256_storeu_ps(to + lane, _mm256_cvtph_ps(load<__m128i>(from + 2 * lane)));
+    for (; lane < count / 8 * 8; lane += 8) _mm256_storeu_ps(to + lane, _mm256_cvtph_ps(load<__m128i>(from + 2 * lane)));
   }
 #endif
   for (; lane < count; ++lane) to[lane] = static_cast<Wide<T>>(load<T>(from, lane));
@@ -102,10 +102,10 @@ void narrow_all(u8* to, const Wide<T>* from, u64 count) {
 #ifdef __F16C__
   if constexpr (std::is_same_v<T, Half>) {
 #ifdef __AVX512F__
-    for (; lane + 16 <= count; lane += 16)
+    for (; lane < count / 16 * 16; lane += 16)
       store(to + 2 * lane, 0, _mm512_maskz_cvtps_ph(0xffff, _mm512_loadu_ps(from + lane), _MM_FROUND_TO_NEAREST_INT));
 #endif
-    for (; lane + 8 <= count; lane += 8)
+    for (; lane < count / 8 * 8; lane += 8)
       store(to + 2 * lane, 0, _mm256_cvtps_ph(_mm256_loadu_ps(from + lane), _MM_FROUND_TO_NEAREST_INT));
   }
 #endif

@@ -1,0 +1,123 @@
+"""Runs the workloads on one engine, checks their results, and prints each one's time as a line of JSON.
+
+The same file runs as a job, under TRITON_INTERPRET=1, and on NumPy. ENGINE, SCALE and ONLY come from the environment.
+"""
+
+import json
+import os
+import resource
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import kernels
+import numpy as np
+import torch
+
+SCALE = int(os.environ.get("SCALE", "1"))
+BLOCK = 1024
+PROGRAMS = 1024 * SCALE
+
+
+class Workload(NamedTuple):
+    launch: Callable[[], object]
+    out: torch.Tensor
+    numpy: Callable[[], Any]
+    """The same result, computed in float32 where the kernel's inputs are float16."""
+    tolerance: float = 1e-6
+
+
+def elementwise(kernel: Any, x: torch.Tensor, y: torch.Tensor, function: Callable[[Any, Any], Any]) -> Workload:
+    out = torch.zeros_like(x)
+    return Workload(lambda: kernel[(PROGRAMS,)](x, y, out, BLOCK), out, lambda: function(x.numpy(), y.numpy()))
+
+
+def floats() -> torch.Tensor:
+    return torch.randn(PROGRAMS * BLOCK)
+
+
+def integers(limit: int) -> torch.Tensor:
+    return torch.randint(limit, (PROGRAMS * BLOCK,))
+
+
+def halves(*shape: int) -> tuple[torch.Tensor, Any]:
+    tensor = torch.randn(shape, dtype=torch.float16)
+    return tensor, tensor.float().numpy()
+
+
+def numpy_softmax(scores: Any) -> Any:
+    powers = np.exp(scores - scores.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
+
+
+def softmax() -> Workload:
+    x = torch.randn(1823 * SCALE, 781)
+    out = torch.zeros_like(x)
+    return Workload(lambda: kernels.softmax[(len(x),)](x, out, 781, BLOCK), out, lambda: numpy_softmax(x.numpy()))
+
+
+def layer_norm() -> Workload:
+    (x, rows), (gain, gains), (bias, biases) = halves(1151 * SCALE, 781), halves(781), halves(781)
+    out = torch.zeros_like(x)
+
+    def numpy() -> Any:
+        return (rows - rows.mean(1, keepdims=True)) / np.sqrt(rows.var(1, keepdims=True) + 1e-5) * gains + biases
+
+    return Workload(lambda: kernels.layer_norm[(len(x),)](x, gain, bias, out, 781, BLOCK), out, numpy, 1e-3)
+
+
+def matmul() -> Workload:
+    (a, left), (b, right) = halves(1024 * SCALE, 1024), halves(1024, 1024)
+    out = torch.zeros_like(a)
+    return Workload(lambda: kernels.matmul[(8 * SCALE, 8)](a, b, out, 1024, 1024, 128), out, lambda: left @ right, 1e-3)
+
+
+def attention() -> Workload:
+    (q, queries), (k, keys), (v, values) = (halves(2 * SCALE, 1024, 64) for _ in range(3))
+    out = torch.zeros_like(q)
+
+    def numpy() -> Any:
+        return numpy_softmax(queries @ keys.transpose(0, 2, 1) * 0.125) @ values
+
+    return Workload(lambda: kernels.attention[(16, len(q))](q, k, v, out, 0.125, 1024, 64, 64), out, numpy, 1e-3)
+
+
+WORKLOADS: dict[str, Callable[[], Workload]] = {
+    "add": lambda: elementwise(kernels.add, floats(), floats(), np.add),
+    "where": lambda: elementwise(kernels.where, floats(), floats(), lambda x, y: np.where(x > 0, x, y)),
+    "gather": lambda: elementwise(kernels.gather, floats(), integers(PROGRAMS * BLOCK), np.take),
+    "int64 multiply": lambda: elementwise(kernels.multiply, integers(2**31), integers(2**31), np.multiply),
+    "softmax": softmax,
+    "layer norm": layer_norm,
+    "matmul": matmul,
+    "attention": attention,
+}
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+
+
+def measure(name: str, engine: str) -> dict[str, object]:
+    workload = WORKLOADS[name]()
+    work = workload.numpy if engine == "numpy" else workload.launch
+    before = peak_megabytes()
+    # The fastest round is the one least disturbed by other work, and leaves out the compilation.
+    fastest = min(seconds(work) for _ in range(2 if engine == "interpreter" else 15))
+    megabytes = peak_megabytes() - before
+    if engine != "numpy":
+        np.testing.assert_allclose(workload.out.numpy(), workload.numpy(), workload.tolerance, workload.tolerance)
+    return {"name": name, "seconds": fastest, "megabytes": megabytes}
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    for chosen in os.environ["ONLY"].split(",") if "ONLY" in os.environ else WORKLOADS:
+        print(json.dumps(measure(chosen, os.environ.get("ENGINE", "simulator"))))
