@@ -1,0 +1,81 @@
+"""Sums up the jobs of a suite, given by file name."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from npubolt.result import Finding, Job
+
+_CAUSE_WIDTH = 150
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: str
+    cause: str = ""
+
+
+def verdicts(job: Job) -> Iterator[Verdict]:
+    """One for each test. A script counts as one test, and so does a job's failure that no test accounts for."""
+    errors = [found for found in job.findings if found.severity == "error"]
+    for test in job.tests:
+        # A test that catches a fault's exception has not passed.
+        if own := [error for error in errors if error.test == test.name]:
+            yield Verdict("failed", _cause(own[0]))
+        else:
+            yield Verdict(test.outcome, _in_general(test.message or ""))
+    names = {test.name for test in job.tests}
+    if others := [error for error in errors if error.test not in names and error.kind != "nothing-to-run"]:
+        yield Verdict("failed", _cause(others[0]))
+    elif job.status in ("error", "cancelled"):
+        yield Verdict("failed", f"the job ended as {job.status}")
+    elif job.status == "passed" and not job.tests:
+        yield Verdict("passed")
+
+
+def outline(job: Job) -> str:
+    counts = Counter(verdict.outcome for verdict in verdicts(job))
+    return ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items())) or "nothing to run"
+
+
+def pass_rate(jobs: Mapping[str, Job]) -> float:
+    """Of the tests that are not skipped."""
+    counts = _outcomes(jobs)
+    return counts["passed"] / max(1, counts["passed"] + counts["failed"])
+
+
+def print_suite(jobs: Mapping[str, Job]) -> None:
+    counts = _outcomes(jobs)
+    print(f"  {counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped: {pass_rate(jobs):.1%}")
+    launches = [launch for job in jobs.values() for launch in job.launches]
+    seconds = sum(launch.simulator_seconds for launch in launches)
+    print(f"  {len(launches)} launches, which the simulator ran in {seconds:.0f} s")
+    if empty := [name for name, job in jobs.items() if not any(verdicts(job))]:
+        print(f"  Files that run nothing: {', '.join(empty)}")
+
+    groups: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for name, job in jobs.items():
+        for verdict in verdicts(job):
+            if verdict.outcome != "passed":
+                groups[f"Tests {verdict.outcome}, by cause"][verdict.cause][name] += 1
+        for found in job.findings:
+            groups["Findings, by kind"][f"{found.kind} ({found.severity})"][name] += 1
+    for title, group in sorted(groups.items(), reverse=True):
+        print(f"\n  {title}")
+        for label, files in sorted(group.items(), key=lambda item: -item[1].total()):
+            print(f"  {files.total():5} {label}")
+            print("        " + ", ".join(f"{name} ({count})" for name, count in files.items()))
+
+
+def _outcomes(jobs: Mapping[str, Job]) -> Counter[str]:
+    return Counter(verdict.outcome for job in jobs.values() for verdict in verdicts(job))
+
+
+def _cause(error: Finding) -> str:
+    return f"{error.kind}: {_in_general(error.message)}"
+
+
+def _in_general(message: str) -> str:
+    """The first line without its numbers, so that like failures fall together."""
+    return re.sub(r"\b\d[\d,]*(\.\d+)?\b", "N", message.strip().partition("\n")[0])[:_CAUSE_WIDTH]
