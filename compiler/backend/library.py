@@ -16,33 +16,55 @@ from compiler.ir.syntax import split
 
 # These are the files that bishengir-compile names. The `.c220.bc` ones beside them have other signatures.
 _FILES: dict[CoreKind, str] = {"vector": "meta_op.aiv.bc", "cube": "meta_op.aic.bc"}
+# Mixed kernels print and assert through templates of their own, whose names end in `.vector` or `.cube`.
+_MIXED_FILES: dict[CoreKind, str] = {"vector": "meta_op.mix.aiv.bc", "cube": "meta_op.mix.aic.bc"}
 _ENTRY = "@_mlir_ciface_"
+_INTRINSIC = "@hivm."
 _REFERENCE = re.compile(r'@[\w.]+|%(?:struct|class|union)\.[\w.]+|%"[^"]+"')
 
 
-def bitcode_path(core: CoreKind) -> Path:
-    return Path(str(distribution("ascendnpu-ir").locate_file(f"ascendnpuir/lib/{_FILES[core]}")))
+def bitcode_path(core: CoreKind, *, mixed: bool = False) -> Path:
+    name = (_MIXED_FILES if mixed else _FILES)[core]
+    return Path(str(distribution("ascendnpu-ir").locate_file(f"ascendnpuir/lib/{name}")))
+
+
+def _retargeted(source: Path, cache: Path) -> dict[str, str]:
+    bitcode = source.read_bytes()
+    recipe = b"".join(Path(str(module.__file__)).read_bytes() for module in (abi, retarget))
+    key = hashlib.sha256(bitcode + recipe + version("llvmlite").encode()).hexdigest()[:16]
+    path = cache / f"operators-{source.stem}-{key}.json.zst"
+    if not path.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=cache, delete=False) as file:
+            file.write(zstandard.compress(json.dumps(retarget.retarget(bitcode)).encode()))
+        Path(file.name).replace(path)
+    items: dict[str, str] = json.loads(zstandard.decompress(path.read_bytes()))
+    return items
+
+
+def _renamed(items: dict[str, str]) -> dict[str, str]:
+    """The files for mixed kernels give their strings and types the same names as the main files do."""
+
+    def rename(reference: re.Match[str]) -> str:
+        name = reference[0]
+        if name not in items or name.startswith((_ENTRY, _INTRINSIC)):
+            return name
+        return f'{name[:-1]}.mixed"' if name.endswith('"') else f"{name}.mixed"
+
+    return {_REFERENCE.sub(rename, name): _REFERENCE.sub(rename, text) for name, text in items.items()}
 
 
 class Library:
     def __init__(self, core: CoreKind, cache: Path) -> None:
-        bitcode = bitcode_path(core).read_bytes()
-        recipe = b"".join(Path(str(module.__file__)).read_bytes() for module in (abi, retarget))
-        key = hashlib.sha256(bitcode + recipe + version("llvmlite").encode()).hexdigest()[:16]
-        path = cache / f"operators-{core}-{key}.json.zst"
-        if not path.exists():
-            cache.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=cache, delete=False) as file:
-                file.write(zstandard.compress(json.dumps(retarget.retarget(bitcode)).encode()))
-            Path(file.name).replace(path)
-        self._items: dict[str, str] = json.loads(zstandard.decompress(path.read_bytes()))
+        mixed = _renamed(_retargeted(bitcode_path(core, mixed=True), cache))
+        self._items = mixed | _retargeted(bitcode_path(core), cache)
 
     def templates(self) -> list[str]:
-        """The names by which final HIVM calls the library."""
-        return [name.removeprefix(_ENTRY) for name in self._items if name.startswith(_ENTRY)]
+        """The names by which final HIVM calls the library, without their variants for mixed kernels."""
+        return [name.removeprefix(_ENTRY) for name in self._items if name.startswith(_ENTRY) and "." not in name]
 
     def intrinsics(self) -> list[str]:
-        return [name.removeprefix("@hivm.") for name in self._items if name.startswith("@hivm.")]
+        return [name.removeprefix(_INTRINSIC) for name in self._items if name.startswith(_INTRINSIC)]
 
     def signature(self, template: str) -> tuple[str, list[str]] | None:
         """The template's symbol and the LLVM types of its parameters, or None if there is no such template."""

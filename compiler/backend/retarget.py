@@ -81,7 +81,7 @@ def _defined(result: str, name: str, parameters: list[str], body: str) -> str:
             code.statement(f"store i64 {word}, ptr {code.value(f'getelementptr i64, ptr {array}, i64 {index}')}")
         code.intrinsic("PRINTF", code.to_word(pattern, "ptr addrspace(1)"), code.to_word(array, "ptr"))
         code.statement("ret void")
-    elif name in ("_mlir_ciface_init_debug", "_mlir_ciface_finish_debug"):
+    elif name.startswith(("_mlir_ciface_init_debug", "_mlir_ciface_finish_debug")):
         code.statement("ret void")  # they only set up that buffer
     else:
         code.lines.append(_rewritten(body))

@@ -19,6 +19,11 @@ def address_of(function: Function, operation: Operation) -> str:
     return function.to_word(function.unit.string(literal), "ptr")
 
 
+@rules.lowers("llvm.inline_asm")
+def inline_assembly(function: Function, operation: Operation) -> None:
+    raise Unsupported("it holds inline assembly, and the device's assembly language is not public")
+
+
 @rules.lowers("llvm.getelementptr")
 def first_element(function: Function, operation: Operation) -> str:
     pointer, *indices = operation.operands
