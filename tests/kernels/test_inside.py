@@ -1,0 +1,33 @@
+"""Runs the suites under inside/ as jobs, and gives each of their tests a verdict here."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+INSIDE = Path(__file__).parent / "inside"
+# The findings that a test brings about on purpose, by a word in its name.
+PROVOKED = {"racing": "race", "failed_assert": "assert"}
+TESTS = [
+    (file.name, name)
+    for file in sorted(INSIDE.glob("check_*.py"))
+    for name in re.findall(r"^def (test_\w+)", file.read_text(), re.M)
+]
+
+
+@pytest.fixture(scope="module")
+def job_of(client):
+    files = {file.name: file.read_text() for file in INSIDE.glob("*.py")}
+    return cache(lambda file: client.submit(files=files, entry=file, wait=600))
+
+
+@pytest.mark.parametrize(("file", "name"), TESTS)
+def test_passes_in_a_job(job_of, file, name):
+    job = job_of(file)
+    results = {test.name: test for test in job.tests if test.name.partition("[")[0] == f"{file}::{name}"}
+    assert results, job.findings
+    for result in results.values():
+        assert result.outcome == "passed", f"{result.name}: {result.message}"
+    errors = {found.kind for found in job.findings if found.test in results and found.severity == "error"}
+    assert errors <= {kind for word, kind in PROVOKED.items() if word in name}
