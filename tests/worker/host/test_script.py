@@ -88,6 +88,16 @@ def test_what_ends_a_script_is_one_finding_on_its_line(run, errors, source, kind
     assert not any(ours in message for ours in ('"/', "site-packages", "worker/host"))
 
 
+def test_an_exception_in_the_simulator_is_the_services_fault(run, errors):
+    source = f"""{PRELUDE}x = torch.zeros(64).npu()
+fill[(1,)](x, 2.0, 64).kernel.kernel.executable = None
+fill[(1,)](x, 2.0, 64)
+"""
+    job = run({"main.py": source})
+    assert (job.status, errors(job)) == ("error", [("service", "main.py", 5)])
+    assert "AttributeError" in job.findings[-1].message
+
+
 def test_an_uncaught_overflow_is_on_the_kernels_line(run, errors):
     job = run({"main.py": PRELUDE + "x = torch.ones(100).npu()\nadd[(1,)](x, x, x, 100, 65536)"})
     assert errors(job) == [("memory-overflow", "kernels.py", 8)]

@@ -1,10 +1,21 @@
-"""Calls that torch_npu accepts and CPU torch refuses. Upstream's tests, which pass on the device, make each."""
+"""Where torch_npu and CPU torch differ. Upstream's tests, which pass on the device, rely on each difference."""
 
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+
+
+def saturate(result: Tensor, source: Tensor) -> None:
+    """The device casts a float to the nearest 32- or 64-bit integer that there is, and NaN to 0. The CPU's answer to
+    a float out of range depends on the processor."""
+    if source.is_floating_point() and result.dtype in (torch.int32, torch.int64) and source.layout == torch.strided:
+        limits = torch.iinfo(result.dtype)
+        source = source if source.dtype == torch.float64 else source.float()
+        result.masked_fill_(source >= -float(limits.min), limits.max)
+        result.masked_fill_(source <= float(limits.min), limits.min)
+        result.masked_fill_(source.isnan(), 0)
 
 
 def _random_integers(func: Callable[..., Tensor], *args: Any, dtype: Any = None, **kwargs: Any) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode, redispatch_function
 from torch.utils import _device
 
-from worker.host.device.lenient import SECOND_TRIES
+from worker.host.device.lenient import SECOND_TRIES, saturate
 from worker.host.device.storages import device_storages
 from worker.host.session import Session
 
@@ -90,6 +90,13 @@ def _move(source: Tensor, result: Tensor, on_device: bool) -> Tensor:
     return place(result, on_device)
 
 
+def _cast(func: Function, args: Arguments, kwargs: Keywords) -> Any:
+    result = func(*args, **kwargs)
+    if isinstance(result, Tensor) and is_on_device(args[0]):
+        saturate(place(result), args[0])
+    return result
+
+
 def _to(func: Function, args: Arguments, kwargs: Keywords) -> Any:
     tensor, *rest = args
     where = rest[0] if rest else kwargs.get("device", kwargs.get("other"))
@@ -99,7 +106,7 @@ def _to(func: Function, args: Arguments, kwargs: Keywords) -> Any:
         on_device = is_on_device(tensor)
     elif on_device := names_device(where):
         rest, kwargs = (["cpu", *rest[1:]], kwargs) if rest else (rest, kwargs | {"device": "cpu"})
-    return _move(tensor, func(tensor, *rest, **kwargs), on_device)
+    return _move(tensor, _cast(func, [tensor, *rest], kwargs), on_device)
 
 
 def _repr(func: Function, args: Arguments, kwargs: Keywords) -> str:
@@ -127,6 +134,7 @@ def _unchanged(func: Function, args: Arguments, kwargs: Keywords) -> Any:
 _SPECIAL: dict[Any, Callable[[Function, Arguments, Keywords], Any]] = {
     Tensor.to: _to,
     Tensor.type_as: _to,
+    **dict.fromkeys([Tensor.int, Tensor.long, Tensor.type], _cast),
     Tensor.cpu: lambda func, args, kwargs: _move(args[0], func(*args, **kwargs), on_device=False),
     Tensor.pin_memory: lambda func, args, kwargs: args[0].clone(),
     Tensor.__repr__: _repr,

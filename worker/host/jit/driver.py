@@ -43,6 +43,7 @@ class Launcher:
     def __init__(self, src: Any, metadata: Any) -> None:
         self._kernel = src.name
         self._names = [name if isinstance(name, str) else src.fn.arg_names[name] for name in src.signature]
+        self._types = list(src.signature.values())
         # None, and integers that equal 1, are passed to the launcher but compiled into the kernel.
         self._constants = set(src.constants)
 
@@ -62,8 +63,8 @@ class Launcher:
         if len(arguments) != len(self._names):
             raise TypeError(f"{self._kernel} takes {', '.join(self._names)}, but got {len(arguments)} arguments")
         grid = (operator.index(x), operator.index(y), operator.index(z))
-        named = zip(self._names, arguments, strict=True)
-        values = [_value(name, argument) for name, argument in named if name not in self._constants]
+        named = zip(self._names, self._types, arguments, strict=True)
+        values = [_value(name, kind, argument) for name, kind, argument in named if name not in self._constants]
         # Held for the launch, so that none is freed under the kernel.
         storages = list(device_storages) if program.uses_raw_addresses else []
         reachable = [Buffer("another tensor", s.data_ptr(), s.data_ptr(), s.nbytes(), 1) for s in storages]
@@ -74,9 +75,12 @@ class Launcher:
             exit_hook(launch_metadata)
 
 
-def _value(name: str, argument: Any) -> Value:
-    if isinstance(argument, int | float):
+def _value(name: str, kind: str, argument: Any) -> Value:
+    """A kernel that was compiled ahead may be given anything."""
+    if isinstance(argument, int) or (isinstance(argument, float) and kind.startswith(("fp", "bf"))):
         return argument
+    if isinstance(argument, float) or not kind.startswith("*"):
+        raise TypeError(f"{name} was compiled as {kind}, and cannot be a {type(argument).__name__}")
     if isinstance(argument, HostTensor):
         return argument.buffer()
     tensor = argument.base if isinstance(argument, TensorWrapper) else argument

@@ -123,6 +123,16 @@ def test_what_only_the_device_accepts():
         torch.randn(2, dtype=torch.int32)
 
 
+@pytest.mark.parametrize("source", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
+def test_casts_to_wide_integers_saturate(source):
+    x = torch.tensor([torch.inf, -torch.inf, torch.nan, -2.5], dtype=source, device="npu")
+    for result in (x.int(), x.long(), x.to(torch.int32), x.type(torch.int64), x.type_as(x.int())):
+        assert result.device == NPU
+        assert result.tolist() == [torch.iinfo(result.dtype).max, torch.iinfo(result.dtype).min, 0, -2]
+    assert x.to("cpu", torch.int32).device.type == x.to("cpu").device.type == "cpu"
+    assert x.device == NPU
+
+
 @pytest.mark.parametrize("sparse_mode", [0, 2])
 def test_fusion_attention(sparse_mode):
     q, k, v = torch.randn(3, 2, 4, 8, 16, device="npu")

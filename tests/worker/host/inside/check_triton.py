@@ -103,6 +103,14 @@ def test_prints_can_be_captured(request, capture, size):
     assert "49,49" in output
 
 
+def test_a_compiled_kernel_refuses_arguments_of_another_type():
+    x = torch.ones(64, device="npu")
+    compiled = add[(1,)](x, x, x, 64, 64)[(1, 1, 1)]
+    for arguments in [(x, x, x, float("nan")), (x, x, x, x), (x, 1.5, x, 64)]:
+        with pytest.raises(TypeError, match="was compiled as"):
+            compiled(*arguments)
+
+
 def test_raw_addresses_reach_other_tensors():
     @triton.jit
     def follow(table_ptr, out_ptr):
