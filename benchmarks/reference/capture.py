@@ -1,0 +1,137 @@
+"""Runs a seeded sample of a pytest suite on the simulator, and keeps each launch: inputs, dumps and results.
+
+The suite runs outside the sandbox, so use only one that you trust.
+"""
+
+import ctypes
+import os
+import pickle
+import random
+import shutil
+import signal
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import zstandard
+
+from compiler.pipeline import Compiler
+from compiler.request import CompileRequest, CompileResult
+from compiler.targets import TARGETS
+from npubolt.request import JobSettings
+from simulator.kernel import Kernel
+from simulator.launch import Buffer
+from worker.host import imports
+from worker.host import main as host
+from worker.protocol import Assignment, Compiled
+from worker.settings import WorkerSettings
+
+TARGET = "Ascend910B4"
+LARGEST_LAUNCH_BYTES = 16_000_000
+SECONDS_PER_FILE = 30
+_SAMPLER = """
+import random
+
+def pytest_collection_modifyitems(items):
+    items[:] = random.Random(0).sample(items, min(len(items), {count}))
+"""
+
+
+@dataclass
+class Capture:
+    request: CompileRequest
+    result: CompileResult
+    grid: tuple[int, int, int]
+    arguments: list
+    before: dict[int, bytes]
+    """Each storage, by its address."""
+    after: dict[int, bytes]
+    findings: list
+
+    def save(self, path: Path) -> None:
+        path.write_bytes(zstandard.compress(pickle.dumps(vars(self))))
+
+    @classmethod
+    def load(cls, path: Path) -> "Capture":
+        return cls(**pickle.loads(zstandard.decompress(path.read_bytes())))
+
+
+class Recorder:
+    """Stands in for the worker, and watches the simulator's launches."""
+
+    def __init__(self, compiler: Compiler, scratch: Path, prefix: Path, count: int) -> None:
+        self._compiler, self._scratch, self._prefix, self._count = compiler, scratch, prefix, count
+        self._unseen: dict[int, tuple[CompileRequest, CompileResult]] = {}
+        self._saved = 0
+
+    def report(self, item: object) -> None:
+        print(item)
+
+    def compile(self, request: CompileRequest) -> Compiled:
+        if self._saved == self._count:
+            os.killpg(0, signal.SIGKILL)
+        result = self._compiler.compile(request, Path(tempfile.mkdtemp(dir=self._scratch)))
+        self._unseen[id(result.executable)] = request, result
+        return Compiled(
+            index=0,
+            succeeded=result.compilation.succeeded,
+            findings=result.findings,
+            stages={},
+            executable=result.executable,
+            unrunnable=result.unrunnable,
+        )
+
+    def watch(self) -> None:
+        launch = Kernel.launch
+
+        def watched(kernel, grid, arguments, **options):
+            buffers = [each for each in [*arguments, *options.get("reachable", ())] if isinstance(each, Buffer)]
+            sizes = {buffer.storage_address: buffer.storage_bytes for buffer in buffers}
+            compiled = self._unseen.pop(id(kernel.executable), None)
+            if not compiled or sum(sizes.values()) > LARGEST_LAUNCH_BYTES:
+                return launch(kernel, grid, arguments, **options)
+            before = {address: ctypes.string_at(address, size) for address, size in sizes.items()}
+            outcome = launch(kernel, grid, arguments, **options)
+            after = {address: ctypes.string_at(address, size) for address, size in sizes.items()}
+            request, result = compiled
+            result = result.model_copy(update={"artifacts": {}, "executable": None})
+            capture = Capture(request, result, grid, list(arguments), before, after, outcome.findings)
+            capture.save(self._prefix.with_suffix(f".{self._saved}.launch"))
+            self._saved += 1
+            return outcome
+
+        Kernel.launch = watched
+
+
+def capture(suite: Path, folder: Path, count: int) -> None:
+    """Keeps up to `count` launches of each test file in `folder`. A file that was run before is not run again."""
+    folder.mkdir(parents=True, exist_ok=True)
+    files = [file for file in sorted(suite.glob("test_*.py")) if not (folder / f"{file.stem}.log").exists()]
+    if not files:
+        return
+    compiler = Compiler(WorkerSettings().cache_dir)
+    host.preload()
+    imports.hide_our_modules = lambda: None  # pickle finds classes by their modules
+    with tempfile.TemporaryDirectory() as scratch:
+        job = Path(shutil.copytree(suite, Path(scratch, "job")))
+        (job / "conftest.py").write_text(_SAMPLER.format(count=count))
+        for file in random.Random(0).sample(files, len(files)):
+            if child := os.fork():
+                os.waitpid(child, 0)
+                continue
+            try:
+                os.setpgid(0, 0)
+                signal.signal(signal.SIGALRM, lambda *_: os.killpg(0, signal.SIGKILL))
+                signal.alarm(SECONDS_PER_FILE)
+                log = (folder / f"{file.stem}.log").open("w")
+                for stream in (sys.stdout, sys.stderr):
+                    os.dup2(log.fileno(), stream.fileno())
+                os.chdir(job)
+                recorder = Recorder(compiler, Path(scratch), folder / file.stem, count)
+                recorder.watch()
+                settings = JobSettings(entry=file.name, target=TARGET)
+                target = TARGETS[TARGET]
+                host.run(Assignment(settings=settings, target=target, folder=job, artifacts=job, threads=1), recorder)
+            finally:
+                os._exit(0)

@@ -1,0 +1,56 @@
+"""Reprints dumps in generic form, for our parser. It runs the vendor's tools, so it belongs in a compile sandbox."""
+
+import re
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from compiler import source
+from compiler.locations import quoted
+from compiler.tools import ADAPTER, Tools, tool_for
+from npubolt.result import PassDump
+from npubolt.toolchain import Target
+
+_SEPARATOR = "\n// -----\n"
+_POSITION = re.compile(r'loc\("(?:within split at )?<stdin>[^"]*":(\d+):\d+\)')
+_FLAGS = ["--split-input-file", "--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-disable-threading"]
+
+
+def generic_forms(
+    tools: Tools, target: Target, dumps: Mapping[int, PassDump], folder: Path, seconds: float
+) -> dict[int, str]:
+    """Each dump that a tool can read, by its key. Locations are source lines, named after their line in the dump."""
+    by_tool: dict[str, list[int]] = {}
+    for index, dump in dumps.items():
+        tool = ADAPTER if source.is_ttir(dump.ir) else tool_for("bishengir-opt", target)
+        by_tool.setdefault(tool, []).append(index)
+    forms = {}
+    for tool, indices in by_tool.items():
+        printed = subprocess.run(
+            [tools.path(tool), *_FLAGS],
+            input="\n" + _SEPARATOR.join(dumps[index].ir for index in indices),
+            cwd=folder,
+            env=tools.environment(folder),
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=seconds,
+        ).stdout
+        parts = printed.split(_SEPARATOR[1:])
+        forms |= {
+            index: _placed(part, dumps[index]) for index, part in zip(indices, parts, strict=False) if part.strip()
+        }
+    return forms
+
+
+def _placed(generic: str, dump: PassDump) -> str:
+    def place(position: re.Match[str]) -> str:
+        line = int(position[1]) - 1  # each part of the input starts with a line break
+        stack = [dump.sources[index] for index in dump.lines[line - 1]] if 0 < line <= len(dump.lines) else []
+        location = "unknown"
+        for frame in reversed(stack):
+            here = f"{quoted(frame.file)}:{frame.line}:0"
+            location = here if location == "unknown" else f"callsite({here} at {location})"
+        return f'loc("line {line}"({location}))'
+
+    return _POSITION.sub(place, generic)

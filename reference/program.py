@@ -1,0 +1,149 @@
+"""A dump, made ready to run."""
+
+import re
+from dataclasses import dataclass
+
+from compiler.ir import nodes, syntax
+from compiler.ir.parser import parse
+from compiler.ir.types import parse_signature
+from compiler.locations import Locations
+from reference import dialects  # noqa: F401  (registers the rules)
+from reference.dialects import library
+from reference.errors import Unsupported
+from reference.steps import RULES, Block, Step
+from reference.types import Shaped, shaped
+
+_FUNCTIONS = ("func.func", "tt.func")
+_TERMINATOR = re.compile(r".*\.(yield|return|condition|in_parallel)|cf\.(cond_)?br")
+_MAP = re.compile(r"#map\d*\b")
+_HALF = re.compile(r"_mix_ai[cv]$")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    type: Shaped
+    role: str
+    """`user`, or what the launcher supplies: `workspace`, `sync_block_lock`, `ffts_base_address` and others."""
+
+
+class Entry:
+    """The function that one kind of core runs."""
+
+    def __init__(self, function: Step, steps: list[Step]) -> None:
+        self.function = function
+        self.steps = steps
+        """Its operations, and those of the functions that it calls."""
+        attributes = function.attributes
+        self.is_cube = attributes.get("hivm.func_core_type", "").endswith("<AIC>")
+        self.from_triton = function.name == "tt.func" or "WorkspaceArgIdx" in attributes
+        self.knows_block = any(step.name == "hivm.hir.get_block_idx" for step in steps)
+        self.has_sub_blocks = any(
+            step.name == "hivm.hir.get_sub_block_idx" or "sub_block" in step.attributes.get("mapping", "")
+            for step in steps
+        )
+        self.block_step = _block_step(function)
+        """How many cores share the grid, if each runs its programs in a loop."""
+        inputs, results = parse_signature(attributes["function_type"])
+        self.results = len(results)
+        types = [shaped(kind) for kind in inputs]
+        listed = [syntax.dictionary(item[1:-1]) for item in syntax.split(attributes.get("arg_attrs", "[]")[1:-1])]
+        roles = [syntax.enumerator(each.get("hacc.arg_type", "<user>")) for each in listed or [{}] * len(types)]
+        roles = ["user" if role in ("input", "output") else role for role in roles]
+        for attribute, role in (("SyncBlockLockArgIdx", "sync_block_lock"), ("WorkspaceArgIdx", "workspace")):
+            if attribute in attributes and role not in roles:
+                roles[function.integer(attribute)] = role
+        self.parameters = [Parameter(kind, role) for kind, role in zip(types, roles, strict=True)]
+
+
+def _block_step(function: Step) -> int | None:
+    return None
+
+
+class Program:
+    def __init__(self, ir: str, kernel: str | None = None) -> None:
+        """Takes generic-form MLIR. Raises Unsupported, before anything runs, if the kernel has an unknown operation."""
+        try:
+            module = parse(ir)
+        except syntax.ParseError as error:
+            raise Unsupported(f"IR that is not in generic form ({error})") from error
+        self._aliases = module.aliases
+        self._locations = Locations(module.aliases)
+        self.attributes = module.operation.attributes
+        self._symbols = {
+            syntax.string(operation.attributes["sym_name"]): operation
+            for operation in module.operation.walk()
+            if operation.name in (*_FUNCTIONS, "memref.global")
+        }
+        self._decoded: dict[str, Step] = {}
+        self.entries = [Entry(self.symbol(name), self._reach(name, set())) for name in self._entry_names(kernel)]
+        self.entries.sort(key=lambda entry: not entry.is_cube)
+        self.kernel = _HALF.sub("", self.entries[0].function.string("sym_name"))
+
+    def has(self, name: str) -> bool:
+        return name in self._symbols
+
+    def symbol(self, name: str) -> Step:
+        if name not in self._decoded:
+            self._decoded[name] = self._step(self._symbols[name])
+        return self._decoded[name]
+
+    def _entry_names(self, kernel: str | None) -> list[str]:
+        defined = {
+            name: operation.attributes
+            for name, operation in self._symbols.items()
+            if operation.name in _FUNCTIONS
+            and operation.regions[0]
+            and "hacc.host_func_type" not in operation.attributes
+        }
+        names = (
+            [name for name in defined if _HALF.sub("", name) == kernel]
+            or [name for name, attributes in defined.items() if "hacc.entry" in attributes]
+            or [name for name, attributes in defined.items() if attributes.get("sym_visibility") != '"private"']
+        )
+        if len({_HALF.sub("", name) for name in names}) != 1:
+            raise Unsupported(f"a module with {len(names)} kernels to choose from")
+        return names
+
+    def _reach(self, name: str, seen: set[str]) -> list[Step]:
+        seen.add(name)
+        steps = list(self.symbol(name).walk())[1:]
+        for step in list(steps):
+            lacks = None if step.rule else step.name
+            if callee := step.attributes.get("callee"):
+                callee = syntax.symbol(callee)
+                if not (self.has(callee) and self._symbols[callee].regions[0]):
+                    lacks = lacks or (None if library.find(callee) else f"a call to {callee}")
+                elif callee not in seen:
+                    steps += self._reach(callee, seen)
+            if lacks:
+                error = Unsupported(lacks)
+                error.place(step.stack)
+                raise error
+        return steps
+
+    def _step(self, operation: nodes.Operation) -> Step:
+        result_types = [shaped(value.type) for value in operation.results]
+        rule = RULES.get(operation.name)
+        # A named operation's region only restates its name.
+        has_regions = not operation.name.startswith("hfusion.")
+        return Step(
+            name=operation.name,
+            rule=rule,
+            operands=[value.name for value in operation.operands],
+            results=[value.name for value in operation.results],
+            operand_types=[shaped(value.type) for value in operation.operands],
+            result_types=result_types,
+            dtypes=[kind.dtype if rule and kind.is_numeric else None for kind in result_types],
+            attributes={
+                name: _MAP.sub(lambda alias: self._aliases[alias[0]], text) if name.endswith(("map", "maps")) else text
+                for name, text in operation.attributes.items()
+            },
+            successors=operation.successors,
+            regions=[[self._block(block) for block in region] for region in operation.regions if has_regions],
+            stack=self._locations.stack(operation.location),
+        )
+
+    def _block(self, block: nodes.Block) -> Block:
+        steps = [self._step(operation) for operation in block.operations]
+        end = steps.pop() if steps and _TERMINATOR.fullmatch(steps[-1].name) else None
+        return Block(block.label, [value.name for value in block.arguments], steps, end)
