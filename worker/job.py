@@ -113,7 +113,7 @@ class _Job:
                     return Finding(kind="limit", message=said)
                 elif not sandbox.has_ended:
                     compiled = self._compilations.compile(message.request)
-                    self._record.compilations += 1
+                    self._record.compilations += not message.request.trial
                     sandbox.channel.answer(compiled.model_dump_json().encode())
         except MessageTooLarge:
             said = "A kernel's IR or a message was far larger than NPUBOLT_SOURCE_BYTES, and the job was stopped."
