@@ -2,13 +2,15 @@ PYTHON ?= $(or $(shell command -v python3.11),python3)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 CPP := $(shell find compiler simulator -name '*.cpp' -o -name '*.hpp')
+NPM := PATH="$(CURDIR)/$(BIN):$$PATH" npm --prefix web --silent
+WEB := $(shell find web/src examples -type f -not -name schema.d.ts -not -name '*.pyc') $(wildcard web/*.*)
 # PyPI's torch is a CUDA build. It brings upstream's `triton`, which would overwrite triton-ascend's files.
 TORCH := torch==2.13.0+cpu
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 .PHONY: install run test lint format lock clean
 
-install: .venv/installed
+install: .venv/installed app/static/index.template
 
 run: install
 	$(BIN)/npubolt-server serve $(ARGS)
@@ -16,24 +18,32 @@ run: install
 test: install
 	$(BIN)/pytest $(ARGS)
 
-lint: install
+lint: install web/node_modules/.bin/tsc
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run --Werror $(CPP)
+	$(NPM) run check
 
-format: install
+format: install web/node_modules/.bin/tsc
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CPP)
+	$(NPM) run format
 
 # Records the versions in .venv, after you have changed them there.
 lock:
 	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip >requirements.lock
 
 clean:
-	rm -rf .venv build compiler/*.so simulator/*.so
+	rm -rf .venv build compiler/*.so simulator/*.so web/node_modules app/static
+
+app/static/index.template: $(WEB) | .venv/installed
+	$(BIN)/python hatch_build.py web
+
+web/node_modules/.bin/tsc: web/package-lock.json | .venv/installed
+	$(NPM) ci --ignore-scripts && touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' 2>/dev/null || { \
