@@ -1,27 +1,23 @@
 """Puts the API together."""
 
 import asyncio
-import logging
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import Depends, FastAPI
-from starlette.concurrency import run_in_threadpool
 
-from app import openapi, pages, problems
-from app.access import identify
-from app.routes import about, comparisons, jobs, results, session
+from app import housekeeping, openapi, pages, problems
+from app.access import guard
+from app.middleware import Observed
+from app.routes import about, comparisons, jobs, people, results, session, shares, tokens
 from app.service import API_PREFIX, Service
 from npubolt import __version__
-
-_log = logging.getLogger(__name__)
-_BLOB_SWEEP_SECONDS = 3600
 
 
 def create_app(service: Service) -> FastAPI:
     app = create_api()
     app.state.service = service
+    app.add_middleware(Observed)
     pages.install(app)
     return app
 
@@ -40,8 +36,8 @@ def create_api() -> FastAPI:
         responses=openapi.PROBLEM_RESPONSES,
         generate_unique_id_function=lambda route: route.name,
     )
-    for router in (jobs.router, results.router, comparisons.router, session.router, about.router):
-        app.include_router(router, prefix=API_PREFIX, dependencies=[Depends(identify)])
+    for routes in (jobs, results, comparisons, shares, session, tokens, people, about):
+        app.include_router(routes.router, prefix=API_PREFIX, dependencies=[Depends(guard)])
     app.include_router(about.public_router, prefix=API_PREFIX)
     problems.install(app)
     openapi.install(app)
@@ -51,22 +47,9 @@ def create_api() -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
-    sweeper = asyncio.create_task(_sweep(service))
-    with service.watcher.listening():
-        yield
-    sweeper.cancel()
-
-
-async def _sweep(service: Service) -> None:
-    store = service.store
-    next_blob_sweep = 0.0
-    while True:
-        try:
-            if await run_in_threadpool(store.queue.sweep):
-                service.wake_worker()
-            if time.monotonic() > next_blob_sweep:
-                next_blob_sweep = time.monotonic() + _BLOB_SWEEP_SECONDS
-                await run_in_threadpool(store.blobs.free_abandoned)
-        except Exception:
-            _log.exception("The sweeper failed, and will try again")
-        await asyncio.sleep(store.settings.lease_seconds / 10)
+    chores = (service.watcher.listen(), housekeeping.sweep_queue(service), housekeeping.tidy(service))
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    yield
+    for task in tasks:
+        task.cancel()
+    await asyncio.wait(tasks)

@@ -2,51 +2,64 @@
 
 import argparse
 import json
-import logging
 import os
 import signal
 import sys
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
-from app import data_folder
-from app.api import create_api
+from app import admin, data_folder
 from app.local_worker import WORKER_COMMAND, LocalWorker
-from app.service import Service
-from app.watcher import Watcher
-from app.web_server import WebServer, listen, url_of
 from npubolt import __version__
+from npubolt.accounts import NAME_RULE
+from npubolt.wording import field_problems, summarise
+from store import logs
+from store.errors import Conflict, NotFound
 from store.settings import Settings
 from store.store import Store
 
 
 def main() -> None:
     arguments = _parser().parse_args()
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     try:
         settings = Settings()
     except ValidationError as error:
         sys.exit("\n".join(f"NPUBOLT_{str(each['loc'][0]).upper()}: {each['msg']}." for each in error.errors()))
+    logs.configure(settings)
     try:
-        match arguments.command:
-            case "serve":
-                _serve(settings, arguments.host, arguments.port)
-            case "worker":
-                os.execv(sys.executable, WORKER_COMMAND)
-            case "migrate":
-                with closing(Store(settings)) as store:
-                    store.migrate()
-                print("The database is up to date.")
-            case "token":
-                print(data_folder.admin_token(settings))
-            case "openapi":
-                print(json.dumps(create_api().openapi(), indent=2))
-    except (OSError, data_folder.AlreadyServing) as error:
+        _execute(settings, arguments)
+    except (OSError, data_folder.AlreadyServing, NotFound, Conflict) as error:
         sys.exit(f"npubolt-server: {error}")
+    except ValidationError as error:
+        named = any(each["type"] == "string_pattern_mismatch" for each in error.errors())
+        sys.exit(f"npubolt-server: {f'{NAME_RULE}.' if named else summarise(field_problems(error.errors()))}")
     except DBAPIError as error:
         sys.exit(f"npubolt-server: The database cannot be used: {error.orig}")
+
+
+def _execute(settings: Settings, arguments: argparse.Namespace) -> None:
+    if arguments.action or arguments.command == "migrate":
+        with closing(Store(settings)) as store:
+            store.migrate()
+            if arguments.action:
+                arguments.action(store, arguments)
+            else:
+                print("The database is up to date.")
+        return
+    match arguments.command:
+        case "serve":
+            _serve(settings, arguments.host, arguments.port)
+        case "worker":
+            os.execv(sys.executable, WORKER_COMMAND)
+        case "token":
+            advice = "Set NPUBOLT_ADMIN_TOKEN, or run `npubolt-server token add admin NAME`."
+            print(data_folder.admin_token(settings) or sys.exit(f"A team's server makes no token by itself. {advice}"))
+        case "openapi":
+            from app.api import create_api
+
+            print(json.dumps(create_api().openapi(), indent=2))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -54,33 +67,47 @@ def _parser() -> argparse.ArgumentParser:
         prog="npubolt-server", description="The npubolt service. Its settings are NPUBOLT_* environment variables."
     )
     parser.add_argument("--version", action="version", version=__version__)
+    parser.set_defaults(action=None)
     commands = parser.add_subparsers(dest="command", required=True)
-    serve = commands.add_parser("serve", help="run the API and a local worker")
+    serve = commands.add_parser("serve", help="run the API, and a local worker unless there is a broker")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     serve.add_argument("--port", type=int, default=8000, help="0 takes any free port (default: %(default)s)")
-    commands.add_parser("worker", help="run one more worker")
+    commands.add_parser("worker", help="run a worker")
     commands.add_parser("migrate", help="bring the database's schema up to date")
-    commands.add_parser("token", help="print the API token")
+    admin.add_commands(commands, commands.add_parser("token", help="print the server's token, or manage users' tokens"))
     commands.add_parser("openapi", help="print the API's OpenAPI document")
     return parser
 
 
 def _serve(settings: Settings, host: str, port: int) -> None:
+    # The other commands start sooner without FastAPI.
+    from app.service import Service
+    from app.watcher import Watcher
+    from app.web_server import WebServer, listen, url_of
+
     # Uvicorn raises the signal again once it has stopped, and the worker must still be stopped after that.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), closing(Store(settings)) as store, data_folder.exclusive(settings.data_dir):
+    with suppress(KeyboardInterrupt), closing(Store(settings)) as store, ExitStack() as stack:
+        if not settings.broker_url:
+            stack.enter_context(data_folder.exclusive(settings.data_dir))
         try:
-            listener = listen(host, port)
+            listener = stack.enter_context(listen(host, port))
         except (OSError, OverflowError) as error:
             sys.exit(f"npubolt-server: Cannot listen on {host}, port {port}: {error}. Try another --host or --port.")
         store.migrate()
-        store.queue.forget_problems()
-        token = data_folder.admin_token(settings)
-        url = url_of(listener)
-        with listener, LocalWorker() as worker, data_folder.published(settings.data_dir, url):
-            server = WebServer(Service(store, token, Watcher(store.doorbell), worker.wake))
-            print(f"npubolt is listening on {url}")
-            if not settings.admin_token:  # an operator's own secret stays out of the log
-                print(f"Sign in:  {url}/#token={token}")
-            print(f"Data:     {settings.data_dir}", flush=True)
-            server.run([listener])
+        token, url, watcher = data_folder.admin_token(settings), url_of(listener), Watcher(store.doorbell)
+        if settings.broker_url:
+            from store.broker import Broker
+
+            broker = Broker(settings.broker_url)
+            service = Service(store, token, watcher, broker.wake, broker.check)
+        else:
+            store.workers.forget_problems()
+            service = Service(store, token, watcher, stack.enter_context(LocalWorker()).wake)
+            stack.enter_context(data_folder.published(settings.data_dir, url))
+        server = WebServer(service)
+        print(f"npubolt is listening on {url}")
+        if token and not settings.admin_token:  # an operator's own secret stays out of the log
+            print(f"Sign in:  {url}/#token={token}")
+        print(f"Data:     {settings.data_dir}", flush=True)
+        server.run([listener])

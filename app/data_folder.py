@@ -16,10 +16,12 @@ class AlreadyServing(Exception):
     pass
 
 
-def admin_token(settings: Settings) -> str:
+def admin_token(settings: Settings) -> str | None:
     """The operator's token, or else the one that is kept in the data folder, made on first use."""
     if settings.admin_token and (token := settings.admin_token.get_secret_value().strip()):
         return token
+    if settings.broker_url:
+        return None  # each host would make its own
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with open(settings.data_dir / local.TOKEN_FILE, "a+", opener=_private) as file:
         fcntl.flock(file, fcntl.LOCK_EX)  # `token` and `serve` may both be the first

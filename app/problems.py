@@ -1,17 +1,21 @@
 """Every error leaves as an RFC 9457 problem document."""
 
-import errno
+import logging
+import math
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from npubolt.errors import FieldProblem, Problem, TooLarge
 from npubolt.wording import field_problems, summarise
-from store.backend import NotFound
+from store.errors import Conflict, NotFound, OverLimit, is_disk_full, is_outage
+
+log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -25,7 +29,8 @@ class Invalid(Exception):
 
 
 def install(app: FastAPI) -> None:
-    for kind in (Invalid, RequestValidationError, TooLarge, NotFound, HTTPException, ClientDisconnect, Exception):
+    refusals = (Invalid, RequestValidationError, TooLarge, NotFound, Conflict, OverLimit, HTTPException)
+    for kind in (*refusals, ClientDisconnect, OSError, SQLAlchemyError, Exception):
         app.add_exception_handler(kind, _explain)
 
 
@@ -40,15 +45,26 @@ async def _explain(request: Request, error: Exception) -> Response:
             return _response(413, str(error))
         case NotFound():
             return _response(404, str(error))
-        case HTTPException(status_code=404 | 405):
+        case Conflict():
+            return _response(409, str(error))
+        case OverLimit():
+            return _response(429, str(error), headers={"Retry-After": str(math.ceil(error.retry_seconds))})
+        case HTTPException(status_code=404 | 405) if error.detail == HTTPStatus(error.status_code).phrase:
             detail = f"There is no route {request.method} {request.url.path}. GET /api/v1/openapi.json lists them."
             return _response(error.status_code, detail, headers=error.headers)
         case HTTPException():
             return _response(error.status_code, error.detail, headers=error.headers)
         case ClientDisconnect():
             return _response(400, "The connection closed before the request was complete.")
-        case OSError(errno=errno.ENOSPC):
+        case _ if is_disk_full(error):
+            log.error("The disk is full: %s", error.__cause__ or error)
             return _response(507, "The server's disk is full. Delete old jobs, or tell its operator.")
+        case _ if is_outage(error):
+            log.error("The store is out of reach: %s", error.__cause__ or error)
+            detail = "The server cannot reach its database or its artifacts. Try again in a moment."
+            return _response(503, detail, headers={"Retry-After": "1"})
+        case OSError() | SQLAlchemyError():  # any other is raised again after this, and logged by the web server
+            log.error("The request failed", exc_info=error)
     return _response(500, "The server failed. Its log has the cause.")
 
 

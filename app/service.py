@@ -3,15 +3,16 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
+from app.metrics import Metrics
 from app.watcher import Watcher
-from store.queue import Announcement
 from store.store import Store
+from store.workers import Announcement
 
 API_PREFIX = "/api/v1"
 
@@ -19,20 +20,26 @@ API_PREFIX = "/api/v1"
 @dataclass
 class Service:
     store: Store
-    token: str
+    token: str | None
+    """The server's own, which stands for the user `admin`."""
     watcher: Watcher
     wake_worker: Callable[[], None]
+    check_broker: Callable[[], object] | None = None
     first_announcement_seconds: float = 30
+    metrics: Metrics = field(init=False)
 
-    async def announcement(self) -> Announcement:
-        """What the workers accept. On the very first start, none has said so yet."""
+    def __post_init__(self) -> None:
+        self.metrics = Metrics(self.store)
+
+    async def workers(self) -> list[Announcement]:
+        """At least one. When the service has just started, none has announced itself yet."""
         deadline = time.monotonic() + self.first_announcement_seconds
-        while (announcement := await run_in_threadpool(self.store.queue.announcement)) is None:
+        while not (workers := await run_in_threadpool(self.store.workers.known)):
             if time.monotonic() > deadline or self.watcher.closing:
                 detail = "No worker has started yet. Try again; if this lasts, the server's log says why."
                 raise HTTPException(503, detail, {"Retry-After": "5"})
             await asyncio.sleep(0.05)
-        return announcement
+        return workers
 
     async def wait_until_finished(self, job_id: str, seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -1,14 +1,13 @@
 """Lets requests sleep until a job has news, without a thread each."""
 
 import asyncio
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from store.doorbell import Doorbell
 
-# A worker on another host cannot ring the doorbell.
+# A ring can be lost.
 _POLL_SECONDS = 1.0
 
 
@@ -31,16 +30,8 @@ class Watcher:
         self._doorbell = doorbell
         self._subscriptions: defaultdict[str, set[Subscription]] = defaultdict(set)
 
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        loop = asyncio.get_running_loop()
-        descriptor = self._doorbell.listen()
-        loop.add_reader(descriptor, self._answer, descriptor)
-        try:
-            yield
-        finally:
-            loop.remove_reader(descriptor)
-            os.close(descriptor)
+    async def listen(self) -> None:
+        await self._doorbell.listen(self._wake)
 
     @contextmanager
     def subscribe(self, job_id: str) -> Iterator[Subscription]:
@@ -58,11 +49,6 @@ class Watcher:
         self.closing = True
         for job_id in self._subscriptions:
             self._wake(job_id)
-
-    def _answer(self, descriptor: int) -> None:
-        with suppress(BlockingIOError):
-            for job_id in os.read(descriptor, 1 << 20).decode().split():
-                self._wake(job_id)
 
     def _wake(self, job_id: str) -> None:
         for subscription in self._subscriptions.get(job_id, ()):

@@ -10,7 +10,7 @@ from app.service import Service
 
 class WebServer(uvicorn.Server):
     def __init__(self, service: Service) -> None:
-        config = uvicorn.Config(create_app(service), log_config=None, access_log=False, timeout_graceful_shutdown=5)
+        config = uvicorn.Config(create_app(service), log_config=None, access_log=False, timeout_graceful_shutdown=20)
         super().__init__(config)
         self._watcher = service.watcher
 

@@ -1,11 +1,13 @@
 """A worker's hold on one job, and all that it may write."""
 
+import logging
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from sqlalchemy import func, insert, select
 
@@ -13,18 +15,24 @@ from npubolt.events import EventData, Stdout
 from npubolt.request import JobSettings
 from npubolt.result import Compilation, Finding, Launch, Pass, PassDump, TestResult
 from store import dumps as packing
-from store.backend import Backend, JobChange, NotFound
+from store.backend import Backend, JobChange
 from store.blobs import Content
+from store.errors import NotFound, is_outage
 from store.tables import CacheRow, CompilationFileRow, CompilationRow, JobCompilationRow, JobFileRow
 
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 Appendable = str | Finding | TestResult | Launch
 """A string is a piece of the job's output."""
 
 RESERVED_FOLDERS = ("source/", "compilations/")
+_KERNEL_CHARACTERS = 500  # what an index can hold
+_RETRY_SECONDS = 0.25
 
 
 class LeaseLost(Exception):
-    """The job was cancelled, deleted or given to another attempt. Nothing was written: stop working on it."""
+    """The job was cancelled, deleted or given to another attempt, or the store is out of reach. Stop working on it."""
 
 
 class Attempt:
@@ -40,13 +48,17 @@ class Attempt:
 
     def write_files(self, folder: Path) -> None:
         """Puts the submitted files into a fresh folder."""
-        with self._backend.database.read() as session:
-            files = session.scalars(select(JobFileRow).filter_by(job_id=self.job_id, submitted=True)).all()
-        for file in files:
-            path = folder / file.name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("xb") as output:
-                output.writelines(self._backend.blobs.chunks(file.sha256))
+
+        def copy() -> None:
+            with self._backend.database.read() as session:
+                files = session.scalars(select(JobFileRow).filter_by(job_id=self.job_id, submitted=True)).all()
+            for file in files:
+                path = folder / file.name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as output:
+                    output.writelines(self._backend.blobs.chunks(file.sha256))
+
+        self._patiently(copy)
 
     def append(self, item: Appendable) -> None:
         """Only buffers. The next heartbeat, or any other write, stores the buffer in one transaction."""
@@ -55,8 +67,7 @@ class Attempt:
     def heartbeat(self) -> bool:
         """Stores what was appended and renews the lease. False means stop: the job is cancelled or lost."""
         try:
-            with self._change():
-                return True
+            return self._write(lambda _: True)
         except LeaseLost:
             return False
 
@@ -75,15 +86,16 @@ class Attempt:
         files |= {("frame", str(number)): frame for number, frame in enumerate(frames)}
         if cache_key is not None:
             files["bundle", ""] = bundle
-        blobs = self._backend.blobs.stage(files.values())
-        row = CompilationRow(
-            kernel=compilation.kernel,
+        blobs = self._patiently(lambda: self._backend.blobs.stage(files.values()))
+        columns = dict(  # noqa: C408
+            kernel=compilation.kernel[:_KERNEL_CHARACTERS].replace("\0", ""),
             summary=compilation.model_dump(mode="json"),
             passes=[entry.model_dump(mode="json") for entry in packing.with_line_counts(passes, dumps)],
             dumps=[list(position) for position in positions],
         )
-        with self._change() as change:
-            session = change.session
+
+        def add(change: JobChange) -> int:
+            session, row = change.session, CompilationRow(**columns)
             self._backend.blobs.keep(session, blobs)
             session.add(row)
             session.flush()
@@ -96,9 +108,12 @@ class Attempt:
                 session.execute(entry.on_conflict_do_nothing())
             return self._attach(change, row.id, compilation)
 
+        return self._write(add)
+
     def reuse_compilation(self, cache_key: str) -> tuple[int, bytes] | None:
         """Adds the key's compilation to the job as `cached`, and returns its index and bundle; None on a miss."""
-        with self._change() as change:
+
+        def reuse(change: JobChange) -> tuple[int, bytes] | None:
             cached = select(CompilationRow).join(CacheRow).filter_by(key=cache_key).with_for_update(read=True)
             row = change.session.scalar(cached)
             if row is None:
@@ -107,38 +122,70 @@ class Attempt:
             compilation = Compilation.model_validate(row.summary | {"cached": True, "seconds": 0})
             return self._attach(change, row.id, compilation), bundle
 
+        return self._write(reuse)
+
     def add_artifact(self, name: str, content: Content) -> None:
         """A name inside one of the store's own folders moves under `files/`. A name used before is replaced."""
         if name.startswith(RESERVED_FOLDERS):
             name = f"files/{name}"
-        [blob] = self._backend.blobs.stage([content])
-        with self._change() as change:
+        [blob] = self._patiently(lambda: self._backend.blobs.stage([content]))
+
+        def add(change: JobChange) -> None:
             self._backend.blobs.keep(change.session, [blob])
             change.session.merge(JobFileRow(job_id=self.job_id, submitted=False, name=name, sha256=blob.sha256))
 
+        self._write(add)
+
     def finish(self, status: Literal["passed", "failed", "error"]) -> None:
-        with self._change() as change:
-            change.end(status)
+        self._write(lambda change: change.end(status))
 
     def release(self) -> None:
         """Gives the job back to the queue on shutdown. That is no fault of the job, so it does not count as a loss."""
-        with suppress(LeaseLost), self._change() as change:
-            change.requeue()
+        with suppress(LeaseLost):
+            self._write(JobChange.requeue)
 
-    @contextmanager
-    def _change(self) -> Iterator[JobChange]:
+    def _write(self, work: Callable[[JobChange], T]) -> T:
+        """Does it exactly once, also if the database restarts in the middle."""
+        unconfirmed: tuple[int, T] | None = None
+
+        def transaction() -> T:
+            nonlocal unconfirmed
+            with self._backend.change(self.job_id) as change:
+                job, before = change.job, change.job.last_event
+                if (job.status, job.attempt) != ("running", self.number):
+                    raise LeaseLost(self.job_id)
+                job.lease_expires_at = self._backend.database.now + self._backend.settings.lease_seconds
+                if unconfirmed and unconfirmed[0] == before:  # the commit went through, and its answer was lost
+                    return unconfirmed[1]
+                change.record(_events(batch))
+                result = work(change)
+                unconfirmed = (job.last_event, result) if job.last_event != before else None
+                return result
+
         with self._writing:
             batch = self._pending[:]
             try:
-                with self._backend.change(self.job_id) as change:
-                    if (change.job.status, change.job.attempt) != ("running", self.number):
-                        raise LeaseLost(self.job_id)
-                    change.record(_events(batch))
-                    change.job.lease_expires_at = self._backend.database.now + self._backend.settings.lease_seconds
-                    yield change
+                result = self._patiently(transaction)
             except NotFound:
                 raise LeaseLost(self.job_id) from None
             del self._pending[: len(batch)]
+            return result
+
+    def _patiently(self, work: Callable[[], T]) -> T:
+        """Waits out an outage for as long as a lease lasts. After that the sweeper will queue the job again."""
+        deadline = None
+        while True:
+            try:
+                return work()
+            except Exception as error:
+                if not is_outage(error):
+                    raise
+                if deadline is None:
+                    log.warning("Job %s: waiting for the store: %s", self.job_id, error.__cause__ or error)
+                    deadline = time.monotonic() + self._backend.settings.lease_seconds
+                if time.monotonic() > deadline:
+                    raise LeaseLost(self.job_id) from error
+                time.sleep(_RETRY_SECONDS)
 
     def _attach(self, change: JobChange, compilation_id: int, compilation: Compilation) -> int:
         count = select(func.count()).select_from(JobCompilationRow).filter_by(job_id=self.job_id)

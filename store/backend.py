@@ -12,12 +12,9 @@ from npubolt.result import Status
 from store.blobs import Blobs
 from store.database import Database
 from store.doorbell import Doorbell
+from store.errors import NotFound as NotFound
 from store.settings import Settings
 from store.tables import CompilationFileRow, CompilationRow, EventRow, JobCompilationRow, JobFileRow, JobRow
-
-
-class NotFound(LookupError):
-    """Its text tells the user what does not exist."""
 
 
 class JobChange:
@@ -28,6 +25,8 @@ class JobChange:
         self.session = session
         self.job = job
         self.dropped_blobs: list[str] = []
+        self.freed_bytes = 0
+        """Known once the transaction has ended."""
 
     def record(self, events: Sequence[EventData]) -> None:
         if not events:
@@ -51,6 +50,11 @@ class JobChange:
         self.record([StatusChange(status="queued")])
         self.job.status = "queued"
         self.job.lease_expires_at = self.job.started_at = None
+
+    def delete(self) -> None:
+        self.drop_results()
+        self.drop_files(submitted=True)
+        self.session.delete(self.job)
 
     def drop_results(self) -> None:
         self.session.execute(delete(EventRow).filter_by(job_id=self.job.id))
@@ -87,8 +91,8 @@ class Backend:
             has_news = job.last_event != last_event
         if has_news:
             self.doorbell.ring(job_id)
-        self.blobs.free(change.dropped_blobs)
+        change.freed_bytes = self.blobs.free(change.dropped_blobs)
 
 
 def no_such_job(job_id: str) -> NotFound:
-    return NotFound(f"There is no job {job_id!r}. It may have been deleted.")
+    return NotFound(f"There is no job {job_id!r}. It may have been deleted, or be in a project that is not yours.")

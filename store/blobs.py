@@ -1,4 +1,4 @@
-"""Contents by SHA-256, compressed with zstd, in any file system that fsspec knows.
+"""Contents by SHA-256, stored once and kept for as long as anything refers to them.
 
 A blob's row is its lock. A writer stores the file ahead of its transaction, then locks the row and makes sure that the
 file is still there; a collector removes the file while it holds the deleted row. So a blob in use is never lost, and a
@@ -7,26 +7,26 @@ blob that a crash left unused has a row by which the sweeper finds it.
 
 import hashlib
 import io
-import os
-import secrets
+import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import BinaryIO
 
-import zstandard
-from fsspec.core import url_to_fs
-from fsspec.implementations.local import LocalFileSystem
-from sqlalchemy import ColumnElement, delete, exists, select
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from store.database import Database
+from store.errors import ArtifactsUnavailable
+from store.files import CHUNK_BYTES, Files
 from store.tables import BlobRow, CompilationFileRow, JobFileRow
+
+log = logging.getLogger(__name__)
 
 Content = bytes | BinaryIO
 """A file must be seekable, and is read from its start."""
 
-_CHUNK_BYTES = 1 << 20
+_REQUESTS_AT_ONCE = 8
 _ROWS_PER_STATEMENT = 500
 # No writer takes this long between storing a blob and referring to it.
 _ABANDONED_SECONDS = 3600
@@ -43,7 +43,7 @@ class Blob:
         file = io.BytesIO(content) if isinstance(content, bytes) else content
         file.seek(0)
         digest = hashlib.sha256()
-        while chunk := file.read(_CHUNK_BYTES):
+        while chunk := file.read(CHUNK_BYTES):
             digest.update(chunk)
         return cls(digest.hexdigest(), file.tell(), file)
 
@@ -51,11 +51,12 @@ class Blob:
 class Blobs:
     def __init__(self, database: Database, url: str) -> None:
         self._database = database
-        self._files, self._root = url_to_fs(url)
+        self._files = Files(url)
+        self.folder = self._files.folder
 
-    def stage(self, contents: Iterable[Content]) -> list[Blob]:
+    def stage(self, contents: Iterable[Content | Blob]) -> list[Blob]:
         """Does the slow part of storing, outside any transaction. `keep` completes it."""
-        blobs = [Blob.of(content) for content in contents]
+        blobs = [content if isinstance(content, Blob) else Blob.of(content) for content in contents]
         with self._database.write() as session:
             self._lock(session, blobs)
         self._write_missing(blobs)
@@ -64,39 +65,61 @@ class Blobs:
     def keep(self, session: Session, blobs: Sequence[Blob]) -> None:
         """Lets this transaction refer to staged blobs."""
         self._lock(session, blobs)
-        self._write_missing(blobs)
+        if sizes := self._write_missing(blobs):
+            session.execute(update(BlobRow), [{"sha256": sha256, "stored_size": sizes[sha256]} for sha256 in sizes])
 
     def chunks(self, sha256: str) -> Iterator[bytes]:
-        with self._files.open(self._path(sha256), "rb") as file:
-            yield from zstandard.ZstdDecompressor().read_to_iter(file, write_size=_CHUNK_BYTES)
+        return self._files.chunks(sha256)
 
     def read(self, sha256: str) -> bytes:
         return b"".join(self.chunks(sha256))
 
-    def free(self, candidates: Iterable[str]) -> None:
-        """Removes those of the blobs that nothing refers to."""
+    def check(self) -> None:
+        self._files.check()
+
+    def stored_bytes(self) -> int:
+        with self._database.read() as session:
+            return int(session.scalar(select(func.sum(BlobRow.stored_size))) or 0)
+
+    def free(self, candidates: Iterable[str]) -> int:
+        """Removes those that nothing refers to, and returns their size. A later sweep makes up for a failure."""
         hashes = sorted(set(candidates))
-        for start in range(0, len(hashes), _ROWS_PER_STATEMENT):
-            self._remove_unused(BlobRow.sha256.in_(hashes[start : start + _ROWS_PER_STATEMENT]))
+        freed = 0
+        try:
+            for start in range(0, len(hashes), _ROWS_PER_STATEMENT):
+                freed += self._remove_unused(BlobRow.sha256.in_(hashes[start : start + _ROWS_PER_STATEMENT]))
+        except ArtifactsUnavailable as error:
+            log.warning("Cannot remove unused artifacts now: %r", error.__cause__)
+        return freed
 
     def free_abandoned(self) -> None:
         """Removes what writers left behind when they crashed."""
         with self._database.read() as session:
-            horizon = session.execute(select(self._database.now)).scalar_one() - _ABANDONED_SECONDS
+            horizon = self._database.time(session) - _ABANDONED_SECONDS
             abandoned = session.scalars(select(BlobRow.sha256).where(BlobRow.stored_at < horizon, _unused())).all()
         self.free(abandoned)
-        for path in self._files.find(f"{self._root}/incoming"):
-            with suppress(FileNotFoundError):
-                if self._files.modified(path).timestamp() < horizon:
-                    self._files.rm_file(path)
+        self._files.remove_partial(before=horizon)
 
-    def _remove_unused(self, among: ColumnElement[bool]) -> None:
+    def measure(self) -> None:
+        """Records the sizes that are not yet known."""
+        with self._database.read() as session:
+            hashes = session.scalars(select(BlobRow.sha256).filter_by(stored_size=None)).all()
+        for sha256 in hashes:
+            size = self._files.size(sha256)
+            with self._database.write() as session:
+                session.execute(update(BlobRow).filter_by(sha256=sha256, stored_size=None).values(stored_size=size))
+
+    def _remove_unused(self, among: ColumnElement[bool]) -> int:
+        freed = 0
         with self._database.write() as session:
             # Wait for writers first, so that the next statement sees the references that they add.
-            session.execute(select(BlobRow.sha256).where(among).order_by(BlobRow.sha256).with_for_update())
-            for sha256 in session.scalars(delete(BlobRow).where(among, _unused()).returning(BlobRow.sha256)).all():
-                with suppress(FileNotFoundError):
-                    self._files.rm_file(self._path(sha256))
+            locked = session.scalars(select(BlobRow.sha256).where(among).order_by(BlobRow.sha256).with_for_update())
+            unused = select(BlobRow.sha256).where(BlobRow.sha256.in_(locked.all()), _unused())
+            for sha256 in session.scalars(unused).all():
+                # Row by row: each statement shows that the database, and so the lock, is still there.
+                freed += session.scalar(delete(BlobRow).filter_by(sha256=sha256).returning(BlobRow.stored_size)) or 0
+                self._files.remove(sha256)
+        return freed
 
     def _lock(self, session: Session, blobs: Sequence[Blob]) -> None:
         if sizes := {blob.sha256: blob.size for blob in blobs}:
@@ -107,31 +130,17 @@ class Blobs:
                 [{"sha256": sha256, "size": sizes[sha256]} for sha256 in sorted(sizes)],  # one order, so no deadlock
             )
 
-    def _write_missing(self, blobs: Sequence[Blob]) -> None:
-        for blob in blobs:
-            if not self._files.exists(self._path(blob.sha256)):
-                self._write(blob)
+    def _write_missing(self, blobs: Sequence[Blob]) -> dict[str, int]:
+        """Returns each one's stored size."""
 
-    def _write(self, blob: Blob) -> None:
-        incoming = f"{self._root}/incoming/{secrets.token_hex(16)}"
-        for folder in ("incoming", blob.sha256[:2]):
-            self._files.makedirs(f"{self._root}/{folder}", exist_ok=True)
-        blob.content.seek(0)
-        try:
-            with self._files.open(incoming, "wb") as file:
-                zstandard.ZstdCompressor(write_checksum=True).copy_stream(blob.content, file, size=blob.size)
-                if isinstance(self._files, LocalFileSystem):
-                    # Later jobs trust any file that has the right name, also after a power cut.
-                    file.flush()
-                    os.fsync(file.fileno())
-            self._files.mv(incoming, self._path(blob.sha256))
-        except BaseException:
-            with suppress(OSError):
-                self._files.rm_file(incoming)
-            raise
+        def ensure(blob: Blob) -> int:
+            return self._files.size(blob.sha256) or self._files.write(blob.sha256, blob.content, blob.size)
 
-    def _path(self, sha256: str) -> str:
-        return f"{self._root}/{sha256[:2]}/{sha256}.zst"
+        distinct = {blob.sha256: blob for blob in blobs}
+        if self.folder:
+            return {sha256: ensure(blob) for sha256, blob in distinct.items()}
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+            return dict(zip(distinct, pool.map(ensure, distinct.values()), strict=True))
 
 
 def _unused() -> ColumnElement[bool]:

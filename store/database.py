@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, Double, create_engine, event, literal_column
+from sqlalchemy import URL, Connection, Double, create_engine, event, literal_column, make_url, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -15,18 +15,32 @@ _CLOCKS = {
     "sqlite": "((julianday('now') - 2440587.5) * 86400.0)",
     "postgresql": "CAST(extract(epoch FROM clock_timestamp()) AS double precision)",
 }
+_POSTGRES: dict[str, Any] = {
+    "pool_pre_ping": True,
+    "connect_args": {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10, "keepalives_interval": 5},
+}
 
 
 class Database:
     def __init__(self, url: str | URL) -> None:
-        self.engine = create_engine(url)
-        self._is_sqlite = self.engine.dialect.name == "sqlite"
+        self.is_sqlite = make_url(url).get_backend_name() == "sqlite"
+        self.engine = create_engine(url, **({} if self.is_sqlite else _POSTGRES))
         self.now = literal_column(_CLOCKS[self.engine.dialect.name], Double)
         """The one clock that all hosts share."""
         self._writer = self.engine.execution_options(writing=True)
-        if self._is_sqlite:
+        if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
+        else:
+            event.listen(self.engine, "connect", _configure_postgres)
+
+    def time(self, session: Session) -> float:
+        return session.execute(select(self.now)).scalar_one()
+
+    def lock_schema(self, session: Session) -> None:
+        """Makes processes that start together migrate one by one. In SQLite every writer is alone already."""
+        if not self.is_sqlite:
+            session.execute(text("SELECT pg_advisory_xact_lock(hashtext('npubolt schema'))"))
 
     def read(self) -> Session:
         return Session(self.engine)
@@ -38,7 +52,13 @@ class Database:
 
     def upsert(self, table: type[Base]) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that takes ON CONFLICT."""
-        return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+
+def _configure_postgres(connection: Any, _record: Any) -> None:
+    # A process that freezes, or is cut off, must not keep its job's row from the sweeper.
+    connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    connection.commit()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:

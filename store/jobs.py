@@ -1,12 +1,15 @@
 """Jobs as their users see them: submit, read, list, cancel, delete."""
 
+import hashlib
+import json
 import secrets
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, exists, or_, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from npubolt.accounts import ADMIN
 from npubolt.events import EVENT_MODELS, Event, StatusChange, Stdout
 from npubolt.request import JobSettings
 from npubolt.result import (
@@ -21,9 +24,17 @@ from npubolt.result import (
     Launch,
     TestResult,
 )
+from store import admission, history, routing
 from store.backend import Backend, JobChange, no_such_job
-from store.blobs import Content
-from store.tables import CompilationRow, EventRow, JobCompilationRow, JobFileRow, JobRow, LabelRow
+from store.blobs import Blob, Content
+from store.errors import Conflict
+from store.people import require_project
+from store.tables import EventRow, JobFileRow, JobRow, LabelRow, ProjectRow, UserRow
+
+
+class Ownership(NamedTuple):
+    project: str
+    person: str
 
 
 class Jobs:
@@ -33,31 +44,62 @@ class Jobs:
         self._backend = backend
         self._database = backend.database
 
-    def submit(self, settings: JobSettings, files: Mapping[str, Content], person: str = "admin") -> str:
-        """Queues a job that the caller has checked, and returns its id."""
-        blobs = self._backend.blobs.stage(files.values())
-        job_id = secrets.token_hex(8)
+    def submit(
+        self, settings: JobSettings, files: Mapping[str, Content], person: str = ADMIN, key: str | None = None
+    ) -> str:
+        """Queues a job that the caller has checked, and returns its id. A `key` used before returns that job's."""
+        blobs = {name: Blob.of(content) for name, content in files.items()}
+        fingerprint = key and _fingerprint(settings, blobs)
         job = JobRow(
-            id=job_id,
+            id=secrets.token_hex(8),
             status="queued",
             name=settings.name or settings.entry or "",
             person=person,
             project=settings.project,
             target=settings.target,
             settings=settings.model_dump(mode="json"),
-            created_at=self._database.now,
+            route=routing.route_of(settings),
+            idempotency_key=key,
+            fingerprint=fingerprint,
         )
+        with self._database.read() as session:  # ahead of the lock too, so that a refusal stores no file
+            user = session.get_one(UserRow, person)
+            if earlier := _earlier(session, job):
+                return earlier
+            admission.check(session, self._backend.settings, user, self._database.time(session))
+        self._backend.blobs.stage(blobs.values())
         with self._database.write() as session:
-            self._backend.blobs.keep(session, blobs)
+            self._backend.blobs.keep(session, list(blobs.values()))
+            user = session.get_one(UserRow, person, with_for_update={"key_share": True})
+            if earlier := _earlier(session, job):
+                return earlier
+            job.created_at = self._database.time(session)
+            user.rested_at = admission.check(session, self._backend.settings, user, job.created_at)
+            job.turn = admission.next_turn(session, person)
+            session.execute(self._database.upsert(ProjectRow).values(name=job.project).on_conflict_do_nothing())
+            require_project(session, job.project)
             session.add(job)
             session.flush()
-            session.add_all(LabelRow(job_id=job_id, name=name, value=value) for name, value in settings.labels.items())
+            session.add_all(LabelRow(job_id=job.id, name=name, value=value) for name, value in settings.labels.items())
             session.add_all(
-                JobFileRow(job_id=job_id, submitted=True, name=name, sha256=blob.sha256)
-                for name, blob in zip(files, blobs, strict=True)
+                JobFileRow(job_id=job.id, submitted=True, name=name, sha256=blob.sha256) for name, blob in blobs.items()
             )
             JobChange(self._database, session, job).record([StatusChange(status="queued")])
-        return job_id
+        return job.id
+
+    def ownership(self, job_id: str) -> Ownership:
+        with self._database.read() as session:
+            row = session.execute(select(JobRow.project, JobRow.person).filter_by(id=job_id)).first()
+        if row is None:
+            raise no_such_job(job_id)
+        return Ownership(*row)
+
+    def census(self) -> tuple[dict[str, int], float]:
+        """How many jobs have each status, and how many seconds the oldest queued one has waited."""
+        waited = select(self._database.now - func.min(JobRow.created_at)).where(JobRow.status == "queued")
+        with self._database.read() as session:
+            counts = session.execute(select(JobRow.status, func.count()).group_by(JobRow.status))
+            return {status: count for status, count in counts}, session.scalar(waited) or 0  # noqa: C416
 
     def get(self, job_id: str, url_prefix: str = "") -> Job:
         with self._database.read() as session:
@@ -66,9 +108,11 @@ class Jobs:
                 raise no_such_job(job_id)
             files = session.scalars(select(JobFileRow.name).filter_by(job_id=job_id, submitted=True)).all()
             events = [event.data for event in _events(session, job_id, after=0, limit=None)]
+            position = admission.position(session, job) if job.status == "queued" else None
         return Job(
             **_summary(job, url_prefix),
             settings=JobSettings.model_validate(job.settings),
+            queue_position=position,
             files=sorted(files),
             stdout="".join(event.text for event in events if isinstance(event, Stdout)),
             findings=[event for event in events if isinstance(event, Finding)],
@@ -88,25 +132,10 @@ class Jobs:
             events = _events(session, job_id, after, limit)
         return events, finished and len(events) < limit
 
-    def page(self, wanted: JobFilter, url_prefix: str = "") -> JobPage:
-        """Newest first. Paging by key costs the same at any depth, and new jobs do not shift it."""
-        equal = wanted.model_dump(include={"status", "person", "pinned", "project", "target"}, exclude_none=True)
-        query = select(JobRow).filter_by(**equal).order_by(JobRow.number.desc()).limit(wanted.limit + 1)
-        if wanted.cursor is not None:
-            query = query.where(JobRow.number < wanted.cursor)
-        if wanted.name is not None:
-            query = query.where(JobRow.name.icontains(wanted.name, autoescape=True))
-        if wanted.text is not None:
-            query = query.where(_mentions(wanted.text))
-        if wanted.kernel is not None:
-            users = select(JobCompilationRow.job_id).join(CompilationRow).filter_by(kernel=wanted.kernel)
-            query = query.where(JobRow.id.in_(users))
-        for label in wanted.label:
-            name, equals, value = label.partition("=")
-            labelled = exists().where(LabelRow.job_id == JobRow.id, LabelRow.name == name)
-            query = query.where(labelled.where(LabelRow.value == value) if equals else labelled)
+    def page(self, wanted: JobFilter, url_prefix: str = "", projects: Collection[str] | None = None) -> JobPage:
+        """Newest first, from `projects`, or else from all."""
         with self._database.read() as session:
-            rows = session.scalars(query).all()
+            rows = history.newest(session, wanted, projects, wanted.limit + 1)
         shown = rows[: wanted.limit]
         return JobPage(
             jobs=[JobSummary(**_summary(row, url_prefix)) for row in shown],
@@ -126,20 +155,23 @@ class Jobs:
 
     def delete(self, job_id: str) -> None:
         with self._backend.change(job_id) as change:
-            change.drop_results()
-            change.drop_files(submitted=True)
-            change.session.delete(change.job)
+            change.delete()
         self._backend.doorbell.ring(job_id)
 
 
-def _mentions(text: str) -> ColumnElement[bool]:
-    kernels = select(JobCompilationRow.job_id).join(CompilationRow)
-    return or_(
-        JobRow.name.icontains(text, autoescape=True),
-        JobRow.id.istartswith(text, autoescape=True),
-        exists().where(LabelRow.job_id == JobRow.id, LabelRow.value.icontains(text, autoescape=True)),
-        JobRow.id.in_(kernels.where(CompilationRow.kernel.icontains(text, autoescape=True))),
-    )
+def _fingerprint(settings: JobSettings, blobs: Mapping[str, Blob]) -> str:
+    whole = [settings.model_dump(mode="json"), {name: blob.sha256 for name, blob in blobs.items()}]
+    return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
+
+
+def _earlier(session: Session, job: JobRow) -> str | None:
+    same_key = select(JobRow.id, JobRow.fingerprint).filter_by(person=job.person, idempotency_key=job.idempotency_key)
+    if not job.idempotency_key or not (earlier := session.execute(same_key).first()):
+        return None
+    job_id, fingerprint = earlier
+    if fingerprint != job.fingerprint:
+        raise Conflict("You have used this Idempotency-Key for other files or settings. Give each job its own.")
+    return job_id
 
 
 def _is_finished(session: Session, job_id: str) -> bool:

@@ -1,61 +1,49 @@
-"""Workers, and how jobs get to them and come back from those that died."""
+"""How jobs get to workers, and come back from those that died."""
 
-from typing import NamedTuple
+import logging
+from collections.abc import Iterator
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, select, update
 
 from npubolt.events import StatusChange
 from npubolt.request import JobSettings
 from npubolt.result import Finding
-from npubolt.toolchain import Toolchain
+from store import logs, routing
 from store.attempt import Attempt
-from store.backend import Backend, JobChange, NotFound
-from store.tables import JobRow, WorkerRow
+from store.backend import Backend, JobChange
+from store.errors import NotFound
+from store.tables import JobRow
+from store.workers import Announcement, Workers, refusal
 
-
-class Announcement(NamedTuple):
-    toolchain: Toolchain
-    problem: str | None
+log = logging.getLogger(__name__)
 
 
 class Queue:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, workers: Workers) -> None:
         self._backend = backend
         self._database = backend.database
-
-    def announce(self, name: str, toolchain: Toolchain, problem: str | None = None) -> None:
-        """Replaces what the worker of this name said before. `problem` tells users why it takes no jobs."""
-        values = {
-            "toolchain": toolchain.model_dump(mode="json"),
-            "problem": problem,
-            "announced_at": self._database.now,
-        }
-        row = self._database.upsert(WorkerRow).values(name=name, **values)
-        with self._database.write() as session:
-            session.execute(row.on_conflict_do_update(index_elements=["name"], set_=values))
+        self._workers = workers
 
     def announcement(self) -> Announcement | None:
         """The latest one."""
-        with self._database.read() as session:
-            row = session.scalar(select(WorkerRow).order_by(WorkerRow.announced_at.desc()).limit(1))
-        return Announcement(Toolchain.model_validate(row.toolchain), row.problem) if row else None
+        return next(iter(self._workers.known()), None)
 
-    def forget_problems(self) -> None:
-        """The operator may have cured them. A worker that still has one announces it again when it starts."""
-        with self._database.write() as session:
-            session.execute(delete(WorkerRow).where(WorkerRow.problem.is_not(None)))
-
-    def claim(self) -> Attempt | None:
-        """Takes the oldest queued job, if there is one."""
+    def claim(self, worker: Announcement | None = None) -> Attempt | None:
+        """Takes the job whose turn it is, among those that the worker can run. With no worker, among all."""
+        routes = [route for route in self._routes() if not worker or routing.serves(worker.offers, route)]
+        if not routes:
+            return None
         now = self._database.now
-        oldest = select(JobRow.number).filter_by(status="queued").order_by(JobRow.number).limit(1)
+        runnable = select(JobRow.number).filter_by(status="queued").where(JobRow.route.in_(routes))
+        first = runnable.order_by(JobRow.turn, JobRow.number).limit(1).with_for_update(skip_locked=True)
         take = (
             update(JobRow)
-            .where(JobRow.number == oldest.with_for_update(skip_locked=True).scalar_subquery())
+            .where(JobRow.number == first.scalar_subquery())
             .filter_by(status="queued")
             .values(
                 status="running",
                 attempt=JobRow.attempt + 1,
+                worker=worker and worker.name,
                 started_at=now,
                 lease_expires_at=now + self._backend.settings.lease_seconds,
             )
@@ -71,28 +59,59 @@ class Queue:
 
     def sweep(self) -> int:
         """Takes jobs back from workers that went silent, and returns how many it queued again."""
-        expired = select(JobRow.id).filter_by(status="running").where(JobRow.lease_expires_at < self._database.now)
-        with self._database.read() as session:
-            job_ids = session.scalars(expired).all()
         requeued = 0
-        for job_id in job_ids:
-            try:
-                with self._backend.change(job_id) as change:
-                    if change.session.scalar(expired.filter_by(id=job_id)):  # a heartbeat may have come since
-                        requeued += self._recover(change)
-            except NotFound:
-                continue
+        for change in self._each(JobRow.status == "running", JobRow.lease_expires_at < self._database.now):
+            change.job.lost_attempts += 1
+            if change.job.lost_attempts < self._backend.settings.max_attempts:
+                log.warning("Job %s: lost its worker %s, and is queued again", change.job.id, change.job.worker)
+                change.requeue()
+                requeued += 1
+            else:
+                _give_up(
+                    change,
+                    f"The worker stopped while running this job, on each of {change.job.lost_attempts} attempts. "
+                    "The server's log may say why; running out of memory is a common cause.",
+                )
         return requeued
 
-    def _recover(self, change: JobChange) -> bool:
-        change.job.lost_attempts += 1
-        if change.job.lost_attempts < self._backend.settings.max_attempts:
-            change.requeue()
-            return True
-        message = (
-            f"The worker stopped while running this job, on each of {change.job.lost_attempts} attempts. "
-            "The server's log may say why; running out of memory is a common cause."
-        )
-        change.record([Finding(kind="service", message=message)])
-        change.end("error")
-        return False
+    def end_stranded(self, watched_seconds: float) -> None:
+        """Ends the jobs that no worker will take. Time in which the service was down does not count against them."""
+        routes = self._routes()
+        ready = self._workers.lately_ready() if routes else []
+        patience = self._backend.settings.worker_wait_seconds
+        for route in routes:
+            if any(routing.serves(offers, route) for offers in ready):
+                continue
+            stranded = [JobRow.status == "queued", JobRow.route == route]
+            message = refusal([worker for worker in self._workers.known() if routing.serves(worker.offers, route)])
+            if not message and watched_seconds >= patience:
+                stranded.append(JobRow.created_at < self._database.now - patience)
+                message = (
+                    f"No worker with {routing.describe(route)} has been ready for {patience:g} seconds. "
+                    "Ask the server's operator to start one, and submit the job again."
+                )
+            if message:
+                for change in self._each(*stranded):
+                    _give_up(change, message)
+
+    def _routes(self) -> list[str]:
+        with self._database.read() as session:
+            return list(session.scalars(select(JobRow.route).filter_by(status="queued").distinct()))
+
+    def _each(self, *conditions: ColumnElement[bool]) -> Iterator[JobChange]:
+        wanted = select(JobRow.id).where(*conditions)
+        with self._database.read() as session:
+            job_ids = session.scalars(wanted).all()
+        for job_id in job_ids:
+            try:
+                with logs.about(job_id=job_id), self._backend.change(job_id) as change:
+                    if change.session.scalar(wanted.filter_by(id=job_id)):  # a worker may have come since
+                        yield change
+            except NotFound:
+                continue
+
+
+def _give_up(change: JobChange, message: str) -> None:
+    log.error("Job %s: %s", change.job.id, message)
+    change.record([Finding(kind="service", message=message)])
+    change.end("error")

@@ -21,11 +21,24 @@ class Settings(BaseSettings, Limits):
     """By default SQLite, in the data folder."""
     artifact_url: str | None = None
     """By default a folder in the data folder."""
+    broker_url: str | None = None
+    """Makes this a team's service, in which the API starts no worker."""
+    log_format: Literal["text", "json"] = "text"
     sandbox: Literal["builtin", "external"] = "builtin"
     lease_seconds: float = Field(20, gt=0)
     """How long a worker may be silent before its job is given to another."""
     max_attempts: int = Field(3, ge=1)
     """How many workers a job may lose before it ends as `error`."""
+    worker_wait_seconds: float = Field(900, gt=0)
+    """How long a job stays queued while no worker that can run it is ready."""
+    jobs_per_minute: int = Field(1_200, ge=1)
+    """For each user."""
+    queued_jobs: int = Field(2_000, ge=1)
+    """For each user."""
+    retention_days: float | None = Field(None, gt=0)
+    retention_bytes: int | None = Field(None, gt=0)
+    reserve_bytes: int = Field(100_000_000, ge=0)
+    """With less free disk than this, new jobs are refused, so that those accepted can end."""
 
     @field_validator("data_dir")
     @classmethod
@@ -35,8 +48,22 @@ class Settings(BaseSettings, Limits):
     @field_validator("database_url")
     @classmethod
     def _known_database(cls, url: str | None) -> str | None:
-        if url and not re.match(r"(sqlite|postgresql)(\+\w+)?://", url):
-            raise ValueError("Give a URL such as sqlite:////var/lib/npubolt/npubolt.db")
+        if url and not re.match(r"(sqlite|postgres|postgresql|postgresql\+psycopg)://", url):
+            raise ValueError("Give a URL such as postgresql://USER:PASSWORD@HOST/npubolt or sqlite:////srv/npubolt.db")
+        return url and re.sub(r"^postgres(ql)?:", "postgresql+psycopg:", url)
+
+    @field_validator("artifact_url")
+    @classmethod
+    def _known_artifacts(cls, url: str | None) -> str | None:
+        if url and "://" in url and not re.match(r"file://|s3://[^/]", url):
+            raise ValueError("Give a folder's path, or a URL such as s3://BUCKET/npubolt")
+        return url
+
+    @field_validator("broker_url")
+    @classmethod
+    def _known_broker(cls, url: str | None) -> str | None:
+        if url and not re.match(r"rediss?://", url):
+            raise ValueError("Give a URL such as redis://:PASSWORD@HOST:6379/0")
         return url
 
     @property

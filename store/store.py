@@ -1,17 +1,25 @@
 """The store's front door."""
 
+import errno
+import shutil
+
 from sqlalchemy import URL
 
 from store.backend import Backend
 from store.blobs import Blobs
 from store.comparisons import Comparisons
 from store.database import Database
-from store.doorbell import Doorbell
+from store.doorbell import Doorbell, PipeDoorbell, PostgresDoorbell
 from store.jobs import Jobs
+from store.people import People
 from store.queue import Queue
 from store.results import Results
+from store.retention import Retention
 from store.sessions import Sessions
 from store.settings import Settings
+from store.shares import Shares
+from store.tokens import Tokens
+from store.workers import Workers
 
 
 class Store:
@@ -28,15 +36,30 @@ class Store:
         self.settings = settings
         self.database = Database(settings.database_url or URL.create("sqlite", database=str(folder / "npubolt.db")))
         self.blobs = Blobs(self.database, settings.artifact_url or str(folder / "artifacts"))
-        self.doorbell = Doorbell(folder / "doorbell")
+        self.doorbell: Doorbell = (
+            PipeDoorbell(folder / "doorbell") if self.database.is_sqlite else PostgresDoorbell(self.database.engine)
+        )
         backend = Backend(settings, self.database, self.blobs, self.doorbell)
         self.jobs = Jobs(backend)
-        self.queue = Queue(backend)
+        self.workers = Workers(backend)
+        self.queue = Queue(backend, self.workers)
         self.results = Results(backend)
         self.comparisons = Comparisons(self.results)
         self.sessions = Sessions(self.database)
+        self.people = People(self.database)
+        self.tokens = Tokens(self.database)
+        self.shares = Shares(backend)
+        self.retention = Retention(backend)
 
-    def migrate(self) -> None:
+    def free_bytes(self) -> int:
+        """On the fullest of the local disks that it writes to."""
+        return min(shutil.disk_usage(folder).free for folder in (self.settings.data_dir, self.blobs.folder) if folder)
+
+    def require_room(self) -> None:
+        if self.free_bytes() < self.settings.reserve_bytes:
+            raise OSError(errno.ENOSPC, "Less than NPUBOLT_RESERVE_BYTES of the disk is free")
+
+    def migrate(self, revision: str = "head") -> None:
         """Brings the schema up to date, in one transaction."""
         # Workers never migrate, and start sooner without Alembic.
         from alembic import command
@@ -45,8 +68,9 @@ class Store:
         config = Config()
         config.set_main_option("script_location", "migrations:.")
         with self.database.write() as session:
+            self.database.lock_schema(session)
             config.attributes["connection"] = session.connection()
-            command.upgrade(config, "head")
+            command.upgrade(config, revision)
 
     def close(self) -> None:
         self.database.engine.dispose()

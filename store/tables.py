@@ -25,7 +25,15 @@ class Base(DeclarativeBase):
 
 class JobRow(Base):
     __tablename__ = "jobs"
-    __table_args__ = (Index(None, "status", "number"), Index(None, "project", "number"))
+    __table_args__ = (
+        Index(None, "status", "number"),
+        Index(None, "project", "number"),
+        Index(None, "person", "number"),
+        Index(None, "status", "turn", "number"),
+        Index(None, "status", "person", "turn"),
+        Index(None, "status", "route"),
+        Index(None, "idempotency_key", "person", unique=True),
+    )
 
     number: Mapped[int] = mapped_column(_Serial, primary_key=True)
     """The order of submission."""
@@ -39,21 +47,28 @@ class JobRow(Base):
     settings: Mapped[dict[str, Any]] = mapped_column(JSON)
     created_at: Mapped[float]
     started_at: Mapped[float | None]
-    finished_at: Mapped[float | None]
+    finished_at: Mapped[float | None] = mapped_column(index=True)
     attempt: Mapped[int] = mapped_column(default=0)
     """Rises with each claim. A worker's write counts only while its number is the current one."""
     lost_attempts: Mapped[int] = mapped_column(default=0)
     lease_expires_at: Mapped[float | None]
     last_event: Mapped[int] = mapped_column(default=0)
+    turn: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    """Jobs start in the order of their turns, and within a turn in that of submission."""
+    route: Mapped[str] = mapped_column(server_default="{}")
+    worker: Mapped[str | None]
+    """The last to claim it."""
+    idempotency_key: Mapped[str | None]
+    fingerprint: Mapped[str | None]
+    """Of the settings and files that came with the key."""
 
 
 class LabelRow(Base):
     __tablename__ = "labels"
-    __table_args__ = (Index(None, "name", "value"),)
 
     job_id: Mapped[_JobKey]
     name: Mapped[str] = mapped_column(primary_key=True)
-    value: Mapped[str]
+    value: Mapped[str] = mapped_column(index=True)
 
 
 class EventRow(Base):
@@ -72,6 +87,8 @@ class BlobRow(Base):
 
     sha256: Mapped[str] = mapped_column(primary_key=True)
     size: Mapped[int] = mapped_column(BigInteger)
+    stored_size: Mapped[int | None] = mapped_column(BigInteger)
+    """Compressed. None until it has been measured."""
     stored_at: Mapped[float]
 
 
@@ -127,8 +144,13 @@ class WorkerRow(Base):
 
     name: Mapped[str] = mapped_column(primary_key=True)
     toolchain: Mapped[dict[str, Any]] = mapped_column(JSON)
+    offers: Mapped[dict[str, list[str]]] = mapped_column(JSON)
+    slots: Mapped[int]
+    state: Mapped[str]
     problem: Mapped[str | None]
     announced_at: Mapped[float]
+    ready_at: Mapped[float | None]
+    """When it last said that it takes jobs."""
 
 
 class SessionRow(Base):
@@ -138,3 +160,54 @@ class SessionRow(Base):
     """Of the cookie."""
     credential: Mapped[str]
     expires_at: Mapped[float]
+
+
+class UserRow(Base):
+    """Users are disabled and never deleted, so a name in the history always means the same person."""
+
+    __tablename__ = "users"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    is_admin: Mapped[bool] = mapped_column(default=False)
+    disabled: Mapped[bool] = mapped_column(default=False)
+    rested_at: Mapped[float] = mapped_column(default=0)
+    """When their past submissions stop counting against their rate."""
+
+
+class ProjectRow(Base):
+    __tablename__ = "projects"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+
+
+class MemberRow(Base):
+    __tablename__ = "members"
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.name", ondelete="CASCADE"), primary_key=True)
+    person: Mapped[str] = mapped_column(ForeignKey("users.name"), primary_key=True, index=True)
+    role: Mapped[str]
+
+
+class TokenRow(Base):
+    __tablename__ = "tokens"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    sha256: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    person: Mapped[str] = mapped_column(ForeignKey("users.name"))
+    project: Mapped[str | None] = mapped_column(ForeignKey("projects.name", ondelete="CASCADE"))
+    role: Mapped[str]
+    created_at: Mapped[float]
+    expires_at: Mapped[float | None]
+    used_at: Mapped[float | None]
+
+
+class ShareRow(Base):
+    __tablename__ = "shares"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    sha256: Mapped[str] = mapped_column(unique=True)
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), index=True)
+    person: Mapped[str] = mapped_column(ForeignKey("users.name"))
+    created_at: Mapped[float]
+    expires_at: Mapped[float | None]

@@ -1,4 +1,4 @@
-"""The real service, as `npubolt-server serve` starts it."""
+"""The real service, as `npubolt-server serve` starts it, and the servers that a team's service needs."""
 
 import os
 import re
@@ -67,3 +67,49 @@ def service(start_service):
 @pytest.fixture(scope="session")
 def client(service):
     return service.client
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """`with installed(): ...` skips the test if a program is missing, or under CI fails it."""
+
+    @contextmanager
+    def installed():
+        from benchmarks.servers import NotInstalled
+
+        try:
+            yield
+        except NotInstalled as error:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{error}. See docs/team.md, under Tests.")
+
+    return installed
+
+
+@pytest.fixture(scope="session")
+def postgres(installed):
+    from benchmarks.servers import Postgres
+
+    with installed(), Postgres(durable=False) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis(installed):
+    from benchmarks.servers import Redis
+
+    with installed(), Redis() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3(installed):
+    from benchmarks.servers import S3
+
+    with installed(), S3() as server:
+        yield server
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def new_database(request):
+    """Gives the `database_url` of an empty database. Whatever uses it runs on both kinds."""
+    return request.getfixturevalue("postgres").new_database if request.param == "postgresql" else lambda: None

@@ -12,8 +12,11 @@ from collections.abc import Callable
 from pydantic import ValidationError
 
 from compiler.toolchain import describe
+from store import logs
 from store.store import Store
-from worker.runtime import Runtime
+from store.workers import Announcement
+from worker.presence import Presence
+from worker.runtime import Runtime, offers
 from worker.sandbox.process import SandboxError
 from worker.settings import WorkerSettings
 from worker.slots import Slots
@@ -25,31 +28,39 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m worker", description="Run npubolt jobs.")
     parser.add_argument("--wake-on-stdin", action="store_true", help="look for jobs at each byte, and stop at the end")
     arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s worker: %(message)s")
     try:
         settings = WorkerSettings()
     except ValidationError as error:
         sys.exit("\n".join(f"NPUBOLT_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors()))
+    logs.configure(settings)
     store = Store(settings)
     slots = Slots(store.queue)
-    for number in (signal.SIGTERM, signal.SIGINT):
-        # In a thread, since the interrupted code may hold the lock of an event.
-        signal.signal(number, lambda *_: _in_background(slots.stop))
+    # In a thread, since the interrupted code may hold the lock of an event.
+    signal.signal(signal.SIGTERM, lambda *_: _in_background(lambda: slots.drain(settings.drain_seconds)))
+    signal.signal(signal.SIGINT, lambda *_: _in_background(slots.stop))
+    # A server has one worker of its own, whose each life replaces the last.
+    name = f"{socket.gethostname()}:{'embedded' if arguments.wake_on_stdin else os.getpid()}"
     if arguments.wake_on_stdin:
         _in_background(lambda: _follow_stdin(slots))
+    if settings.broker_url:
+        from worker import celery_entry
 
-    name, toolchain = socket.gethostname(), describe()
-    store.queue.announce(name, toolchain)
-    try:
-        with Runtime(settings, toolchain) as runtime:
-            if runtime.wait_until_warm(slots.stopping):
-                log.info("Ready, with %d slots", settings.slots)
-                slots.serve(runtime)
-    except (SandboxError, OSError) as error:
-        problem = f"The worker takes no jobs: {error}."
-        log.error(problem)
-        store.queue.announce(name, toolchain, problem)
-        slots.stopping.wait()  # a restart would change nothing
+        celery_entry.listen(settings.broker_url, name, slots.wake)
+
+    toolchain = describe()
+    announcement = Announcement(name, toolchain, offers(toolchain), settings.slots, "starting")
+    with Presence(store.workers, announcement, settings.lease_seconds) as presence:
+        try:
+            with Runtime(settings, toolchain) as runtime:
+                if runtime.wait_until_warm(slots.draining):
+                    presence.become("ready")
+                    log.info("Ready, with %d slots", settings.slots)
+                    slots.serve(runtime, presence)
+        except (SandboxError, OSError) as error:
+            problem = f"The worker takes no jobs: {error}."
+            log.error(problem)
+            presence.become("refusing", problem)
+            slots.draining.wait()  # a restart would change nothing
 
 
 def _follow_stdin(slots: Slots) -> None:

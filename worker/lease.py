@@ -1,6 +1,7 @@
 """Keeps a job's lease while it runs, and kills its sandboxes when there is no point in going on."""
 
 import contextlib
+import contextvars
 import logging
 import threading
 import time
@@ -28,7 +29,9 @@ class Lease:
         self._lost = False
         self._sandboxes: list[Sandbox] = []
         self._done = threading.Event()
-        self._thread = threading.Thread(target=self._keep, name=f"lease-{attempt.job_id}", daemon=True)
+        self._thread = threading.Thread(
+            target=contextvars.copy_context().run, args=[self._keep], name=f"lease-{attempt.job_id}", daemon=True
+        )
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -61,7 +64,7 @@ class Lease:
             try:
                 self._lost = self._lost or not self._attempt.heartbeat()
                 renewed = time.monotonic()
-            except Exception as error:  # the database may be back before the lease runs out
+            except Exception as error:  # such as a full disk, which may have room again before the lease runs out
                 log.warning("Job %s: cannot renew its lease: %s", self._attempt.job_id, error)
                 self._lost = time.monotonic() - renewed > self._seconds
             doomed = self._lost or self._stopping.is_set()

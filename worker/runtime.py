@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from npubolt.toolchain import Toolchain
+from npubolt.workers import Offers
 from worker.cache_key import CacheKeys
 from worker.sandbox import scratch, selftest
 from worker.sandbox.nursery import Nursery
@@ -80,6 +81,11 @@ class Runtime:
             self.settings.cache_dir: "<cache>",
             self.folder: "<scratch>",
         }
+
+
+def offers(toolchain: Toolchain) -> Offers:
+    """For each of `store.routing.ROUTED` that jobs may set, the values that this worker can run."""
+    return {"executor": ["simulator"], "target": [target.name for target in toolchain.targets]}
 
 
 def _prove(policy: Policy, folder: Path) -> None:

@@ -21,6 +21,10 @@ def cores() -> int:
 class WorkerSettings(Settings):
     slots: int = Field(default_factory=lambda: max(2, cores() // 4), ge=1)
     """How many jobs run at once. Each may use every core."""
+    drain_seconds: float = Field(60, ge=0)
+    """How long running jobs get to end after SIGTERM, before they go back to the queue."""
+    poll_seconds: float = Field(2, gt=0)
+    """How often an idle worker looks for jobs without being woken."""
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("npubolt", appauthor=False))
     """Keeps the prepared operator library between starts."""
     scratch_dir: Path = Field(default_factory=lambda: Path(tempfile.gettempdir()))

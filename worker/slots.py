@@ -1,56 +1,71 @@
-"""The embedded worker's loop: claim jobs and run a few at once."""
+"""A worker's loop: claim jobs and run a few at once."""
 
 import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from store import logs
 from store.attempt import Attempt
 from store.queue import Queue
 from worker.job import run_job
+from worker.presence import Presence
 from worker.runtime import Runtime
 
 log = logging.getLogger(__name__)
-
-# A wake-up is only a hint: jobs also return to the queue when their leases run out.
-_POLL_SECONDS = 1
 
 
 class Slots:
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
         self._woken = threading.Event()
-        self.stopping = threading.Event()
+        self.draining = threading.Event()
+        self._stopping = threading.Event()
 
     def wake(self) -> None:
         self._woken.set()
 
-    def stop(self) -> None:
-        self.stopping.set()
-        self.wake()
+    def drain(self, seconds: float) -> None:
+        """Takes no more jobs, and stops after `seconds`. The second call stops at once."""
+        if not self.draining.is_set():
+            self.draining.set()
+            self.wake()
+            self._stopping.wait(seconds)
+        self._stopping.set()
 
-    def serve(self, runtime: Runtime) -> None:
-        """Returns after `stop`, once every running job is back in the queue."""
+    def stop(self) -> None:
+        """Gives the running jobs back to the queue."""
+        self.drain(0)
+
+    def serve(self, runtime: Runtime, presence: Presence) -> None:
+        """Returns after a drain, once every job has ended or is back in the queue."""
         free = threading.Semaphore(runtime.settings.slots)
 
         def run(attempt: Attempt) -> None:
-            try:
-                run_job(attempt, runtime, self.stopping)
-            except Exception:
-                log.exception("Job %s: cannot store its result; it will be run again", attempt.job_id)
-            finally:
-                free.release()
+            with logs.about(job_id=attempt.job_id, attempt=attempt.number):
+                try:
+                    run_job(attempt, runtime, self._stopping)
+                except Exception:
+                    log.exception("Job %s: cannot store its result; it will be run again", attempt.job_id)
+                finally:
+                    free.release()
+                    self.wake()
 
         with ThreadPoolExecutor(runtime.settings.slots, thread_name_prefix="slot") as pool:
-            while free.acquire() and (attempt := self._next()):
-                pool.submit(run, attempt)
+            while True:
+                self._woken.clear()
+                if self.draining.is_set():
+                    break
+                if free.acquire(blocking=False):
+                    if attempt := self._claim(presence):
+                        pool.submit(run, attempt)
+                        continue
+                    free.release()
+                self._woken.wait(runtime.settings.poll_seconds)  # a wake-up is only a hint, and may be lost
+            presence.become("draining")
 
-    def _next(self) -> Attempt | None:
-        while not self.stopping.is_set():
-            self._woken.clear()
-            try:
-                if attempt := self._queue.claim():
-                    return attempt
-            except Exception as error:
-                log.warning("Cannot claim a job: %s", error)
-            self._woken.wait(_POLL_SECONDS)
-        return None
+    def _claim(self, presence: Presence) -> Attempt | None:
+        try:
+            return self._queue.claim(presence.announcement)
+        except Exception as error:
+            log.warning("Cannot claim a job: %s", error.__cause__ or error)
+            return None

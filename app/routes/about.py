@@ -1,10 +1,18 @@
 """What the service accepts, and whether it works."""
 
-from fastapi import APIRouter, HTTPException
+import logging
 
+from fastapi import APIRouter, HTTPException
+from fastapi.responses import PlainTextResponse
+
+from app.access import OBSERVERS_ONLY
 from app.service import CurrentService
 from npubolt import __version__
 from npubolt.toolchain import Health, Limits, Option, Target
+from npubolt.workers import Readiness, Worker
+from store.workers import refusal
+
+log = logging.getLogger(__name__)
 
 router = APIRouter(tags=["service"])
 public_router = APIRouter(tags=["service"])
@@ -12,20 +20,22 @@ public_router = APIRouter(tags=["service"])
 
 @router.get("/targets")
 async def list_targets(service: CurrentService) -> list[Target]:
-    """The chips that the compiler knows."""
-    return (await service.announcement()).toolchain.targets
+    """The chips that some worker's compiler knows."""
+    workers = await service.workers()
+    return list({target.name: target for worker in workers[::-1] for target in worker.toolchain.targets}.values())
 
 
 @router.get("/options")
 async def list_options(service: CurrentService) -> list[Option]:
     """The compiler options that a job may set."""
-    return (await service.announcement()).toolchain.options
+    workers = await service.workers()
+    return list({option.name: option for worker in workers[::-1] for option in worker.toolchain.options}.values())
 
 
 @router.get("/versions")
 async def read_versions(service: CurrentService) -> dict[str, str]:
     """The versions of the toolchain's packages."""
-    return (await service.announcement()).toolchain.versions
+    return (await service.workers())[0].toolchain.versions
 
 
 @router.get("/limits")
@@ -34,10 +44,41 @@ async def read_limits(service: CurrentService) -> Limits:
     return service.store.settings.limits
 
 
+@router.get("/workers", dependencies=OBSERVERS_ONLY)
+def list_workers(service: CurrentService) -> list[Worker]:
+    """The workers that have been heard from lately. For the server's admins."""
+    return service.store.workers.report()
+
+
+@router.get("/metrics", dependencies=OBSERVERS_ONLY, response_class=PlainTextResponse)
+def read_metrics(service: CurrentService) -> PlainTextResponse:
+    """For Prometheus. For the server's admins."""
+    return PlainTextResponse(service.metrics.render(), media_type="text/plain; version=0.0.4")
+
+
 @public_router.get("/health")
 def read_health(service: CurrentService) -> Health:
-    """Needs no token. Fails if the database does not answer, or if the worker refuses jobs."""
-    announcement = service.store.queue.announcement()
-    if announcement and announcement.problem:
+    """Needs no token. Fails if the database does not answer, or if every worker refuses jobs."""
+    workers = service.store.workers.known()
+    if refusal(workers):
         raise HTTPException(503, "The worker takes no jobs. The server's log, or the answer to a submission, says why.")
-    return Health(status="ok" if announcement else "starting", version=__version__)
+    return Health(status="ok" if workers else "starting", version=__version__)
+
+
+@public_router.get("/ready")
+def read_readiness(service: CurrentService) -> Readiness:
+    """Needs no token. Fails, naming the part, unless the database, the artifacts, the disk and any broker work."""
+    store = service.store
+    checks = {"database": store.workers.known, "artifacts": store.blobs.check, "disk": store.require_room}
+    if service.check_broker:
+        checks["broker"] = service.check_broker
+    failed = []
+    for name, check in checks.items():
+        try:
+            check()
+        except Exception as error:
+            log.warning("Not ready: %s: %s", name, error.__cause__ or error)
+            failed.append(name)
+    if failed:
+        raise HTTPException(503, f"Not ready: {', '.join(failed)}. The server's log says why.")
+    return Readiness(checks=list(checks))

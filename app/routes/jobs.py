@@ -1,5 +1,6 @@
 """Submit, list, read, follow, cancel and delete jobs."""
 
+import logging
 import time
 from collections.abc import AsyncIterator
 from typing import Annotated
@@ -8,22 +9,34 @@ from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from app.access import CurrentCaller
+from app.access import Access, CurrentAccess, CurrentCaller, require_role
 from app.openapi import EVENT_STREAM, SUBMISSION_BODY
 from app.routes.parameters import JobId
 from app.service import CurrentService, JobsUrl, Service
 from app.submission.body import Submission, read_submission
 from app.submission.files import name_files
+from app.submission.project import check_project
+from app.submission.routing import toolchain_for
 from app.submission.settings import check_settings
 from npubolt.events import EVENT_NAMES, Event
 from npubolt.result import UNFINISHED, Job, JobFilter, JobPage, JobUpdate
-from npubolt.toolchain import Toolchain
-from store.backend import NotFound
+from store import logs
+from store.errors import NotFound, is_outage
+from store.tokens import Caller
+from store.workers import Announcement
+
+log = logging.getLogger(__name__)
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
 Wait = Annotated[float, Query(ge=0, le=86_400, description="Answer when the job ends, or after this many seconds.")]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(pattern=r"^[ -~]{1,200}$", description="Makes it safe to send again: the same key gives the same job."),
+]
 _KEEP_ALIVE_SECONDS = 15
+_TRUSTED_SECONDS = 1.0
+"""How long a request that waits goes on after its caller has lost access."""
 
 
 @router.post(
@@ -36,60 +49,81 @@ async def submit_job(
     request: Request,
     response: Response,
     service: CurrentService,
+    access: CurrentAccess,
     caller: CurrentCaller,
     jobs_url: JobsUrl,
     wait: Wait = 0,
+    idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Queues a job. It is stored before the answer, and survives a restart of the service."""
+    service.store.require_room()
     async with read_submission(request, service.store.settings) as submission:
-        toolchain, problem = await service.announcement()
-        if problem:
-            raise HTTPException(503, problem)
-        job_id = await run_in_threadpool(_queue, service, submission, toolchain, caller.person)
-    job = await read_job(job_id, service, jobs_url, wait)
+        job_id = await run_in_threadpool(_queue, service, submission, await service.workers(), caller, idempotency_key)
+    job = await read_job(job_id, service, access, jobs_url, wait)
     response.status_code = 202 if job.status in UNFINISHED else 200
     response.headers["Location"] = str(request.url_for("read_job", job_id=job_id))
     return job
 
 
-def _queue(service: Service, submission: Submission, toolchain: Toolchain, person: str) -> str:
+def _queue(
+    service: Service, submission: Submission, workers: list[Announcement], caller: Caller, key: str | None
+) -> str:
+    given = submission.settings
+    given.project = check_project(given, caller, service.store.people)
     files = name_files(submission.files)
-    job_id = service.store.jobs.submit(check_settings(submission.settings, files, toolchain), files, person)
+    settings = check_settings(given, files, toolchain_for(given, workers))
+    job_id = service.store.jobs.submit(settings, files, caller.person, key)
     service.wake_worker()
+    with logs.about(job_id=job_id, person=caller.person, project=settings.project):
+        log.info("Job %s: submitted", job_id)
     return job_id
 
 
 @router.get("")
-def list_jobs(wanted: Annotated[JobFilter, Query()], service: CurrentService, jobs_url: JobsUrl) -> JobPage:
-    """The history, newest first."""
-    return service.store.jobs.page(wanted, jobs_url)
+def list_jobs(
+    wanted: Annotated[JobFilter, Query()], service: CurrentService, caller: CurrentCaller, jobs_url: JobsUrl
+) -> JobPage:
+    """The history of the caller's projects, newest first."""
+    return service.store.jobs.page(wanted, jobs_url, None if caller.everywhere else caller.roles)
 
 
 @router.get("/{job_id}")
-async def read_job(job_id: JobId, service: CurrentService, jobs_url: JobsUrl, wait: Wait = 0) -> Job:
+async def read_job(
+    job_id: JobId, service: CurrentService, access: CurrentAccess, jobs_url: JobsUrl, wait: Wait = 0
+) -> Job:
     """A job, with its results so far."""
+    started = time.monotonic()
     await service.wait_until_finished(job_id, wait)
+    if time.monotonic() - started > _TRUSTED_SECONDS:
+        await run_in_threadpool(access.check)
     return await run_in_threadpool(service.store.jobs.get, job_id, jobs_url)
 
 
 @router.get("/{job_id}/events", response_class=StreamingResponse, responses={200: EVENT_STREAM})
 async def follow_job(
-    job_id: JobId, service: CurrentService, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
+    job_id: JobId,
+    service: CurrentService,
+    access: CurrentAccess,
+    last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0,
 ) -> StreamingResponse:
     """Server-sent events, from the job's first or from after `Last-Event-ID`. The stream ends with the job."""
-    await run_in_threadpool(service.store.jobs.is_finished, job_id)  # a 404 must come before the stream starts
-    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingResponse(_stream(service, job_id, last_event_id), headers=headers, media_type="text/event-stream")
+    events = _stream(service, access, job_id, last_event_id)
+    return StreamingResponse(events, headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream")
 
 
-async def _stream(service: Service, job_id: str, after: int) -> AsyncIterator[str]:
-    last_sent = time.monotonic()
+async def _stream(service: Service, access: Access, job_id: str, after: int) -> AsyncIterator[str]:
+    last_sent = last_checked = time.monotonic()
     with service.watcher.subscribe(job_id) as subscription:
         while not service.watcher.closing:
             try:
+                if time.monotonic() - last_checked > _TRUSTED_SECONDS:
+                    await run_in_threadpool(access.check)
+                    last_checked = time.monotonic()
                 events, ended = await run_in_threadpool(service.store.jobs.events, job_id, after)
-            except NotFound:
-                return
+            except Exception as error:
+                if isinstance(error, NotFound | HTTPException) or is_outage(error):
+                    return  # the reader connects again, and is then told why
+                raise
             if events:
                 after, last_sent = events[-1].id, time.monotonic()
                 yield "".join(map(_frame, events))
@@ -123,6 +157,9 @@ def cancel_job(job_id: JobId, service: CurrentService, jobs_url: JobsUrl) -> Job
 
 
 @router.delete("/{job_id}", status_code=204)
-def delete_job(job_id: JobId, service: CurrentService) -> None:
-    """Stops a job if it is running, and removes it with every file that no other job uses."""
+def delete_job(job_id: JobId, service: CurrentService, caller: CurrentCaller) -> None:
+    """Stops a job and removes it, with every file that no other job uses. For its owner and the project's admins."""
+    project, person = service.store.jobs.ownership(job_id)
+    if person != caller.person:
+        require_role(caller, "admin", project)
     service.store.jobs.delete(job_id)

@@ -97,7 +97,8 @@ def _from_json(body: bytes, limits: Limits) -> Submission:
         content = file.encode() if isinstance(file, str) else file.base64
         allowance.add_file(name, len(content))
         files.append((name, io.BytesIO(content)))
-    return Submission(JobSettings(**{name: getattr(request, name) for name in JobSettings.model_fields}), files)
+    given = request.model_fields_set - {"files"}
+    return Submission(JobSettings(**{name: getattr(request, name) for name in given}), files)
 
 
 def _from_form(form: FormData) -> Submission:

@@ -25,7 +25,6 @@ def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], toolchain:
     if len(given.model_dump_json()) > SETTINGS_BYTES:
         raise TooLarge(f"The settings are past the limit of {format_size(SETTINGS_BYTES)}. Put data in files.")
     settings = given.model_copy(deep=True)
-    _require_known("target", "target", settings.target, [target.name for target in toolchain.targets], "targets")
     for kind in settings.ignore:
         _require_known("ignore", "kind of finding", kind, list(get_args(FindingKind)))
     settings.options = _typed_options(settings.options, toolchain)
@@ -95,13 +94,11 @@ def _refusal(option: Option, wanted: str, value: OptionValue) -> Invalid:
 
 
 def _check_texts(settings: JobSettings) -> None:
-    lines = [("project", settings.project), ("name", settings.name or "")]
+    lines = [("name", settings.name or "")]
     lines += [("labels", text) for label in settings.labels.items() for text in label]
     for field, text in lines:
         if len(text) > _TEXT_LENGTH or "\0" in text:
             raise Invalid(field, f"Text in `{field}` may have at most {_TEXT_LENGTH} characters, and no NUL.")
-    if not settings.project.strip():
-        raise Invalid("project", "`project` is empty. Give a name, or leave it out.")
     for name in settings.labels:
         if not name or "=" in name:
             raise Invalid("labels", f"{name!r} cannot be a label's name, which must not be empty or have '=' in it.")

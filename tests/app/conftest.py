@@ -4,8 +4,8 @@ from tests.app.harness import emptied_afterwards, running_api
 
 
 @pytest.fixture(scope="module")
-def shared_api(tmp_path_factory):
-    with running_api(tmp_path_factory.mktemp("data")) as api:
+def shared_api(tmp_path_factory, new_database):
+    with running_api(tmp_path_factory.mktemp("data"), database_url=new_database()) as api:
         yield api
 
 

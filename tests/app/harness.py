@@ -12,6 +12,7 @@ from app.web_server import WebServer, listen, url_of
 from npubolt.toolchain import Option, Target, Toolchain
 from store.settings import Settings
 from store.store import Store
+from store.workers import Announcement
 
 TOKEN = "test-token"
 SIZES = dict.fromkeys(["cube_cores", "vector_cores", "ub_bytes", "l1_bytes", "l0a_bytes", "l0b_bytes", "l0c_bytes"], 1)
@@ -25,6 +26,7 @@ TOOLCHAIN = Toolchain(
         Option(name="limit-buffer", type="choice", help="", choices=["no-limit", "only-cube"]),
     ],
 )
+WORKER = Announcement("test", TOOLCHAIN, {"executor": ["simulator"], "target": [t.name for t in TOOLCHAIN.targets]})
 
 
 @dataclass
@@ -53,7 +55,7 @@ def running_api(folder, *, port=0, announce=True, **settings):
     with closing(Store(Settings(data_dir=folder, **settings))) as store, listen("127.0.0.1", port) as listener:
         store.migrate()
         if announce:
-            store.queue.announce("test", TOOLCHAIN)
+            store.workers.announce(WORKER)
         woken = threading.Semaphore(0)
         service = Service(store, TOKEN, Watcher(store.doorbell), woken.release)
         url, server = url_of(listener), WebServer(service)

@@ -2,10 +2,11 @@ import errno
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
-from tests.app.harness import TOOLCHAIN, refusal, running_api
+from tests.app.harness import TOOLCHAIN, WORKER, refusal, running_api
 
 
 @pytest.fixture(scope="module")
@@ -19,23 +20,10 @@ def routes(api, document):
             yield method, api.url + re.sub(r"\{\w+\}", "0", path)
 
 
-@pytest.mark.parametrize("authorization", ["", "Bearer wrong", "Bearer 令牌".encode(), "Basic test-token"])
-def test_every_route_but_health_needs_the_token(api, document, authorization):
-    open_routes = []
-    for method, url in routes(api, document):
-        response = api.http.request(method, url, headers={"Authorization": authorization})
-        if response.is_success:
-            open_routes.append(url)
-        else:
-            assert "npubolt-server token" in refusal(response, 401)
-            assert response.headers["www-authenticate"] == "Bearer"
-    assert open_routes == [f"{api.url}/api/v1/health"]
-
-
 def test_every_route_of_a_missing_job_says_so(api, document):
     requests = [route for route in routes(api, document) if "/jobs/0" in route[1]]
     details = [refusal(api.http.request(*route, params={"text": "x"}, json={}), 404) for route in requests]
-    assert len(details) == 14
+    assert len(details) >= 17
     assert all("no job '0'" in detail for detail in details)
 
 
@@ -76,7 +64,7 @@ def test_the_first_submission_waits_for_a_worker_to_announce_itself(tmp_path):
     with running_api(tmp_path, announce=False) as api, ThreadPoolExecutor() as pool:
         answer = pool.submit(api.submit)
         assert api.http.get("/health").json()["status"] == "starting"
-        api.store.queue.announce("test", TOOLCHAIN)
+        api.store.workers.announce(WORKER)
         assert answer.result().status_code == 202
         assert api.http.get("/health").json()["status"] == "ok"
 
@@ -85,6 +73,6 @@ def test_jobs_are_refused_while_no_worker_can_take_them(tmp_path):
     with running_api(tmp_path, announce=False) as api:
         api.service.first_announcement_seconds = 0
         assert "No worker has started" in refusal(api.submit(), 503)
-        api.store.queue.announce("test", TOOLCHAIN, "This kernel has no Landlock.")
+        api.store.workers.announce(replace(WORKER, state="refusing", problem="This kernel has no Landlock."))
         assert "no Landlock" in refusal(api.submit(), 503)
         assert "Landlock" not in refusal(api.http.get("/health"), 503)

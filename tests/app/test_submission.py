@@ -25,7 +25,8 @@ def test_only_files_are_required(api):
     response = api.submit()
     job = response.json()
     assert (response.status_code, job["status"], job["name"], job["target"]) == (202, "queued", "add.py", "Ascend910B4")
-    assert job["url"] == response.headers["location"] == f"{api.url}/api/v1/jobs/{job['id']}"
+    assert job["url"] == f"{api.url}/jobs/{job['id']}"
+    assert response.headers["location"] == f"{api.url}/api/v1/jobs/{job['id']}"
     assert api.woken.acquire(blocking=False)
 
 
@@ -37,7 +38,7 @@ def test_files_are_kept_byte_for_byte(api, as_form):
     else:
         job = api.submit({"我的 kernel.py": files["我的 kernel.py"].decode(), "data/x.bin": binary(bytes(range(256)))})
         job = job.json()
-    assert {name: api.http.get(f"{job['url']}/artifacts/source/{name}").content for name in job["files"]} == files
+    assert {name: api.http.get(f"/jobs/{job['id']}/artifacts/source/{name}").content for name in job["files"]} == files
 
 
 def test_form_fields_add_to_the_json_part(api):

@@ -1,8 +1,15 @@
 import pytest
 
-from tests.app.conftest import api, shared_api
+from tests.app.conftest import api
+from tests.app.harness import running_api
 
-__all__ = ["api", "shared_api"]
+__all__ = ["api"]
+
+
+@pytest.fixture(scope="module")
+def shared_api(tmp_path_factory):
+    with running_api(tmp_path_factory.mktemp("data")) as api:
+        yield api
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from npubolt.result import Compilation, Pass, PassDump, SourceLine
 from store.tables import JobRow
 
 
-def submit(store, files=None, **settings):
-    return store.jobs.submit(JobSettings(entry="add.py", **settings), files or {"add.py": b"print(1)\n"})
+def submit(store, files=None, person="admin", key=None, **settings):
+    return store.jobs.submit(JobSettings(entry="add.py", **settings), files or {"add.py": b"print(1)\n"}, person, key)
 
 
 def dump(ir):

@@ -4,7 +4,6 @@ import pytest
 
 from npubolt.events import StatusChange, Stdout
 from npubolt.result import Finding, Launch, TestResult
-from npubolt.toolchain import Toolchain
 from store.attempt import LeaseLost
 from tests.store.samples import add_compilation, blob_files, expire_leases, submit
 
@@ -136,14 +135,3 @@ def test_a_cancelled_job_is_not_claimed_and_a_finished_one_is_not_cancelled(stor
     store.queue.claim().finish("failed")
     store.jobs.cancel(finished)
     assert [store.jobs.get(job_id).status for job_id in (cancelled, finished)] == ["cancelled", "failed"]
-
-
-def test_a_worker_replaces_its_announcement(store):
-    toolchain = Toolchain(versions={"triton-ascend": "3.2.0"}, targets=[], options=[])
-    store.queue.announce("host", toolchain)
-    store.queue.forget_problems()
-    assert store.queue.announcement() == (toolchain, None)
-    store.queue.announce("host", toolchain, "no Landlock")
-    assert store.queue.announcement() == (toolchain, "no Landlock")
-    store.queue.forget_problems()
-    assert store.queue.announcement() is None

@@ -1,10 +1,12 @@
 import stat
+from contextlib import closing
 
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from npubolt.toolchain import Limits
 from store.settings import Settings
+from store.store import Store
 from store.tables import Base
 from tests.store.samples import submit
 
@@ -20,8 +22,8 @@ def test_migrating_again_keeps_jobs(store):
     assert store.jobs.get(job_id).status == "queued"
 
 
-def test_sqlite_uses_its_write_ahead_log(store):
-    with store.database.engine.connect() as connection:
+def test_sqlite_uses_its_write_ahead_log(tmp_path):
+    with closing(Store(Settings(data_dir=tmp_path))) as store, store.database.engine.connect() as connection:
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 

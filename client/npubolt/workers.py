@@ -1,0 +1,27 @@
+"""The service's workers, and whether it can take jobs."""
+
+from datetime import datetime
+from typing import Literal
+
+from npubolt.result import Model
+
+Offers = dict[str, list[str]]
+"""For each setting by which jobs are routed, the values that a worker accepts."""
+WorkerState = Literal["starting", "ready", "draining", "refusing", "gone"]
+
+
+class Worker(Model):
+    name: str
+    state: WorkerState
+    problem: str | None
+    """Why it refuses jobs."""
+    offers: Offers
+    versions: dict[str, str]
+    slots: int
+    running: int
+    seen_at: datetime
+
+
+class Readiness(Model):
+    checks: list[str]
+    """What was tried, and works."""

@@ -1,0 +1,94 @@
+"""The blobs' files, compressed with zstd, in a folder or in S3. Either way a file appears whole or not at all."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, BinaryIO
+
+import zstandard
+from fsspec.core import url_to_fs
+
+from store.errors import ArtifactsUnavailable
+
+CHUNK_BYTES = 1 << 20
+_S3 = {
+    "use_listings_cache": False,  # other processes add and remove files
+    "default_block_size": 8 * CHUNK_BYTES,
+    "config_kwargs": {"connect_timeout": 5, "read_timeout": 30, "retries": {"total_max_attempts": 2}},
+}
+
+
+class Files:
+    def __init__(self, url: str) -> None:
+        remote = url.startswith("s3://")
+        self._system, self._root = url_to_fs(url, **(_S3 if remote else {}))
+        self.folder = None if remote else Path(self._root)
+        if self.folder:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def size(self, sha256: str) -> int | None:
+        """None if it is not there."""
+        with self._reaching(), suppress(FileNotFoundError):
+            return int(self._system.size(self._path(sha256)))
+        return None
+
+    def chunks(self, sha256: str) -> Iterator[bytes]:
+        with self._reaching(), self._system.open(self._path(sha256), "rb") as file:
+            yield from zstandard.ZstdDecompressor().read_to_iter(file, write_size=CHUNK_BYTES)
+
+    def write(self, sha256: str, content: BinaryIO, size: int) -> int:
+        """Returns the compressed size."""
+        content.seek(0)
+        with self._reaching(), self._creating(self._path(sha256)) as file:
+            return zstandard.ZstdCompressor(write_checksum=True).copy_stream(content, file, size=size)[1]
+
+    def remove(self, sha256: str) -> None:
+        with self._reaching(), suppress(FileNotFoundError):
+            self._system.rm_file(self._path(sha256))
+
+    def remove_partial(self, before: float) -> None:
+        for path in self.folder.glob("incoming/*") if self.folder else ():
+            with suppress(FileNotFoundError):
+                if path.stat().st_mtime < before:
+                    path.unlink()
+
+    def check(self) -> None:
+        """Raises unless a file can be stored."""
+        with self._reaching(), self._creating(f"{self._root}/probe") as file:
+            file.write(b"npubolt")
+
+    @contextmanager
+    def _creating(self, path: str) -> Iterator[IO[bytes]]:
+        if not self.folder:
+            with tempfile.NamedTemporaryFile() as spool:
+                yield spool.file
+                spool.flush()
+                self._system.put_file(spool.name, path)
+            return
+        incoming = self.folder / "incoming" / secrets.token_hex(16)
+        for folder in (incoming.parent, Path(path).parent):
+            folder.mkdir(exist_ok=True)
+        try:
+            with incoming.open("wb") as file:
+                yield file
+                # Later jobs trust any file that has the right name, also after a power cut.
+                file.flush()
+                os.fsync(file.fileno())
+            incoming.replace(path)
+        finally:
+            incoming.unlink(missing_ok=True)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self.folder or isinstance(error, zstandard.ZstdError):
+                raise
+            raise ArtifactsUnavailable("The store of artifacts cannot be used.") from error
+
+    def _path(self, sha256: str) -> str:
+        return f"{self._root}/{sha256[:2]}/{sha256}.zst"

@@ -1,0 +1,26 @@
+"""Which workers can run a job. A job's route is the values of its routed settings, and a worker offers values."""
+
+import json
+
+from npubolt.request import JobSettings
+from npubolt.workers import Offers
+
+ROUTED = ("executor", "toolchain", "target")
+"""One that a job lacks, or leaves as None, suits every worker."""
+
+
+def route_of(settings: JobSettings) -> str:
+    return json.dumps(settings.model_dump(include=set(ROUTED), exclude_none=True), sort_keys=True)
+
+
+def needs(route: str) -> dict[str, str]:
+    values: dict[str, str] = json.loads(route)
+    return values
+
+
+def serves(offers: Offers, route: str) -> bool:
+    return all(value in offers.get(setting, ()) for setting, value in needs(route).items())
+
+
+def describe(route: str) -> str:
+    return " and ".join(f"the {setting} {value}" for setting, value in needs(route).items())

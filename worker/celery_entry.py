@@ -1,0 +1,20 @@
+"""A team worker's Celery side: it hears the API's wake-ups. The jobs themselves come from the database."""
+
+import threading
+from collections.abc import Callable
+
+from store.broker import WAKE_TASK, celery_app
+
+
+def listen(broker_url: str, name: str, wake: Callable[[], None]) -> None:
+    """In the background, for as long as the process lives. Celery connects again whenever the broker has been away."""
+    app = celery_app(broker_url)
+    app.task(name=WAKE_TASK, shared=False)(lambda: wake())
+
+    def consume() -> None:
+        app.set_current()
+        # Not `app.Worker`, which takes over signals and logging: a drain must not wait for a broker that is down.
+        options = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+        app.WorkController(hostname=f"npubolt@{name}", pool="solo", concurrency=1, **options).start()
+
+    threading.Thread(target=consume, name="celery", daemon=True).start()
