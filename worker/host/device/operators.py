@@ -1,11 +1,15 @@
 """torch_npu's fused operators that kernels are most often compared with, in plain torch. They compute in float32."""
 
+from itertools import product
+
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 
 from worker.host.errors import unsupported
 
 _UNLIMITED = 2**31 - 1
+_ROWS_AT_ONCE = 128
 
 
 def npu_fusion_attention(
@@ -44,28 +48,27 @@ def npu_fusion_attention(
     q, k, v = (_to_bnsd(tensor.float(), input_layout, width) for tensor in (query, key, value))
     k, v = (tensor.repeat_interleave(head_num // tensor.shape[1], dim=1) for tensor in (k, v))
     rows, columns = q.shape[2], k.shape[2]
-    if atten_mask is None:
-        atten_mask = q.new_zeros(())
-    elif sparse_mode in (2, 3):  # causal, from the top left or the bottom right; the given mask is a fixed pattern
+    if atten_mask is not None and sparse_mode in (2, 3):
+        # Causal, from the top left or the bottom right; the given mask is a fixed pattern.
         atten_mask = q.new_ones(rows, columns).triu(1 if sparse_mode == 2 else columns - rows + 1)
-    hidden = atten_mask.bool().expand(*q.shape[:3], columns)
-    # A head at a time: the scores of all of them may not fit in memory.
-    heads = [
-        _attend(q[batch, head], k[batch, head], v[batch, head], hidden[batch, head], scale)
-        for batch in range(q.shape[0])
-        for head in range(head_num)
-    ]
-    output, row_max, row_sum = (torch.stack(part).view(*q.shape[:3], -1) for part in zip(*heads, strict=True))
+    hidden = None if atten_mask is None else atten_mask.bool()
+    # It works in tiles, and keeps no scores for the backward pass: those of all heads may not fit in memory.
+    output = scaled_dot_product_attention(q, k, v, None if hidden is None else ~hidden, scale=scale)
     output = _from_bnsd(output, input_layout).to(query.dtype).contiguous()
-    return output, row_max.repeat(1, 1, 1, 8), row_sum.repeat(1, 1, 1, 8), query.new_empty(0), 0, 0, 0
+    row_max, row_sum = _row_statistics(q.detach() * scale, k.detach(), hidden)
+    return output, row_max, row_sum, query.new_empty(0), 0, 0, 0
 
 
-def _attend(q: Tensor, k: Tensor, v: Tensor, hidden: Tensor, scale: float) -> tuple[Tensor, Tensor, Tensor]:
-    scores = (q * scale @ k.T).masked_fill(hidden, -torch.inf)
-    row_max = scores.detach().amax(-1, keepdim=True)
-    weights = (scores - row_max).exp()
-    row_sum = weights.sum(-1, keepdim=True)
-    return weights @ v / row_sum, row_max, row_sum
+def _row_statistics(q: Tensor, k: Tensor, hidden: Tensor | None) -> tuple[Tensor, Tensor]:
+    row_max, row_sum = (q.new_zeros(*q.shape[:3], 8) for _ in range(2))
+    for batch, head, start in product(range(q.shape[0]), range(q.shape[1]), range(0, q.shape[2], _ROWS_AT_ONCE)):
+        tile = batch, head, slice(start, start + _ROWS_AT_ONCE)
+        scores = q[tile] @ k[batch, head].T
+        if hidden is not None:
+            scores.masked_fill_(hidden.expand(*q.shape[:3], k.shape[2])[tile], -torch.inf)
+        row_max[tile] = largest = scores.amax(-1, keepdim=True)
+        row_sum[tile] = scores.sub_(largest).exp_().sum(-1, keepdim=True)
+    return row_max, row_sum
 
 
 def _to_bnsd(tensor: Tensor, layout: str, width: int) -> Tensor:

@@ -135,9 +135,10 @@ def test_casts_to_wide_integers_saturate(source):
 
 @pytest.mark.parametrize("sparse_mode", [0, 2])
 def test_fusion_attention(sparse_mode):
-    q, k, v = torch.randn(3, 2, 4, 8, 16, device="npu")
-    mask = torch.ones(8, 8, dtype=torch.bool).triu(1)
-    expected = torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True, scale=0.3)
+    q, k, v = torch.randn(3, 2, 4, 150, 16, device="npu")
+    mask = torch.ones(150, 150, dtype=torch.bool, device="npu").triu(1)
+    scores = (q @ k.mT * 0.3).masked_fill(mask, -torch.inf)
+    expected = scores.softmax(-1) @ v
     layouts = {
         "BNSD": lambda x: x,
         "BSND": lambda x: x.transpose(1, 2),
@@ -146,9 +147,20 @@ def test_fusion_attention(sparse_mode):
     }
     for name, lay in layouts.items():
         options = {"atten_mask": mask, "scale": 0.3, "sparse_mode": sparse_mode}
-        torch.testing.assert_close(
-            torch_npu.npu_fusion_attention(lay(q), lay(k), lay(v), 4, name, **options)[0], lay(expected)
-        )
+        output, row_max, row_sum, *_ = torch_npu.npu_fusion_attention(lay(q), lay(k), lay(v), 4, name, **options)
+        torch.testing.assert_close(output, lay(expected))
+        torch.testing.assert_close(row_max[..., 7], scores.amax(-1))
+        torch.testing.assert_close((row_max + row_sum.log())[..., 0], scores.logsumexp(-1))
+
+
+def test_fusion_attention_keeps_no_scores_for_the_backward_pass():
+    q = torch.randn(1, 2, 300, 8, device="npu", requires_grad=True)
+    saved = []
+    with torch.autograd.graph.saved_tensors_hooks(lambda x: saved.append(x.numel()) or x, lambda x: x):
+        output = torch_npu.npu_fusion_attention(q, q, q, 2, "BNSD", scale=0.3)[0]
+    assert max(saved) == q.numel()
+    expected = (q @ q.mT * 0.3).softmax(-1) @ q
+    torch.testing.assert_close(*(torch.autograd.grad(x.sum(), q) for x in (output, expected)), rtol=1e-4, atol=1e-4)
 
 
 def test_other_operators():
