@@ -7,6 +7,7 @@ import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import unquote
@@ -24,6 +25,7 @@ from npubolt.result import Finding, SourceLine
 from worker.host.errors import explained, unsupported
 from worker.host.failures import causes, placed
 from worker.host.folder import JobFolder
+from worker.host.jit import fitting
 from worker.host.session import Program, Session
 
 _FILE_LOCATION = re.compile(r'loc\("((?:[^"\\]|\\.)*)":(\d+:\d+)\)')
@@ -52,11 +54,14 @@ def compile_kernel(src: Any, target: Any = None, options: dict[str, Any] | None 
     parsed = backend.parse_options(options or {})
     # Hashing also makes Triton note the globals that the kernel reads, which it checks at each launch.
     digest = hashlib.sha256(f"{src.hash()}-{parsed.hash()}".encode()).hexdigest()
-    program = session.compile(_ttir(src, backend, parsed, session.folder), launch_options=_launch_options(parsed))
+    to_ttir = partial(_ttir, backend=backend, options=parsed, folder=session.folder)
+    launch_options = _launch_options(parsed)
+    program = session.compile(to_ttir(src), launch_options=launch_options)
     if not program.compiled.succeeded:
         stage = "ConvertLinalgRToBinary" if "ttadapter" in program.compiled.stages else "ConvertTritonIRToLinalgIR"
         text = "".join(f"{finding.message}\n" for finding in program.errors)
-        raise explained(MLIRCompilationError(stage, text), program.errors)
+        advised = partial(fitting.advised, program.errors, program.compiled.memory, src, to_ttir, launch_options)
+        raise explained(MLIRCompilationError(stage, text), cache(advised))
     metadata = SimpleNamespace(**vars(parsed), hash=digest, target=target, name=src.name, shared=1)
     return SimulatedKernel(src, program, metadata)
 
