@@ -1,0 +1,89 @@
+import type { Finding, Job, SourceLine } from "../api/types";
+import { here, replace } from "../shell/router";
+import { useFirst } from "../ui/controls";
+import { number } from "../ui/format";
+import { type LineMark, spell } from "../workbench/marks";
+
+const ORDER = { error: 0, warning: 1, advice: 2 };
+const bySeverity = (findings: Finding[]) => findings.toSorted((a, b) => ORDER[a.severity] - ORDER[b.severity]);
+
+/** A line gets one message of each kind, and the calls that led to it are coloured too. */
+export function findingMarks(findings: Finding[]): LineMark[] {
+  const marks = new Map<string, LineMark>();
+  for (const { file, line, kind, severity, message, stack } of bySeverity(findings)) {
+    const key = `${file}:${line}:${kind}`;
+    if (file && line && !marks.has(key)) marks.set(key, { file, line, severity, message: message.split("\n")[0] });
+    for (const caller of stack) marks.set(`${spell(caller)}:${severity}`, { ...caller, severity });
+  }
+  return [...marks.values()];
+}
+
+/** Shows the line in the editor. */
+export function SourceLink({ at }: { at: SourceLine }) {
+  const href = here({ line: spell(at) });
+  const select = (event: Event) => {
+    event.preventDefault();
+    replace(href);
+  };
+  return (
+    <a class="mono" href={href} onClick={select}>
+      {spell(at)}
+    </a>
+  );
+}
+
+export function Findings({ job }: { job: Job }) {
+  const [shown, more] = useFirst(bySeverity(job.findings), 20);
+  return (
+    <>
+      {shown.map((finding, place) => (
+        <FindingCard key={place} job={job} finding={finding} />
+      ))}
+      {more}
+    </>
+  );
+}
+
+const FROM_COMPILING = ["compile-error", "compiler-crash", "memory-overflow"];
+
+function FindingCard({ job, finding }: { job: Job; finding: Finding }) {
+  const { kind, severity, file, line, launch, program, count, test, stack, origin } = finding;
+  const facts = [
+    origin === "compiler" && "caused by the compiler",
+    test,
+    launch != null && `launch ${launch}`,
+    program != null && `program ${program}`,
+    count > 1 && `${number(count)} times`,
+  ];
+  const failed = job.compilations.flatMap(({ succeeded }, place) => (succeeded ? [] : place));
+  return (
+    <article class={`finding ${severity}`}>
+      <header>
+        <strong>{kind}</strong>
+        {file && (line ? <SourceLink at={{ file, line }} /> : <code>{file}</code>)}
+        <span class="muted">{[severity, ...facts].filter(Boolean).join(" · ")}</span>
+        <span class="spacer" />
+        {FROM_COMPILING.includes(kind) && failed.length === 1 && (
+          <a href={here({ compilation: failed[0] }, `/jobs/${job.id}/passes`)}>Last pass</a>
+        )}
+      </header>
+      <Message text={finding.message} />
+      {stack.map((caller, depth) => (
+        <p key={depth} class="muted">
+          called from <SourceLink at={caller} />
+        </p>
+      ))}
+    </article>
+  );
+}
+
+/** The first line is a sentence. What follows is a traceback, a table or a tool's own words. */
+function Message({ text }: { text: string }) {
+  const [first, ...rest] = text.split("\n");
+  return (
+    <>
+      <p>{first}</p>
+      {rest.length > 0 && <pre>{rest.join("\n").replace(/^\n+/, "")}</pre>}
+    </>
+  );
+}

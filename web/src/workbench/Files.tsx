@@ -1,0 +1,108 @@
+// The draft's files: their tabs, and the one that is open.
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { share } from "../api/client";
+import { useKeys } from "../shell/keys";
+import { param } from "../shell/router";
+import { NameField, useCurrentInView } from "../ui/controls";
+import { bytes } from "../ui/format";
+import { IconButton } from "../ui/Icon";
+import { useLoad } from "../ui/load";
+import { Empty, Pending } from "../ui/states";
+import { attempt } from "../ui/Toast";
+import { asContent, type Draft, type DraftFile, isTensor } from "./draft";
+import { Editor } from "./Editor";
+import { selectedLine } from "./marks";
+
+/** Source that is dropped on an untouched example takes its place. */
+export function addFiles(draft: Draft, files: File[]) {
+  return attempt(async () => {
+    const contents = await Promise.all(
+      files.map(async (file) => {
+        await file
+          .slice(0, 1)
+          .arrayBuffer()
+          .catch(() => {
+            throw new Error(`${file.name} cannot be read. To send a folder, use \`npubolt run\`.`);
+          });
+        return [file.name, await asContent(file.name, file)] as const;
+      }),
+    );
+    const replaces =
+      draft.key.startsWith("example/") && !draft.edited.value && files.some(({ name }) => !isTensor(name));
+    const replaced = replaces
+      ? draft.files.value.filter((old) => !files.some(({ name }) => name === old.name.value))
+      : [];
+    for (const file of replaced) draft.remove(file);
+    for (const [name, content] of contents) draft.put(name, content);
+  });
+}
+
+export function FileTabs({ draft }: { draft: Draft }) {
+  const [renaming, setRenaming] = useState<DraftFile | undefined>(undefined);
+  const picker = useRef<HTMLInputElement>(null);
+  const open = draft.open.value;
+  const tabs = useCurrentInView<HTMLDivElement>(open);
+  useLayoutEffect(() => {
+    const wanted = draft.files.value.find((file) => file.stored && file.stored.name === selectedLine()?.file);
+    if (wanted) draft.open.value = wanted;
+  }, [draft, param("line")]);
+  useKeys("Source", [["e", "Go to the editor", () => document.querySelector<HTMLElement>(".cm-content")?.focus()]]);
+
+  const add = () => {
+    let number = 1;
+    while (draft.find(`file${number}.py`)) number++;
+    draft.put(`file${number}.py`, "");
+    setRenaming(draft.open.value);
+  };
+  const upload = async () => {
+    await addFiles(draft, [...(picker.current?.files ?? [])]);
+    if (picker.current) picker.current.value = "";
+  };
+  const rename = (file: DraftFile, name: string | null) => {
+    if (name) draft.rename(file, name);
+    setRenaming(undefined);
+  };
+  const remove = (file: DraftFile) => {
+    const losesText = file.changed && file.content.value !== "";
+    if (!losesText || confirm(`Remove ${file.name.value}, with your changes to it?`)) draft.remove(file);
+  };
+
+  return (
+    <div class="bar files">
+      <div class="tabs" ref={tabs}>
+        {draft.files.value.map((file) =>
+          file === renaming ? (
+            <NameField key={file} label="File name" name={file.name.value} onDone={(name) => rename(file, name)} />
+          ) : (
+            <button type="button" key={file} aria-current={file === open} onClick={() => (draft.open.value = file)}>
+              {file.name.value}
+              {file.changed && <span class="dot" title="Changed" />}
+            </button>
+          ),
+        )}
+      </div>
+      {!share && (
+        <>
+          <IconButton icon="plus" label="New file" onClick={add} />
+          <IconButton icon="upload" label="Upload files" onClick={() => picker.current?.click()} />
+          <IconButton icon="edit" label="Rename this file" disabled={!open} onClick={() => setRenaming(open)} />
+          <IconButton icon="trash" label="Remove this file" disabled={!open} onClick={() => open && remove(open)} />
+          <input ref={picker} type="file" multiple hidden onChange={upload} />
+        </>
+      )}
+    </div>
+  );
+}
+
+export function OpenFile({ file }: { file: DraftFile }) {
+  const tensor = isTensor(file.name.value);
+  const loading = useLoad(async () => tensor || file.load(), [tensor]);
+  const content = file.content.value;
+  if (typeof content === "string") return <Editor file={file} text={content} />;
+  if (!content && !tensor) return <Pending of={loading} />;
+  return (
+    <Empty title={file.name.value}>
+      {content && `${bytes(content.size)}. `}It is sent with the job as it is, and cannot be edited here.
+    </Empty>
+  );
+}

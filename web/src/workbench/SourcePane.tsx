@@ -1,0 +1,136 @@
+import { useRef, useState } from "preact/hooks";
+import { share } from "../api/client";
+import { useKeys } from "../shell/keys";
+import { here, link, navigate } from "../shell/router";
+import { bytes } from "../ui/format";
+import { Icon, IconButton } from "../ui/Icon";
+import { useLoad } from "../ui/load";
+import { Empty } from "../ui/states";
+import type { Draft } from "./draft";
+import { examples } from "./examples";
+import { FileTabs, OpenFile } from "./Files";
+import { BLANK_FILES } from "./origins";
+import { PassPipeline, SettingsPanel, settingsInUse } from "./Settings";
+import { DEFAULT_TARGET, readToolchain } from "./toolchain";
+
+interface Props {
+  draft: Draft;
+  /** The open tab of the job, which a new run stays on. */
+  tab?: string;
+  onRevert: () => void;
+}
+
+export function SourcePane({ draft, tab, onRevert }: Props) {
+  const open = draft.open.value;
+  return (
+    <>
+      {!share && <Controls draft={draft} tab={tab} onRevert={onRevert} />}
+      <FileTabs draft={draft} />
+      {open ? <OpenFile key={open} file={open} /> : <Empty title="No file is open">Add one, or drop files here.</Empty>}
+    </>
+  );
+}
+
+function Controls({ draft, tab, onRevert }: Props) {
+  const [setting, setSetting] = useState(false);
+  const [sending, setSending] = useState(false);
+  const [refusal, setRefusal] = useState<{ draft: Draft; text: string } | null>(null);
+  const run = async () => {
+    if (sending) return;
+    setSending(true);
+    setRefusal(null);
+    try {
+      const { id } = await draft.submit();
+      // Pass numbers and lines are the old job's.
+      navigate(tab ? here({ pass: null, lines: null, line: null }, `/jobs/${id}/${tab}`) : `/jobs/${id}`);
+    } catch (error) {
+      setRefusal({ draft, text: (error as Error).message });
+    }
+    setSending(false);
+  };
+  useKeys("Workbench", [
+    ["Ctrl+Enter", "Run", run],
+    ["o", "Show or hide the options", () => setSetting(!setting)],
+  ]);
+  const used = settingsInUse(draft.settings.value);
+  return (
+    <>
+      <div class="bar controls">
+        <ExampleMenu />
+        <TargetChoice draft={draft} />
+        <button type="button" aria-expanded={setting} onClick={() => setSetting(!setting)}>
+          Options {used > 0 && <span class="badge">{used}</span>}
+        </button>
+        <span class="spacer" />
+        {draft.edited.value && (
+          <button type="button" class="quiet" onClick={() => confirm("Undo all your changes here?") && onRevert()}>
+            Revert
+          </button>
+        )}
+        <button type="button" class="primary" title="Ctrl+Enter" disabled={sending} onClick={run}>
+          <Icon name="play" /> Run
+        </button>
+      </div>
+      {refusal?.draft === draft && (
+        <div class="banner error" role="alert">
+          <p>{refusal.text}</p>
+          <IconButton icon="close" label="Dismiss" onClick={() => setRefusal(null)} />
+        </div>
+      )}
+      {setting && <SettingsPanel key={draft} draft={draft} />}
+      <PassPipeline key={draft.key} draft={draft} />
+    </>
+  );
+}
+
+export function ExampleList({ onChoose }: { onChoose?: () => void }) {
+  const blanks = BLANK_FILES.map((name) => ({ name, summary: "An empty file." }));
+  return (
+    <div class="examples">
+      {[...examples, ...blanks].map(({ name, summary }) => (
+        <a key={name} href={link("/", { example: name })} onClick={onChoose}>
+          <code>{name}</code>
+          <span>{summary}</span>
+        </a>
+      ))}
+    </div>
+  );
+}
+
+function ExampleMenu() {
+  const menu = useRef<HTMLDivElement>(null);
+  return (
+    <>
+      <button type="button" popovertarget="examples">
+        Examples <Icon name="down" />
+      </button>
+      <div id="examples" class="menu" popover="auto" ref={menu}>
+        <ExampleList onChoose={() => menu.current?.hidePopover()} />
+      </div>
+    </>
+  );
+}
+
+function TargetChoice({ draft }: { draft: Draft }) {
+  const targets = useLoad(readToolchain, []).value?.targets ?? [];
+  const name = draft.settings.value.target ?? DEFAULT_TARGET;
+  const chosen = targets.find((target) => target.name === name);
+  const choose = (target: string) => {
+    const runnable = targets.find((each) => each.name === target)?.runnable;
+    draft.set(runnable === chosen?.runnable ? { target } : { target, compile_only: !runnable });
+  };
+  const group = (label: string, runnable: boolean) => (
+    <optgroup label={label}>
+      {targets.map((target) => target.runnable === runnable && <option key={target.name}>{target.name}</option>)}
+    </optgroup>
+  );
+  const facts =
+    chosen && `${chosen.cube_cores} cube cores, ${chosen.vector_cores} vector cores, ${bytes(chosen.ub_bytes)} UB`;
+  return (
+    <select aria-label="Target" title={facts} value={name} onChange={(event) => choose(event.currentTarget.value)}>
+      {!chosen && <option>{name}</option>}
+      {group("Compile and run", true)}
+      {group("Compile only", false)}
+    </select>
+  );
+}

@@ -1,0 +1,89 @@
+// The source on the left, and on the right the job that came of it.
+import { signal } from "@preact/signals";
+import { useEffect, useState } from "preact/hooks";
+import { share } from "../api/client";
+import { JobPane } from "../job/JobPane";
+import { TABS } from "../job/tabs";
+import { useKeys } from "../shell/keys";
+import { preference } from "../shell/preferences";
+import { address, here, param } from "../shell/router";
+import { useLoad, useTitle } from "../ui/load";
+import { Split } from "../ui/Split";
+import { Pending } from "../ui/states";
+import { discard } from "./draft";
+import { addFiles } from "./Files";
+import { openDraft, originOf } from "./origins";
+import { ExampleList, SourcePane } from "./SourcePane";
+
+/** So that the top bar leads back to where one was. */
+export const lastWorkbench = signal("/");
+
+const sourceShare = preference("source-share", 50);
+const narrowSourceShare = preference("narrow-source-share", 34);
+
+export function Workbench({ parts: [jobId, tabId] }: { parts: (string | undefined)[] }) {
+  const origin = originOf(jobId);
+  const loading = useLoad(() => openDraft(origin), [origin.key]);
+  const draft = loading.value ?? loading.latest;
+  const [collapsed, setCollapsed] = useState(false);
+  const [dropping, setDropping] = useState(false);
+  useKeys("Layout", [["s", "Show or hide the source", () => setCollapsed(!collapsed)]]);
+  useEffect(() => {
+    lastWorkbench.value = here({});
+  }, [address.value]);
+  if (loading.error) return <Pending of={loading} />;
+
+  const drag = (event: DragEvent) => {
+    if (share || !event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    setDropping(event.type === "dragover");
+    if (event.type === "drop" && draft) addFiles(draft, [...event.dataTransfer.files]);
+  };
+  const revert = () => {
+    discard(origin.key);
+    loading.reload();
+  };
+  const wide = TABS.find(({ id }) => id === tabId)?.wide;
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: the upload button does the same
+    <div class={dropping ? "workbench dropping" : "workbench"} onDragOver={drag} onDragLeave={drag} onDrop={drag}>
+      <Split share={wide ? narrowSourceShare : sourceShare} collapsed={collapsed}>
+        {draft ? <SourcePane draft={draft} tab={tabId} onRevert={revert} /> : <Pending of={loading} />}
+        {jobId ? (
+          <JobPane key={jobId} id={jobId} tabId={tabId} onToggleSource={() => setCollapsed(!collapsed)} />
+        ) : (
+          <Welcome />
+        )}
+      </Split>
+    </div>
+  );
+}
+
+function Welcome() {
+  useTitle("Workbench");
+  return (
+    <div class="welcome">
+      <h2>
+        Press <kbd>Ctrl</kbd> <kbd>Enter</kbd> to run
+      </h2>
+      {param("from") ? (
+        <p>
+          This is the IR after{" "}
+          <a href={here({ from: null }, `/jobs/${encodeURIComponent(param("from") ?? "")}/passes`)}>
+            pass {param("pass")} of another job
+          </a>
+          . Change it, or the passes above it, and run it as a new job. With no passes listed, it is compiled to the end
+          and simulated.
+        </p>
+      ) : (
+        <>
+          <p>
+            The Ascend compiler builds the kernel, and a simulated AI Core runs it. You get the output, faults on their
+            source lines, and the IR after every pass. Drop your own files here, or start from an example.
+          </p>
+          <ExampleList />
+        </>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,10 @@
+/** build.mjs fills this in from examples/. */
+declare const EXAMPLES: { name: string; text: string }[];
+
+export const FIRST_EXAMPLE = "vector_add.py";
+
+/** An example's first line, a docstring or a comment, says what it shows. */
+export const examples = EXAMPLES.map((example) => ({
+  ...example,
+  summary: /^(?:"""|\/\/ ?)(.*?)(?:"""|$)/m.exec(example.text)?.[1] ?? "",
+}));
