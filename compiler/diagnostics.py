@@ -5,6 +5,8 @@ import signal
 from dataclasses import dataclass, field
 
 from compiler.locations import Locations, is_users
+from compiler.memory.buffers import SPACES
+from npubolt.memory import SpaceName
 from npubolt.result import Finding, SourceLine
 
 # The opt tools print `file:1:2: error: ...`; bishengir-compile and libtriton print `loc(...): error: ...`.
@@ -16,7 +18,7 @@ _OVERFLOW = re.compile(r"(\w+) overflow, requires (\d+) bits while (\d+) bits av
 _RETRY = re.compile(r"\[NOTE\] (.+) detected; automatically set (\S+) to (\S+) and retrying")
 _CRASH_REASON = re.compile(r"LLVM ERROR: (.*)|(Assertion `.*' failed)|what\(\): +(.*)|(UNREACHABLE executed)")
 _AFTERMATH = re.compile(r"Failed to run \w+ pipeline")
-_MEMORIES = {"ub": "the Unified Buffer", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
+MEMORIES = {name: name for name in SPACES.values()} | {"UB": "the Unified Buffer"}
 _GIVEN_UP = {"enable-code-motion": "code motion", "enable-auto-multi-buffer": "multi-buffering"}
 _MOST_FINDINGS = 20
 _LONGEST_MESSAGE = 1000
@@ -41,6 +43,11 @@ def errors(tool: str, failed_pass: str | None, messages: str) -> list[Finding]:
     return list({(each.message, each.file, each.line): each for each in findings}.values())[:_MOST_FINDINGS]
 
 
+def overflows(messages: str) -> dict[SpaceName, int]:
+    """The bytes that the compiler last said it would need of each memory that overflows."""
+    return {SPACES[space]: -(-int(bits) // 8) for space, bits, _ in _OVERFLOW.findall(messages) if space in SPACES}
+
+
 def crash(tool: str, cause: signal.Signals, running: str | None, messages: str) -> Finding:
     if cause in (signal.SIGKILL, signal.SIGXCPU, signal.SIGXFSZ) or re.search("out of memory|bad_alloc", messages):
         message = f"{tool} ran out of memory, disk or CPU time ({cause.name}). Make the kernel or its tiles smaller."
@@ -61,12 +68,23 @@ def fallback(messages: str, where: SourceLine | None) -> Finding:
             f"{_GIVEN_UP.get(option, 'an optimisation')} ({option}={value})" for _, option, value in retries
         )
         message = (
-            f"The kernel did not fit in {_MEMORIES.get(memory, memory)} as asked, so the compiler gave up {given_up}. "
+            f"The kernel did not fit in {_memory(memory)} as asked, so the compiler gave up {given_up}. "
             "It may run slower; smaller tiles would avoid this."
         )
     else:
         message = "A pass failed, and the compiler retried with other settings. The kernel may run slower."
     return _located(Finding(kind="compiler-fallback", severity="warning", message=message), where)
+
+
+def with_advice(unrunnable: Finding) -> Finding:
+    """The compiler turns every matrix product of a graph into a call of a template that its own library lacks."""
+    if "it calls matmul_" not in unrunnable.message:
+        return unrunnable
+    advice = (
+        " For whole matrices, ascendnpu-ir 1.2.0 ships only products of f16 or i8 into f16 without tiling arguments, "
+        "and its compiler calls none of those for linalg. Write hivm.hir.matmul on f16 buffers in GM, or use tl.dot."
+    )
+    return unrunnable.model_copy(update={"message": unrunnable.message + advice})
 
 
 def _parse(messages: str) -> list[_Error]:
@@ -96,9 +114,9 @@ def _where(match: re.Match[str]) -> SourceLine | None:
 
 def _finding(error: _Error, failed_pass: str | None) -> Finding:
     if overflow := _OVERFLOW.search(error.text):
-        memory, needed, available = _MEMORIES.get(overflow[1], overflow[1]), int(overflow[2]), int(overflow[3])
+        memory, needed, available = _memory(overflow[1]), int(overflow[2]) / 8, int(overflow[3]) / 8
         message = (
-            f"The kernel needs {_kib(needed)} of {memory}, which holds {_kib(available)}. "
+            f"The kernel needs {kib(needed)} of {memory}, which holds {kib(available)}. "
             "Use smaller tiles, or keep fewer of them alive at once."
         )
         return _located(Finding(kind="memory-overflow", message=message), error.where)
@@ -111,8 +129,13 @@ def _located(finding: Finding, where: SourceLine | None) -> Finding:
     return finding.model_copy(update=where.model_dump()) if where else finding
 
 
-def _kib(bits: int) -> str:
-    return f"{bits / 8192:,.2f}".rstrip("0").rstrip(".") + " KiB"
+def _memory(space: str) -> str:
+    return MEMORIES[SPACES[space]] if space in SPACES else space
+
+
+def kib(size: float) -> str:
+    """For a size in bytes."""
+    return f"{size / 1024:,.2f}".rstrip("0").rstrip(".") + " KiB"
 
 
 def _cut(text: str) -> str:

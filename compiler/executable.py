@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from npubolt.result import SourceLine
 from npubolt.toolchain import Target
@@ -34,6 +34,10 @@ class Site(BaseModel):
     operation: str
     stack: list[SourceLine]
     """Its source line, then the calls that it was inlined into."""
+    location: str = Field("unknown", exclude=True)
+    """As the IR that the back end read spells it. Unlike `stack`, it tells apart the operations of one line."""
+    widened_by: str | None = None
+    """The pass that dropped the mask of the load, store or atomic for which this accesses GM."""
 
 
 class ObjectCode(BaseModel):

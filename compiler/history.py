@@ -1,5 +1,8 @@
 """The passes of one compilation, in order, with the IR after each that changed it."""
 
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+
 from compiler.locations import annotate
 from npubolt.result import Pass, PassDump, SourceLine, Stage
 
@@ -17,6 +20,8 @@ class History:
         """The latest IR, with its locations."""
         self.dropped = 0
         """How many dumps there was no room for."""
+        self.on_change: Callable[[str, str], None] | None = None
+        """Gets the name of each pass that changes the module, and the module with its locations."""
         self._room = kept_bytes
         self._latest = PassDump(ir="", sources=[], lines=[])
 
@@ -27,6 +32,8 @@ class History:
         if module is not None and module != self.module:
             self.module = module
             dump = annotate(module)
+            if self.on_change:
+                self.on_change(name, module)
         self._append(name, dump if dump and dump.ir != self._latest.ir else None, failed)
 
     def result(self, name: str, stage: Stage, dump: PassDump) -> None:
@@ -34,6 +41,32 @@ class History:
         self.stage = stage
         self._room = max(self._room, len(dump.ir))
         self._append(name, dump, failed=False)
+
+    def complete(self, start: int, stage: Stage, outline: Sequence[tuple[str, bool]]) -> None:
+        """Lists the passes that printed no dump in the run that began at index `start`, in `stage`.
+
+        `outline` has all the passes of a second run, and whether each would have printed. The two runs of a mixed
+        kernel may differ in that, so they are aligned as far as they agree.
+        """
+        recorded = [(each, self.dumps.pop(each.index, None)) for each in self.passes[start:]]
+        printing = [position for position, (_, prints) in enumerate(outline) if prints]
+        names = [each.name for each, _ in recorded], [outline[position][0] for position in printing]
+        blocks = SequenceMatcher(None, *names, autojunk=False).get_matching_blocks()
+        positions = {ours + n: printing[theirs + n] for ours, theirs, size in blocks for n in range(size)}
+        del self.passes[start:]
+        self.stage, self.attempt = stage, 0
+        listed = 0
+        for number, (each, dump) in enumerate(recorded):
+            if number in positions:
+                for name, _ in outline[listed : positions[number]]:
+                    self.record(name)
+                listed = positions[number] + 1
+            self.record(each.name, failed=each.failed)
+            if dump:
+                self.passes[-1].changed = True
+                self.dumps[len(self.passes) - 1] = dump
+        for name, _ in outline[listed:]:
+            self.record(name)
 
     def origin(self, position: int) -> SourceLine | None:
         """The source line of what stands at `position` in `module`."""

@@ -41,18 +41,27 @@ _DEFAULTS: dict[str, OptionValue] = {"multibuffer": True, "enable_auto_bind_sub_
 _DROPPED_ON_910_95 = {"sync_solver", "inject_block_all", "disable_auto_inject_block_sync"}
 _ADAPTER_OPTIONS = """compile_on_910_95 compile_mode enable_linearize enable_nd2nz_on_vector enable_select_analysis
     force_simt_only force_simt_template"""
-# These steer Triton's front end, GPUs, CANN's closed tools, or adapter passes that 3.2.0 does not have.
+# From 3.2.1 on, these turn on passes that the installed tools lack. Each has the value with which it asks for none.
+_LATER_PASSES: dict[str, OptionValue] = {
+    "auto_blockify_size": 1,
+    "optimize_dynamic_offset": False,
+    "enable_mask_fallback_conversion": False,
+    "add_auto_scheduling": False,
+    "enable_sync_block_lock": False,
+    "enable_mixed_cv": False,
+}
+# These steer Triton's front end, GPUs or CANN's closed tools.
 _WITHOUT_FLAG = """debug sanitize_overflow llvm_version kernel_name cluster_dims num_warps num_ctas num_stages warp_size
     num_buffers_warp_spec num_consumer_groups reg_dec_producer reg_inc_consumer enable_warp_specialization
     enable_persistent optimize_epilogue enable_fp_fusion allow_fp8e4nv allowed_dot_input_precisions
     max_num_imprecise_acc_default extern_libs stream parallel_mode
-    arch auto_blockify_size optimize_dynamic_offset enable_mask_fallback_conversion auto_tile_and_bind_subblock
+    arch auto_tile_and_bind_subblock
     supported_fp8_dtypes deprecated_fp8_dtypes default_dot_input_precision bisheng_options enable_cce_vf_auto_sync
-    enable_cce_vf_remove_membar enable_mixed_cv add_auto_scheduling enable_sync_block_lock shared_mem_dynamic_size
+    enable_cce_vf_remove_membar shared_mem_dynamic_size
     enable_bishengir_simt_optimization mix_mode simt_stack_limit use_bytecode enable_simt_reorder_instruction"""
 
-EFFECTIVE_LAUNCH_OPTIONS = frozenset([*_COMPILER_FLAGS, *_ADAPTER_OPTIONS.split()])
-"""Those that can change what the compiler does with a given TTIR."""
+EFFECTIVE_LAUNCH_OPTIONS = frozenset([*_COMPILER_FLAGS, *_ADAPTER_OPTIONS.split(), *_LATER_PASSES])
+"""Those that can change what the compiler makes of a given TTIR, or says about it."""
 LAUNCH_OPTIONS = EFFECTIVE_LAUNCH_OPTIONS | frozenset(_WITHOUT_FLAG.split())
 """All that a launch may name, in triton-ascend 3.2.0 to 3.2.2."""
 
@@ -64,6 +73,16 @@ def check(launch: Mapping[str, OptionValue]) -> None:
     if launch.get("force_simt_only") or launch.get("compile_mode") == "simt_only":
         message = 'Pure SIMT compilation is not supported. Launch with compile_mode="simd" or "unstructured_in_simt".'
         raise CompileFailed(Finding(kind="unsupported", message=message))
+
+
+def warnings(launch: Mapping[str, OptionValue]) -> list[Finding]:
+    """For the options that would change the kernel in a later triton-ascend, and cannot here."""
+    ignored = [f"{name}={launch[name]}" for name, off in _LATER_PASSES.items() if launch.get(name, off) != off]
+    message = (
+        f"The kernel was compiled without {' and '.join(ignored)}, since triton-ascend 3.2.0 lacks the passes for "
+        "that. A later release may compile it differently."
+    )
+    return [Finding(kind="unsupported", severity="warning", message=message)] if ignored else []
 
 
 def adapter_passes(launch: Mapping[str, OptionValue]) -> list[str]:

@@ -7,8 +7,9 @@ from compiler.ir import syntax
 from npubolt.result import PassDump, SourceLine
 
 Frames = tuple[tuple[str, int], ...]
+Positions = tuple[tuple[str, int, int], ...]
 
-_FILE = re.compile(rf"({syntax.STRING}):(\d+)")
+_FILE = re.compile(rf"({syntax.STRING}):(\d+)(?::(\d+))?")
 _NAMED = re.compile(rf"{syntax.STRING}\((.*)\)")
 _CALLSITE_TOKEN = re.compile(rf"{syntax.STRING}|[()]| at ")
 # The printer gives nested locations aliases, so brackets go two deep at most.
@@ -32,31 +33,35 @@ class Locations:
 
     def __init__(self, aliases: Mapping[str, str]) -> None:
         self._aliases = aliases
-        self._known: dict[str, Frames] = {}
+        self._known: dict[str, Positions] = {}
 
     def stack(self, location: str) -> list[SourceLine]:
         """For what stands inside `loc(...)`: its source line, then the calls that it was inlined into."""
         return [SourceLine(file=file, line=line) for file, line in self.frames(location)]
 
     def frames(self, location: str) -> Frames:
+        return tuple(dict.fromkeys((file, line) for file, line, _ in self.positions(location)))
+
+    def positions(self, location: str) -> Positions:
+        """Like `frames`, with columns."""
         if location not in self._known:
             self._known[location] = self._resolve(location)
         return self._known[location]
 
-    def _resolve(self, location: str) -> Frames:
+    def _resolve(self, location: str) -> Positions:
         if location in self._aliases:
-            return self.frames(self._aliases[location][len("loc(") : -1])
+            return self.positions(self._aliases[location][len("loc(") : -1])
         if position := _FILE.match(location):
             file, line = syntax.string(position[1]), int(position[2])
-            return ((file, line),) if is_users(file, line) else ()
+            return ((file, line, int(position[3] or 0)),) if is_users(file, line) else ()
         if named := _NAMED.fullmatch(location):
-            return self.frames(named[1])
+            return self.positions(named[1])
         if location.startswith("callsite("):
             callee, caller = _callsite(location)
-            return tuple(dict.fromkeys(self.frames(callee) + self.frames(caller)))[:_DEEPEST_STACK]
+            return tuple(dict.fromkeys(self.positions(callee) + self.positions(caller)))[:_DEEPEST_STACK]
         if location.startswith("fused"):
             start = syntax.bracketed(location, len("fused"))[1] if location.startswith("fused<") else len("fused")
-            return next(filter(None, map(self.frames, syntax.split(location[start + 1 : -1]))), ())
+            return next(filter(None, map(self.positions, syntax.split(location[start + 1 : -1]))), ())
         return ()
 
 

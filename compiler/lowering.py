@@ -5,6 +5,7 @@ from itertools import pairwise
 from compiler import diagnostics, launch_options, options, pass_list, source, ttir
 from compiler.errors import CompileFailed, refusal
 from compiler.locations import annotate
+from compiler.masks import Masks
 from compiler.request import CompileRequest
 from compiler.runner import SOURCE, Runner
 from compiler.source import Level
@@ -37,6 +38,7 @@ class Lowering:
         self.options: dict[str, OptionValue] = {}
         self.warnings: list[Finding] = []
         self.files: dict[str, str] = {}
+        self.masks = Masks("")
         self._request = request
         self._runner = runner
         self._history = runner.history
@@ -63,6 +65,7 @@ class Lowering:
         """Leaves it in the file FINAL."""
         options.check(self._request.options, target)
         launch_options.check(self._request.launch_options)
+        self.warnings += launch_options.warnings(self._request.launch_options)
         if source.is_ttir(self._write_source()):
             self._to_linalg()
             level = Level.TRITON_LINALG
@@ -108,7 +111,10 @@ class Lowering:
         self._save(TTIR, self._history.module)
         self._history.stage = "linalg"
         passes = launch_options.adapter_passes(self._request.launch_options)
+        self.masks = Masks(self._history.module)
+        self._history.on_change = self.masks.follow
         self._runner.trace(ADAPTER, [TTIR, *passes, "-o", LINALG, "--mlir-print-debuginfo"])
+        self._history.on_change = None
         self.files[LINALG] = self._runner.read(LINALG)
         self._runner.commands.append(f"sed 's/{source.MIX_MODE}//' {LINALG} >{INPUT}")
 

@@ -3,15 +3,18 @@
 import time
 from pathlib import Path
 
+from compiler import diagnostics
 from compiler.backend.build import Backend, Built
 from compiler.backend.errors import Unsupported
 from compiler.errors import CompileFailed, nearest, refusal
 from compiler.history import KEPT_BYTES
 from compiler.lowering import FINAL, Lowering
+from compiler.memory import overflow, plan
 from compiler.request import CompileRequest, CompileResult
 from compiler.runner import Runner
 from compiler.targets import TARGETS
 from compiler.tools import Tools, script
+from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
 from npubolt.result import Compilation, Finding, PassDump
 from npubolt.toolchain import Limits, Target
 
@@ -33,7 +36,7 @@ class Compiler:
     def compile(self, request: CompileRequest, folder: Path) -> CompileResult:
         """Writes only in `folder`. Whatever is wrong with the request comes back as findings."""
         started = time.monotonic()
-        runner = Runner(self._tools, folder, request.file or "kernel.mlir", self._seconds)
+        runner = Runner(self._tools, folder, request.file or "kernel.mlir", self._seconds, brief=request.trial)
         lowering = Lowering(request, runner)
         errors = []
         built = unrunnable = None
@@ -41,30 +44,42 @@ class Compiler:
             target = _target(request.target)
             if request.passes is None:
                 lowering.to_final_hivm(target)
-                loops = bool((request.options | lowering.options).get("enable-auto-blockify-loop"))
-                built = self._build(_flatten(runner, target), target, request.kernel, loops)
+                if not request.trial:
+                    flat_ir = _flatten(runner, target)
+                    loops = bool((request.options | lowering.options).get("enable-auto-blockify-loop"))
+                    built = self._build(flat_ir, target, request.kernel, loops)
+                    lowering.masks.mark(built.executable.sites, flat_ir)
             else:
                 lowering.run_passes(request.passes, target)
         except CompileFailed as failure:
             errors = failure.findings
         except Unsupported as unsupported:
-            unrunnable = unsupported.finding
+            unrunnable = diagnostics.with_advice(unsupported.finding)
 
         history = runner.history
+        memory = plan.read(runner, target) if history.passes else None
+        for finding in errors:
+            if memory and finding.kind == "memory-overflow":
+                overflow.explain(finding, memory)
         for core, text in built.llvm_ir.items() if built else ():
             dump = PassDump.model_construct(ir=text, sources=[], lines=[[]] * (text.count("\n") + 1))
             history.result(f"link-{core}-library", "llvm", dump)
+        compilation = Compilation(
+            kernel=lowering.kernel,
+            succeeded=not errors,
+            options=lowering.options,
+            seconds=time.monotonic() - started,
+            memory=plan.totals(memory) if memory else {},
+        )
+        findings = errors + lowering.warnings + ([_dumps_dropped(history.dropped)] if history.dropped else [])
+        if request.trial:
+            return CompileResult(compilation=compilation, findings=findings, passes=[], dumps={}, artifacts={})
         return CompileResult(
-            compilation=Compilation(
-                kernel=lowering.kernel,
-                succeeded=not errors,
-                options=lowering.options,
-                seconds=time.monotonic() - started,
-            ),
-            findings=errors + lowering.warnings + ([_dumps_dropped(history.dropped)] if history.dropped else []),
+            compilation=compilation,
+            findings=findings,
             passes=history.passes,
             dumps=history.dumps,
-            artifacts=_artifacts(lowering, runner, built),
+            artifacts=_artifacts(lowering, runner, built, memory),
             executable=built.executable if built else None,
             unrunnable=unrunnable,
         )
@@ -98,9 +113,11 @@ def _flatten(runner: Runner, target: Target) -> str:
     return runner.read(_FLAT)
 
 
-def _artifacts(lowering: Lowering, runner: Runner, built: Built | None) -> dict[str, bytes]:
+def _artifacts(lowering: Lowering, runner: Runner, built: Built | None, memory: MemoryPlan | None) -> dict[str, bytes]:
     texts = lowering.files | {"compile.sh": script(runner.commands) if runner.commands else "", "log.txt": runner.log}
     artifacts = {name: text.encode(errors="replace") for name, text in texts.items() if text}
+    if memory:
+        artifacts[MEMORY_ARTIFACT] = memory.model_dump_json().encode()
     if built:
         artifacts |= {f"kernel.{core}.ll": text.encode() for core, text in built.llvm_ir.items()}
         artifacts |= {f"simulator.{core}.o": each.code for core, each in built.executable.objects.items()}

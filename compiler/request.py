@@ -22,6 +22,8 @@ class CompileRequest(BaseModel):
     launch_options: dict[str, OptionValue] = {}
     """Triton's launch options that are set, by their names in NPUOptions, and `all_blocks_parallel`."""
     passes: list[str] | None = None
+    trial: bool = False
+    """Asks only whether the kernel fits on the chip. The result has no passes, artifacts or executable."""
 
 
 class CompileResult(BaseModel):

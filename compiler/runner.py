@@ -8,15 +8,15 @@ import shlex
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from compiler import diagnostics
+from compiler import diagnostics, outline
 from compiler.errors import CompileFailed
 from compiler.history import History
 from compiler.locations import quoted
-from compiler.tools import Tools
+from compiler.tools import ADAPTER, Tools
 from compiler.transcript import Transcript
 from npubolt.result import Finding
 
@@ -26,27 +26,24 @@ LARGE_MODULE_BYTES = 100_000
 """Past this, printing the module after each of some hundred passes would take far longer than compiling it."""
 _LARGEST_DUMP_BYTES = 64_000_000
 _PIPE_BYTES = 1 << 20
+_ONLY_CHANGES = "--mlir-print-ir-after-change"
 _DUMPS = [
     "--mlir-disable-threading",
     "--mlir-print-ir-module-scope",
     "--mlir-print-ir-after-all",
     "--mlir-print-debuginfo",
 ]
-_OUTLINE = [
-    "--mlir-disable-threading",
-    "--mlir-print-ir-before-all",
-    "--mlir-print-ir-after-all",
-    "--mlir-print-skip-regions",
-]
 
 
 class Runner:
-    def __init__(self, tools: Tools, folder: Path, source_name: str, seconds: float) -> None:
+    def __init__(self, tools: Tools, folder: Path, source_name: str, seconds: float, *, brief: bool = False) -> None:
+        """If `brief`, only the passes that change the IR are followed."""
         self.folder = folder.resolve()
         self.history = History()
         self.commands: list[str] = []
         self.log = ""
         self._tools = tools
+        self._brief = brief
         self._seconds = seconds
         self._deadline = time.monotonic() + seconds
         self._names = tools.public_names(self.folder)
@@ -72,13 +69,17 @@ class Runner:
         """Runs a tool, adds its passes to the history, and returns its messages."""
         self.commands.append(shlex.join([tool, *arguments]))
         flags = list(_DUMPS)
+        is_large = tool == "bishengir-compile" and len(self.history.module) > LARGE_MODULE_BYTES and not self._brief
         if tool == "bishengir-compile-a5":  # it can name each pass without printing the module
-            flags += ["--mlir-print-ir-after-change", "--print-pass-id"]
-        elif tool == "bishengir-compile" and len(self.history.module) > LARGE_MODULE_BYTES:
-            flags += ["--mlir-print-ir-after-change"]
+            flags += [_ONLY_CHANGES, "--print-pass-id"]
+        elif is_large or self._brief:
+            flags += [_ONLY_CHANGES]
+        elif tool == ADAPTER:  # most of its passes end by running others
+            flags += ["--mlir-print-ir-before-all"]
         transcript = Transcript(self.history, self._scrub)
-        status = self._spawn(tool, [*arguments, *flags], transcript)
-        return self._conclude(tool, transcript, status, lambda: self._crashing_pass(tool, arguments))
+        with self._outlined(tool, arguments) if is_large else nullcontext():
+            status = self._spawn(tool, [*arguments, *flags], transcript)
+            return self._conclude(tool, transcript, status, lambda: self._crashing_pass(tool, arguments))
 
     def trace_function(self, name: str, function: Callable[[], None]) -> None:
         """Like `trace`, for native code that prints as a tool does. It gets a process, since it can crash or hang."""
@@ -102,6 +103,35 @@ class Runner:
             os.kill(child, signal.SIGKILL)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         self._conclude(name, transcript, status if ended else None)
+
+    @contextmanager
+    def _outlined(self, tool: str, arguments: Sequence[str]) -> Iterator[None]:
+        """Adds the passes that change nothing to a run that prints only changes, from a second run beside it."""
+        start, stage = len(self.history.passes), self.history.stage
+        folder = self.folder / "outline"
+        folder.mkdir()
+        (folder / arguments[0]).hardlink_to(self.folder / arguments[0])
+        command = [
+            str(self._tools.path(tool)),
+            *arguments,
+            *outline.FLAGS,
+            _ONLY_CHANGES,
+            "--mlir-print-assume-verified",
+        ]
+        with (
+            (folder / "output").open("w+", encoding="utf-8", errors="replace") as output,
+            subprocess.Popen(
+                command, cwd=folder, env=self._tools.environment(folder), stdout=subprocess.DEVNULL, stderr=output
+            ) as process,
+        ):
+            try:
+                yield
+            finally:
+                with suppress(subprocess.TimeoutExpired):
+                    if process.wait((self._deadline - time.monotonic()) / 2) >= 0:
+                        output.seek(0)
+                        self.history.complete(start, stage, outline.passes(output.read()))
+                process.kill()
 
     def _spawn(self, tool: str, arguments: Sequence[str], transcript: Transcript) -> int | None:
         """The exit status, or None if the tool was stopped at a limit."""
@@ -154,10 +184,10 @@ class Runner:
 
     def _crashing_pass(self, tool: str, arguments: Sequence[str]) -> str | None:
         """A pass that crashes prints no dump, so crash again with each pass named as it begins."""
-        outline = Transcript(History(), self._scrub)
-        status = self._spawn(tool, [*arguments, *_OUTLINE], outline)
-        outline.close(completed=False)
-        return outline.running if status and status < 0 else None
+        transcript = Transcript(History(), self._scrub)
+        status = self._spawn(tool, [*arguments, *outline.FLAGS], transcript)
+        transcript.close(completed=False)
+        return transcript.running if status and status < 0 else None
 
     def _limit(self, tool: str, running: str | None) -> Finding:
         passes = self.history.passes

@@ -3,6 +3,7 @@
 The figures are those of the `dlti.target_system_spec` attribute that ascendnpu-ir 1.2.0 puts on a module.
 """
 
+from npubolt.memory import SpaceName
 from npubolt.toolchain import Target
 
 _KIB = 1024
@@ -48,6 +49,17 @@ _REGISTER_BASED = [
 ]
 
 TARGETS = {target.name: target for target in sorted(_MEMORY_BASED + _REGISTER_BASED, key=lambda each: each.name)}
+
+
+def capacities(target: Target) -> dict[SpaceName, int]:
+    """In bytes."""
+    return {
+        "UB": target.ub_bytes,
+        "L1": target.l1_bytes,
+        "L0A": target.l0a_bytes,
+        "L0B": target.l0b_bytes,
+        "L0C": target.l0c_bytes,
+    }
 
 
 def is_register_based(target: Target) -> bool:

@@ -1,10 +1,32 @@
 """What this worker's compiler accepts. Importing this loads neither LLVM nor Triton."""
 
-from importlib.metadata import version
+import csv
+from importlib.metadata import distribution, version
+from pathlib import Path
 
 from compiler.options import OPTIONS
 from compiler.targets import TARGETS
 from npubolt.toolchain import Toolchain
+
+
+class DamagedInstallation(OSError):
+    pass
+
+
+def check_installation() -> None:
+    """triton-ascend and upstream's triton both install the package `triton`, and pip lets either overwrite it."""
+    package = distribution("triton-ascend")
+    recorded = csv.reader((package.read_text("RECORD") or "").splitlines())
+    # Only Python's files, since a packager may strip the binaries.
+    sizes = {name: int(size) for name, _, size in recorded if name.startswith("triton/") and name.endswith(".py")}
+    for name, size in sizes.items():
+        path = Path(str(package.locate_file(name)))
+        if not path.exists() or path.stat().st_size != size:
+            raise DamagedInstallation(
+                f"triton-ascend's {name} was {'overwritten' if path.exists() else 'removed'}, most likely by the "
+                "package `triton`, on which CUDA builds of torch depend. Run `pip uninstall -y triton` and "
+                f"`pip install --force-reinstall --no-deps triton-ascend=={package.version}`"
+            )
 
 
 def describe() -> Toolchain:

@@ -30,6 +30,7 @@ class Transcript:
         self._previous = bytearray()
         self._log = bytearray()
         self._announced: str | None = None  # by --print-pass-id; it gets a dump only if it changes the IR
+        self._uncredited: str | None = None
         self._unfinished: list[str] = []  # with a dump before them and none after, outermost first
 
     @property
@@ -58,6 +59,8 @@ class Transcript:
         name = (mark.get("name") or mark.get("title") or mark.get("announced") or b"").decode(errors="replace")
         end = _MODULE_END.search(section) if mark.get("when") else None
         if mark.get("when") == b"Before":
+            if self._unfinished and end and section[1 : end.end()] != self._previous:
+                self._credit(self._unfinished[-1], section[1 : end.end()])
             self._unfinished.append(name)
         elif mark.get("when") == b"After":
             del self._unfinished[-1:]
@@ -69,7 +72,17 @@ class Transcript:
         if end or mark.get("when") != b"After":  # what else remains is half a dump
             self._keep_messages(section[end.end() :] if end else section)
 
+    def _credit(self, outer: str, module: bytearray) -> None:
+        """A pass that starts others has done its own work by then, which would otherwise count as theirs."""
+        if b'"builtin.module"' in module:  # not valid until the next has cleaned up
+            self._uncredited = outer
+        else:
+            self._finish_pass(outer, module, failed=False)
+
     def _finish_pass(self, name: str, module: bytearray | None, failed: bool) -> None:
+        if outer := self._uncredited:
+            self._uncredited = None
+            self._finish_pass(outer, module, failed=False)
         if self._announced and self._announced != name:  # the last of a pipeline that this pass ran
             self._history.record(self._announced)
         self._announced = None

@@ -43,13 +43,13 @@ class Compilations:
         settings = self._attempt.settings
         # The API has checked the job's own values. The job sandbox's word counts for nothing.
         request = request.model_copy(update=settings.model_dump(include={"target", "options", "passes"}))
-        key = None if settings.no_cache else self._runtime.cache_keys.of(settings.project, request)
+        key = None if settings.no_cache or request.trial else self._runtime.cache_keys.of(settings.project, request)
         if key and (hit := self._attempt.reuse_compilation(key)):
             return Compiled.model_validate_json(hit[1]).model_copy(update={"index": hit[0]})
 
         result = self._in_sandbox(request)
         compiled = Compiled(
-            index=0,
+            index=-1,
             succeeded=result.compilation.succeeded,
             findings=result.findings,
             stages={
@@ -57,9 +57,12 @@ class Compilations:
                 for stage, name in _STAGES.items()
                 if name in result.artifacts
             },
+            memory=result.compilation.memory,
             executable=result.executable,
             unrunnable=result.unrunnable,
         )
+        if request.trial:
+            return compiled
         errors = [found for found in [*result.findings, result.unrunnable] if found and found.severity == "error"]
         if any(error.kind in _NEVER_CACHED for error in errors):
             key = None

@@ -35,10 +35,13 @@ class Compiled(BaseModel):
     test and the line, and drops those of errors that the script handles."""
 
     index: int
+    """Among the job's compilations. A trial is not one of them, and has -1."""
     succeeded: bool
     findings: list[Finding]
     stages: dict[str, str]
     """The IR that Triton offers as `kernel.asm`, by its keys there."""
+    memory: dict[str, int] = {}
+    """As in `Compilation`."""
     executable: Executable | None
     unrunnable: Finding | None
 

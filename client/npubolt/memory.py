@@ -41,7 +41,8 @@ class MemorySpace(Model):
     capacity: int
     """In bytes."""
     needed: int
-    """The bytes up to the end of the last buffer. More than `capacity` in an overflow."""
+    """The bytes up to the end of the last buffer. More than `capacity` in an overflow. Where neither offsets nor
+    the compiler's figure are known, the bytes that are live at `peak`."""
     dump: int
     """The index of the pass whose dump the buffers' names and lifetimes refer to."""
     peak: int

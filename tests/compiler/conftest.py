@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
+from simulator.kernel import Kernel
+from simulator.launch import Buffer
 from worker.settings import WorkerSettings
 
 
@@ -20,5 +23,22 @@ def compile_ir(compiler_cache, tmp_path_factory):
         folder = tmp_path_factory.mktemp("compilation") / "编译 folder"
         folder.mkdir()
         return compiler.compile(CompileRequest(ir=ir, target=target, **fields), folder)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def launch():
+    """`launch(result, *arguments)` runs a compilation in place on NumPy arrays, and gives the outcome."""
+
+    def run(result, *arguments, grid=None):
+        assert result.executable, (result.findings, result.unrunnable)
+        values = [
+            Buffer(f"arg{n}", each.ctypes.data, each.ctypes.data, each.nbytes, each.itemsize, each.shape)
+            if isinstance(each, np.ndarray)
+            else each
+            for n, each in enumerate(arguments)
+        ]
+        return Kernel(result.executable).launch((grid or result.executable.blocks or 1, 1, 1), values)
 
     return run

@@ -129,3 +129,11 @@ def test_bad_launch_options(launch, words):
         launch_options.check(launch)
         launch_options.compiler_options(launch, TARGETS["Ascend910B4"])
     assert words in failure.value.findings[0].message
+
+
+def test_options_of_passes_that_the_adapter_lacks_are_not_ignored_silently():
+    assert launch_options.warnings({"auto_blockify_size": 1, "optimize_dynamic_offset": False}) == []
+    [finding] = launch_options.warnings({"auto_blockify_size": 4, "multibuffer": False})
+    assert (finding.kind, finding.severity) == ("unsupported", "warning")
+    assert "without auto_blockify_size=4," in finding.message
+    assert "auto_blockify_size" in launch_options.EFFECTIVE_LAUNCH_OPTIONS

@@ -179,14 +179,18 @@ def test_overflow_is_one_finding_in_kib(compile_ir, target, capacity):
     assert "kernel.linalg.mlir" in result.artifacts and b"ub overflow" in result.artifacts["log.txt"]
 
 
-def test_retry_that_succeeds_says_what_was_given_up(compile_ir):
+@pytest.mark.parametrize("large", [False, True], ids=["small", "large"])
+def test_retry_that_succeeds_says_what_was_given_up(compile_ir, monkeypatch, large):
+    monkeypatch.setattr(runner, "LARGE_MODULE_BYTES", 1000 if large else 100_000)
     result = compile_ir(ttir(kernels.multiply_in_steps, 16384))
     [finding] = result.findings
     assert result.compilation.succeeded
     assert (finding.kind, finding.severity) == ("compiler-fallback", "warning")
     assert finding.line == line_of(kernels.multiply_in_steps, "def ") and "multi-buffering" in finding.message
     starts = [next(each for each in result.passes if each.attempt == attempt) for attempt in (1, 2)]
-    assert [(each.stage, each.changed) for each in starts] == [("hfusion", True)] * 2
+    assert [each.stage for each in starts] == ["hfusion"] * 2
+    assert large or all(each.changed for each in starts)
+    assert len(result.passes) > 600
 
 
 def test_rejected_operation_is_reported_on_its_line(compile_ir):
@@ -209,11 +213,11 @@ def test_slow_compilation_stops_with_the_passes_so_far(compiler_cache, tmp_path)
     assert result.passes[0].name == "input" and not result.compilation.succeeded
 
 
-def test_large_module_lists_only_the_passes_that_change_it(compile_ir, add, monkeypatch):
+def test_large_module_lists_the_same_passes_from_an_outline(compile_ir, add, monkeypatch):
     monkeypatch.setattr(runner, "LARGE_MODULE_BYTES", 1000)
     result = compile_ir(ttir(kernels.add, 1024))
-    assert len(result.passes) < len(add.passes) / 3
-    assert list(result.dumps.values()) == list(add.dumps.values())
+    assert result.passes == add.passes
+    assert result.dumps == add.dumps
 
 
 def test_buffering_leaves_a_tools_output_as_it_is(tmp_path):
