@@ -1,0 +1,56 @@
+"""Conversions between types."""
+
+import numpy as np
+
+from tests.simulator.templates.bench import BFLOAT, BOOL, FLOAT, HALF, UINT8, is_float, per_block, round_up
+from tests.simulator.templates.faults import Fault
+from tests.simulator.templates.rounding import EVEN, ODD, WRAP, ZERO, converted
+from tests.simulator.templates.trial import ANYWHERE, IN_BLOCKS, covers
+
+
+def modes(source, target):
+    return range(1 + (ODD if (source, target) == (FLOAT, HALF) else ZERO))
+
+
+@covers("vcast_{T}_to_{T}_{N}d_with_mode", ANYWHERE, cases=15)
+def rounding(trial, source, target, rank):
+    values = trial.values(source, trial.shape(rank, trial.pick(source, target)))
+    if not is_float(source):
+        values >>= trial.random.integers(0, 8 * source.itemsize, values.shape).astype(source)
+    mode = trial.pick(*modes(source, target))
+    given, result = trial.source(values), trial.target(converted(values, target, mode))
+    if not (given.in_blocks and result.in_blocks):
+        inexact = not is_float(source) and source.itemsize >= target.itemsize and (mode != EVEN or not is_float(target))
+        trial.meets(Fault.SCALAR_CAST, inexact or BFLOAT in (source, target) or (source, target) == (FLOAT, HALF))
+    trial.invoke(given, result, mode)
+
+
+@covers("vcast_{T}_to_{T}_{N}d_with_temp", ANYWHERE)
+def from_bits(trial, source, target, rank):
+    trial.supports(IN_BLOCKS, when=source == UINT8)
+    truths = trial.values(BOOL, trial.shape(rank, target))
+    packed = np.packbits(truths, bitorder="little") if source == UINT8 else truths
+    given, result = trial.source(packed), trial.target(truths.astype(target))
+    by_vector = given.in_blocks and result.in_blocks
+    trial.meets(Fault.BIT_OFFSET, by_vector and source == BOOL and rank == 1 and given.offset)
+    trial.meets(Fault.SCALAR_CAST, not by_vector and target == BFLOAT)
+    trial.invoke(given, result, trial.temporary(target, 3 * per_block(target)), EVEN)
+
+
+@covers("vcast_{T}_to_{T}_{N}d_with_overflow(_no_size_align)?", IN_BLOCKS, cases=12)
+def wrapping(trial, source, target, rank, any_size):
+    shape = trial.shape(rank, source)
+    values = trial.values(source, shape)
+    if target.itemsize > 1:
+        trial.invoke(trial.source(values), trial.target(values.astype(target)), trial.temporary(source, 0), WRAP)
+        return
+    # Narrowing to bytes transposes squares of 32, so the compiler rounds the buffers up to those.
+    whole = (round_up(shape[0], 1024),) if rank == 1 else tuple(round_up(size, 32) for size in shape)
+    size, strides = int(np.prod(whole)), (*whole[1:], 1)
+    if any_size:
+        given, result = trial.source(values), trial.target(values.astype(target))
+        trial.overruns(Fault.WHOLE_SQUARES, shape != whole or result.strides != strides)
+    else:
+        given = trial.fill(trial.allocate(source, shape, strides, elements=size), values)
+        result = trial.expect(trial.allocate(target, shape, strides, elements=size), values.astype(target), "all")
+    trial.invoke(given, result, trial.temporary(source, (3 if any_size else 2) * size), WRAP)

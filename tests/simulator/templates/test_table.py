@@ -1,0 +1,59 @@
+"""Every template of the operator library, against NumPy."""
+
+import re
+
+import pytest
+
+from tests.simulator.templates.faults import Fault
+from tests.simulator.templates.harness import harness, library
+from tests.simulator.templates.table import TABLE
+from tests.simulator.templates.trial import examine
+
+CORES = ("vector", "cube")
+EXCLUDED = {
+    "init_debug": "It only sets up the device's print buffer, and the back end empties it.",
+    "finish_debug": "It only hands over that buffer, and the back end empties it.",
+}
+# These are in the table, but the vendor's fault spoils every case.
+NEVER_RIGHT = {
+    r"fixpipe_normal_.*": Fault.FIXPIPE_FRACTALS,
+    r"matmul_.*_TAint8_t_.*": Fault.NULL_SCALES,
+    r"mma_tile_.*_tb(_hf32)?_i4": Fault.NIBBLE_TRANSPOSED,
+    r"nz2nd_.*_u?int8_t": Fault.FRACTALS_TO_ROWS,
+}
+UNREACHED = {
+    "get.sycl.fix.stack.object": "Only the device's printf calls it, which the back end replaces.",
+    "GET.BLOCK.NUM": "Only the assertions of mixed kernels call it, which are tested with whole kernels.",
+    "MOV.L1.TO.FB.v220": "The int8 matmul faults before it; test_instructions.py calls it directly.",
+}
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_each_template_is_in_the_table_once_or_excluded(core):
+    covered = [name for family in TABLE if family.core == core for name in family.templates()]
+    assert sorted([*covered, *EXCLUDED]) == sorted(library(core).templates())
+
+
+@pytest.mark.parametrize("family", TABLE, ids=lambda family: f"{family.core}-{family.draw.__name__}")
+def test_templates_agree_with_numpy(family):
+    verdicts = {name: examine(family, name) for name in family.templates()}
+    assert verdicts
+    failures = [failure for verdict in verdicts.values() for failure in verdict.failures]
+    assert not failures, "\n".join([f"{len(failures)} cases fail:", *failures[:10]])
+    for name, verdict in verdicts.items():
+        spoiler = [fault for pattern, fault in NEVER_RIGHT.items() if re.fullmatch(pattern, name)]
+        assert (not verdict.passed and list(verdict.faults) == spoiler) if spoiler else verdict.passed, name
+
+
+def _verdicts():
+    return [examine(family, name) for family in TABLE for name in family.templates()]
+
+
+def test_each_of_the_vendors_faults_still_shows():
+    assert {fault for verdict in _verdicts() for fault in verdict.faults} == set(Fault)
+
+
+def test_the_table_runs_every_intrinsic():
+    _verdicts()
+    missed = {name for core in CORES for name in set(library(core).intrinsics()) - harness(core).reached()}
+    assert missed == set(UNREACHED)
