@@ -20,6 +20,35 @@ define weak bfloat @__truncsfbf2(float %value) {
   %result = bitcast i16 %short to bfloat
   ret bfloat %result
 }
+
+; Rounding to odd first keeps the second rounding, to 16 bits, exact.
+define internal float @npubolt.round_to_odd(double %value) {
+  %nearest = fptrunc double %value to float
+  %back = fpext float %nearest to double
+  %back.size = call double @llvm.fabs.f64(double %back)
+  %value.size = call double @llvm.fabs.f64(double %value)
+  %away = fcmp ogt double %back.size, %value.size
+  %inexact = fcmp one double %back, %value
+  %step = zext i1 %away to i32
+  %sticky = zext i1 %inexact to i32
+  %bits = bitcast float %nearest to i32
+  %truncated = sub i32 %bits, %step
+  %odd = or i32 %truncated, %sticky
+  %result = bitcast i32 %odd to float
+  ret float %result
+}
+
+define weak half @__truncdfhf2(double %value) {
+  %odd = call float @npubolt.round_to_odd(double %value)
+  %result = fptrunc float %odd to half
+  ret half %result
+}
+
+define weak bfloat @__truncdfbf2(double %value) {
+  %odd = call float @npubolt.round_to_odd(double %value)
+  %result = call bfloat @__truncsfbf2(float %odd)
+  ret bfloat %result
+}
 """
 
 

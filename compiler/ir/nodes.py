@@ -36,9 +36,10 @@ class Operation:
         return (operation for region in self.regions for block in region for operation in block.operations)
 
     def walk(self) -> Iterator["Operation"]:
-        yield self
-        for child in self.children():
-            yield from child.walk()
+        pending = [self]
+        while pending:
+            yield (operation := pending.pop())
+            pending += reversed(list(operation.children()))
 
     def operand_groups(self) -> list[list[Value]]:
         """The operands of an operation that has several variadic groups of them."""

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 STRING = r'"(?:[^"\\]|\\.)*"'
 # Arrows and the `>=` of integer sets hold a '>' that closes nothing.
-_TOKEN = re.compile(STRING + r"|->| [<>]= |[][(){}<>,]")
+# The closing quote is optional so that an unclosed string is scanned once, not from each of its quotes.
+_TOKEN = re.compile(STRING + r"?|->| [<>]= |[][(){}<>,]")
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _OPENERS = frozenset("([{<")
 _CLOSERS = frozenset(")]}>")

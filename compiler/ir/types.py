@@ -9,8 +9,8 @@ from compiler.ir import syntax
 Extent = int | None
 """None stands for `?`."""
 
-_SHAPED = re.compile(r"memref<((?:(?:\d+|\?)x)*)([^*].*)>")
-_STRIDED = re.compile(r"strided<\[(.*)\](?:, offset: (.+))?>")
+_SHAPED = re.compile(r"memref<((?:(?:\d+|\?)x)*+)([^*].*)>")
+_STRIDED = re.compile(r"strided<\[([^]]*)\](?:, offset: (.+))?>")
 
 
 @dataclass(frozen=True)
