@@ -20,8 +20,7 @@ _TIMEOUT_SECONDS = 3
 def celery_app(url: str) -> Celery:
     app = Celery("npubolt", broker=url, set_as_current=False)
     app.conf.update(
-        task_queues=[Broadcast(_QUEUE)],
-        task_routes={WAKE_TASK: {"queue": _QUEUE, "exchange": _QUEUE}},
+        task_queues=[Broadcast(_QUEUE)],  # type: ignore[no-untyped-call]
         task_default_queue=_QUEUE,
         accept_content=["json"],
         task_ignore_result=True,
@@ -60,6 +59,7 @@ class Broker:
         while self._wanted.wait():
             self._wanted.clear()
             try:
-                self._app.send_task(WAKE_TASK)
+                # Celery declares nothing for a broadcast, and Kombu takes an undeclared exchange for a direct one.
+                self._app.send_task(WAKE_TASK, declare=[self._app.amqp.queues[_QUEUE].exchange])
             except Exception as error:
                 log.warning("Cannot wake the workers, which will find their jobs by polling: %s", error)

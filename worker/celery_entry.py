@@ -9,7 +9,11 @@ from store.broker import WAKE_TASK, celery_app
 def listen(broker_url: str, name: str, wake: Callable[[], None]) -> None:
     """In the background, for as long as the process lives. Celery connects again whenever the broker has been away."""
     app = celery_app(broker_url)
-    app.task(name=WAKE_TASK, shared=False)(lambda: wake())
+
+    def task() -> None:
+        wake()
+
+    app.task(task, name=WAKE_TASK, shared=False)
 
     def consume() -> None:
         app.set_current()
