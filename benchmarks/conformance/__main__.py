@@ -4,6 +4,7 @@ Run it as `python -m benchmarks.conformance CHECKOUT`. It exits 1 if the pass ra
 """
 
 import argparse
+import signal
 import sys
 import time
 from pathlib import Path
@@ -24,7 +25,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, help="keep the service's data, and so its compile cache, in this folder")
     parser.add_argument("--failed", action="store_true", help="run only the files whose saved job did not pass")
     parser.add_argument("--report", action="store_true", help="run nothing, and report on the saved jobs")
+    parser.add_argument("--packages", type=Path, help="a folder of more packages for jobs; a tutorial needs matplotlib")
     parser.add_argument("--seconds", type=int, default=1800, help="the time limit of a job")
+    parser.add_argument("--gigabytes", type=int, default=16, help="the memory limit of a job")
     return parser.parse_intermixed_args()
 
 
@@ -55,7 +58,10 @@ def is_wanted(file: Path, arguments: argparse.Namespace) -> bool:
 
 
 def run(files: list[Path], arguments: argparse.Namespace) -> None:
-    settings = {"slots": 1, "job_seconds": arguments.seconds}
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the service is stopped too
+    settings = {"slots": 1, "job_seconds": arguments.seconds, "job_memory_bytes": arguments.gigabytes * 10**9}
+    if arguments.packages:
+        settings["job_packages"] = arguments.packages
     if arguments.data:
         arguments.data.mkdir(parents=True, exist_ok=True)
         data = arguments.data.resolve()

@@ -53,6 +53,8 @@ def print_suite(jobs: Mapping[str, Job]) -> None:
     print(f"  {len(launches)} launches, which the simulator ran in {seconds:.0f} s")
     if empty := [name for name, job in jobs.items() if not any(verdicts(job))]:
         print(f"  Files that run nothing: {', '.join(empty)}")
+    if stopped := [name for name, job in jobs.items() if any(f.kind == "limit" and not f.test for f in job.findings)]:
+        print(f"  Files that a limit stopped, whose later tests are NOT counted: {', '.join(stopped)}")
 
     groups: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for name, job in jobs.items():
