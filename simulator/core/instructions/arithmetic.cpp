@@ -1,5 +1,6 @@
 // Element-wise arithmetic, logic, shifts and fills.
 #include "instructions/kernels.hpp"
+#include "instructions/nan.hpp"
 #include "transcendental.hpp"
 
 namespace npu {
@@ -79,18 +80,18 @@ void define_operator_and_scalar_form(const std::string& name) {
 template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, u32, T>;
 
-constexpr auto sum = [](auto a, auto b) { return add(a, b); };
-constexpr auto difference = []<class T>(T a, T b) { return T(Wrapping<T>(a) - Wrapping<T>(b)); };
-constexpr auto product = []<class T>(T a, T b) { return T(Wrapping<T>(a) * Wrapping<T>(b)); };
-constexpr auto quotient = [](float a, float b) { return a / b; };
+constexpr auto sum = [](auto a, auto b) { return with_one_nan(add(a, b)); };
+constexpr auto difference = []<class T>(T a, T b) { return with_one_nan(T(Wrapping<T>(a) - Wrapping<T>(b))); };
+constexpr auto product = []<class T>(T a, T b) { return with_one_nan(T(Wrapping<T>(a) * Wrapping<T>(b))); };
+constexpr auto quotient = [](float a, float b) { return with_one_nan(a / b); };
 constexpr auto greater = [](auto a, auto b) { return maximum(a, b); };
 constexpr auto lesser = [](auto a, auto b) { return minimum(a, b); };
 constexpr auto rectified = []<class T>(T a) { return maximum(a, T{0}); };
 constexpr auto magnitude = [](float a) { return std::fabs(a); };
-constexpr auto root = [](float a) { return std::sqrt(a); };
+constexpr auto root = [](float a) { return with_one_nan(std::sqrt(a)); };
 // The chip's reciprocals are coarser than these, but their bits are not published.
 constexpr auto reciprocal = [](float a) { return 1 / a; };
-constexpr auto reciprocal_root = [](float a) { return 1 / std::sqrt(a); };
+constexpr auto reciprocal_root = [](float a) { return with_one_nan(1 / std::sqrt(a)); };
 constexpr auto both = [](u16 a, u16 b) { return a & b; };
 constexpr auto either = [](u16 a, u16 b) { return a | b; };
 constexpr auto inverted = [](u16 a) { return u16(~a); };

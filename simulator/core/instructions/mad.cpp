@@ -1,6 +1,7 @@
 // MAD: C += A B on L0A, L0B and L0C. Each element is summed in the order of k, with one rounding a step; the chip's
 // own order is not published.
 #include "instructions/fractal.hpp"
+#include "instructions/nan.hpp"
 #include "intrinsic.hpp"
 #include "numbers.hpp"
 
@@ -52,6 +53,11 @@ inline Floats multiply_add(float a, Floats b, Floats c) {
 #endif
 }
 
+inline Integers settled(Integers sums) { return sums; }
+inline Floats settled(Floats sums) {
+  return sums == sums ? sums : std::bit_cast<Floats>(Integers{} + std::bit_cast<u32>(kNan));
+}
+
 // `a` is [k / c0][16 rows][c0] from the tile's first row on, `b` is [fractal][k][16] and `c` is [fractal][m][16].
 template <u64 c0, u64 fractals, class Sum>
 void multiply_tile(u8* c, u64 c_stride, const Sum* a, const Sum* b, u64 b_stride, u64 k) {
@@ -75,7 +81,7 @@ void multiply_tile(u8* c, u64 c_stride, const Sum* a, const Sum* b, u64 b_stride
   }
 #pragma GCC unroll 16
   for (u64 i = 0; i < kTileRows * vectors; ++i)
-    store(place(i / vectors, i % vectors), 0, sums[i / vectors][i % vectors]);
+    store(place(i / vectors, i % vectors), 0, settled(sums[i / vectors][i % vectors]));
 }
 
 template <class T>

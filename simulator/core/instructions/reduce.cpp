@@ -1,5 +1,6 @@
 // Reductions of a repeat, of each block, and of pairs. The chip adds neighbours in a tree, rounding at each level.
 #include "instructions/kernels.hpp"
+#include "instructions/nan.hpp"
 
 namespace npu {
 namespace {
@@ -54,7 +55,7 @@ class Reduction {
       widen_all<Half>(folded, rounded, count / 2);
     }
     if constexpr (count / 2 == results) {
-      std::copy_n(folded, results, out);
+      std::transform(folded, folded + results, out, with_one_nan<float>);
     } else {
       fold<results, count / 2>(out, folded);
     }
@@ -80,12 +81,12 @@ void sum_repeats(Core& core, u64 target, u64 source, u64 word, u64 accumulates) 
   Reduction<T, Sum> reduction(core, source, word);
   const Step step{accumulates ? 0 : reduction.lanes.repeats, reduction.target_stride * sizeof(T)};
   u8* to = core.write({Space::UB, target, sizeof(T), step}, sizeof(T));
-  float total = 0, sum;
+  float total = -0.0f, sum;  // so that a sum of -0 is -0, as the vendor documents
   for (u64 repeat = 0; repeat < reduction.lanes.repeats; ++repeat) {
     reduction.load_repeat(repeat);
     reduction.template fold<1>(&sum);
     if (accumulates) {
-      total = static_cast<float>(narrow<T>(total + sum));
+      total = static_cast<float>(narrow<T>(with_one_nan(total + sum)));
     } else {
       store(to + repeat * step.stride, 0, narrow<T>(sum));
     }
