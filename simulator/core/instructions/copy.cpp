@@ -88,12 +88,11 @@ void load_bias(Core& core, u64 target, u64 source, u64 word) {
                     copy.bytes / 2);
 }
 
-void fill_l1(Core& core, u64 target, u64 word, u64 value) {
+void fill_l1(Core& core, u64 target, u64 word, u64 value, u64 pattern_bytes) {
   const u64 bytes = field(word, 16, 15) * kBlock;
   const Step step{field(word, 0, 15), bytes + field(word, 32, 15) * kBlock};
   u8* to = core.write({Space::L1, target, bytes, step});
-  // The pattern has 16 bits whatever the buffer's type.
-  for (u64 repeat = 0; repeat < step.count; ++repeat) fill(to + repeat * step.stride, bytes, value, 2);
+  for (u64 repeat = 0; repeat < step.count; ++repeat) fill(to + repeat * step.stride, bytes, value, pattern_bytes);
 }
 
 }  // namespace
@@ -117,8 +116,12 @@ void define_copies() {
   define("MOV.OUT.TO.L1.v220", Pipe::MTE2, load_l1);
   define("MOV.L1.TO.OUT.V220.CUBE", Pipe::MTE3, store_l1);
   define("MOV.L1.TO.BT", Pipe::MTE1, load_bias);
-  for (const std::string form : {"bf16.ori", "f16.h", "f32.h", "v2.u16"})
-    define("CREATE.CBUF.MATRIX." + form, Pipe::MTE2, fill_l1);
+  // The pattern has the size of the value operand, whatever the buffer's type.
+  const std::pair<std::string, u64> fills[] = {{"bf16.ori", 2}, {"f16.h", 2}, {"f32.h", 2}, {"v2.u16", 4}};
+  for (const auto& [form, size] : fills) {
+    define("CREATE.CBUF.MATRIX." + form, Pipe::MTE2,
+           [bytes = size](Core& core, u64 target, u64 word, u64 value) { fill_l1(core, target, word, value, bytes); });
+  }
 }
 
 }  // namespace npu

@@ -26,7 +26,7 @@ class Fault(Enum):
     REDUCE_BY_BLOCKS = "A reduction by blocks reads its source again in the second round, not the first's results."
     RIGHT_TIES = "The `right` forms of argmax and argmin along the last axis give the leftmost of equal extremes."
     REVERSE_SCAN = "A reversed 3-D scan mixes up the row strides of source and target."
-    FILL_L1 = "Filling L1 sign-extends bytes into their neighbours, and narrows a float to a half."
+    FILL_L1 = "Filling L1 packs a byte into only 16 bits of the 32, and narrows a float to a half."
     FRACTALS_TO_ROWS = "The copy from L1 for printing skips bytes, and stages each matrix over the start of the first."
     NIBBLE_DEPTH = "The int4 product counts k in bytes for A and in elements for B, so loads only half of B."
     NIBBLE_TRANSPOSED = "The int4 product with a transposed B never loads B."

@@ -94,7 +94,7 @@ def from_fractals(trial, rank, dtype):
 @on_cube("set_l1_2d_{T}")
 def fill(trial, dtype):
     value, count = trial.pick(dtype.type(0), trial.scalar(dtype)), round_up(trial.length(dtype, long=True), 2)
-    trial.meets(Fault.FILL_L1, value < 0 if dtype == INT8 else dtype == FLOAT and value != 0)
+    trial.meets(Fault.FILL_L1, dtype.itemsize != 2 and value != 0)
     trial.invoke(value, trial.expect(trial.allocate(dtype, (count,), space="L1"), value))
 
 

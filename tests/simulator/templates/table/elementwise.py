@@ -70,7 +70,7 @@ def _apply(trial, operation, shape, dtype, operands, room=0):
     trial.invoke(*placed, target, trial.temporary(dtype, room))
 
 
-@covers("v(add|sub|mul|div|min|max|and|or|xor)_{N}d_{T}", ANYWHERE)
+@covers("v(add|sub|mul|div|min|max|and|or|xor)_{N}d_{T}", ANYWHERE, cases=6)
 def binary(trial, operation, rank, dtype):
     shape = trial.shape(rank, dtype)
     shapes = [shape if operation == "xor" else _operand_shape(trial, shape, dtype) for _ in range(2)]
@@ -80,7 +80,7 @@ def binary(trial, operation, rank, dtype):
     _apply(trial, operation, shape, dtype, [trial.values(dtype, each) for each in shapes])
 
 
-@covers("v(add|sub|mul|div|min|max|shl|shr)s?_(vs|sv)_{N}d_{T}", ANYWHERE)
+@covers("v(add|sub|mul|div|min|max|shl|shr)s?_(vs|sv)_{N}d_{T}", ANYWHERE, cases=6)
 def with_scalar(trial, operation, order, rank, dtype):
     shape = trial.shape(rank, dtype)
     vector = trial.values(dtype, _operand_shape(trial, shape, dtype))
@@ -89,7 +89,7 @@ def with_scalar(trial, operation, order, rank, dtype):
     _apply(trial, operation, shape, dtype, [vector, scalar] if order == "vs" else [scalar, vector], room)
 
 
-@covers("v(abs|ln|relu|exp|rsqrt|sqrt|rec|not)_{N}d_{T}", ANYWHERE)
+@covers("v(abs|ln|relu|exp|rsqrt|sqrt|rec|not)_{N}d_{T}", ANYWHERE, cases=6)
 def unary(trial, operation, rank, dtype):
     shape = trial.shape(rank, dtype)
     values = trial.values(dtype, _operand_shape(trial, shape, dtype))

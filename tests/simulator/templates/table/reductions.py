@@ -56,7 +56,7 @@ def _room(operation, dtype, source, axis, by_blocks):
     return rows * repeat if length <= 2 * repeat else size // 2
 
 
-@covers("(?:enablevc(g)?_)?reduce_(sum|prod|max|min|xori|ori|andi)_(r|ar|ra|aar|ara|ra0a1)_{T}", CONTIGUOUS)
+@covers("(?:enablevc(g)?_)?reduce_(sum|prod|max|min|xori|ori|andi)_(r|ar|ra|aar|ara|ra0a1)_{T}", CONTIGUOUS, cases=6)
 def reduce(trial, by_blocks, operation, axes, dtype):
     rank, axis = _AXES[axes]
     values = _terms(trial, operation, dtype, trial.shape(rank, dtype), axis)
