@@ -42,7 +42,7 @@ class History:
         self._room = max(self._room, len(dump.ir))
         self._append(name, dump, failed=False)
 
-    def complete(self, start: int, stage: Stage, outline: Sequence[tuple[str, bool]]) -> None:
+    def complete(self, start: int, stage: Stage, outline: Sequence[tuple[str, bool]], *, finished: bool) -> None:
         """Lists the passes that printed no dump in the run that began at index `start`, in `stage`.
 
         `outline` has all the passes of a second run, and whether each would have printed. The two runs of a mixed
@@ -65,7 +65,7 @@ class History:
             if dump:
                 self.passes[-1].changed = True
                 self.dumps[len(self.passes) - 1] = dump
-        for name, _ in outline[listed:]:
+        for name, _ in outline[listed:] if finished else ():
             self.record(name)
 
     def origin(self, position: int) -> SourceLine | None:

@@ -124,13 +124,15 @@ class Runner:
                 command, cwd=folder, env=self._tools.environment(folder), stdout=subprocess.DEVNULL, stderr=output
             ) as process,
         ):
+            finished = False
             try:
                 yield
+                finished = True
             finally:
                 with suppress(subprocess.TimeoutExpired):
                     if process.wait((self._deadline - time.monotonic()) / 2) >= 0:
                         output.seek(0)
-                        self.history.complete(start, stage, outline.passes(output.read()))
+                        self.history.complete(start, stage, outline.passes(output.read()), finished=finished)
                 process.kill()
 
     def _spawn(self, tool: str, arguments: Sequence[str], transcript: Transcript) -> int | None:

@@ -65,3 +65,11 @@ def test_dumps_past_the_limit_say_that_they_were_not_kept():
 def test_flood_of_messages_keeps_both_ends():
     messages = read(b"first\n", b"warning: again\n" * 200_000, b"last\n")[1]
     assert len(messages) <= 1_000_000 and messages.startswith("first") and messages.endswith("last\n")
+
+
+def test_outline_adds_nothing_after_the_point_where_a_run_stopped():
+    history = History()
+    history.record("b", "module {\n}")
+    history.complete(0, "hivm", [("a", False), ("b", True), ("c", False), ("d", True)], finished=False)
+    assert [(each.name, each.changed) for each in history.passes] == [("a", False), ("b", True)]
+    assert list(history.dumps) == [1]
