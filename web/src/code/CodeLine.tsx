@@ -16,7 +16,9 @@ const DIFFERS = 1;
 const FOUND = 2;
 const DEEPEST_HANG = 24;
 
-/** A highlighted line, which wraps under its own indentation. */
+/** A long line wraps a little further in than it starts. */
+export const hangOf = (line: string) => `${Math.min(line.search(/\S|$/), DEEPEST_HANG) + 4}ch`;
+
 export function CodeLine({ text, language, other, masked, find }: Props) {
   return useMemo(() => {
     const flags = new Uint8Array(text.length);
@@ -33,6 +35,6 @@ export function CodeLine({ text, language, other, masked, find }: Props) {
         start = end;
       }
     }
-    return <code style={{ "--hang": `${Math.min(text.search(/\S|$/), DEEPEST_HANG) + 4}ch` }}>{pieces}</code>;
+    return <code style={{ "--hang": hangOf(text) }}>{pieces}</code>;
   }, [text, language, other, masked, find]);
 }

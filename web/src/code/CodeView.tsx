@@ -2,12 +2,15 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Change } from "../api/types";
 import { useKeys } from "../shell/keys";
+import { preference } from "../shell/preferences";
 import { param, setParams } from "../shell/router";
 import { classes, count } from "../ui/format";
 import { CodeLine } from "./CodeLine";
 import { LazyRows } from "./LazyRows";
-import { fold, type LineRow, layOut, type Row, splitLines } from "./rows";
+import { fold, type Layout, type LineRow, layOut, type Row, splitLines } from "./rows";
 import type { Language } from "./syntax";
+
+const wraps = preference("wrap-ir", true);
 
 export type Side = "before" | "after";
 
@@ -15,7 +18,7 @@ interface Props {
   text: string;
   language: Language;
   /** Makes it a diff, in which `text` is the later side. */
-  diff?: { before: string; changes: Change[]; sideBySide: boolean; masked: boolean };
+  diff?: { before: string; changes: Change[]; layout: Layout; masked: boolean };
   find?: string;
   isLit?: (side: Side, line: number) => boolean;
   /** Scrolls to the first lit line when this changes. */
@@ -31,6 +34,7 @@ function pickedLines(): [number, number] | null {
 
 /** Give it a `key` that changes with the text. */
 export function CodeView({ text, language, diff, find = "", isLit, litBy, onPick }: Props) {
+  const layout = diff?.layout ?? "ir";
   const scroller = useRef<HTMLElement>(null);
   const [opened, setOpened] = useState<[number, number][]>([]);
   const lines = useMemo(
@@ -38,8 +42,8 @@ export function CodeView({ text, language, diff, find = "", isLit, litBy, onPick
     [text, diff?.before],
   );
   const all = useMemo(
-    () => layOut(lines.before, lines.after, diff?.changes ?? [], diff?.sideBySide ?? false),
-    [lines, diff?.changes, diff?.sideBySide],
+    () => layOut(lines.before, lines.after, diff?.changes ?? [], layout),
+    [lines, diff?.changes, layout],
   );
   const picked = pickedLines();
   const onEitherSide = (test: (side: Side, line: number) => boolean | undefined) => (row: LineRow) =>
@@ -56,7 +60,7 @@ export function CodeView({ text, language, diff, find = "", isLit, litBy, onPick
   const clicked = useRef(false);
   const folded = useRef<Row[]>([]);
   const rows = useMemo(() => {
-    if (!diff?.changes.length) return all;
+    if (layout === "ir") return all;
     if (clicked.current) return folded.current;
     const wanted = (row: LineRow, place: number) => isOpened(place) || lit(row) || found(row) || isPicked(row);
     return fold(all, wanted);
@@ -96,6 +100,7 @@ export function CodeView({ text, language, diff, find = "", isLit, litBy, onPick
   const changes = () => places((row) => row.startsChange);
   const matches = () => (find ? places(found) : starts(lit));
   useKeys("Text", [
+    ["w", "Wrap long lines, or cut them until clicked", () => (wraps.value = !wraps.value)],
     ["n", "Next change", () => step(changes(), true)],
     ["p", "Previous change", () => step(changes(), false)],
     [".", "Next match or lit line", () => step(matches(), true)],
@@ -116,7 +121,8 @@ export function CodeView({ text, language, diff, find = "", isLit, litBy, onPick
     const line = row[side];
     if (line === undefined) return <div class="cell absent" />;
     const otherSide = side === "after" ? "before" : "after";
-    const other = row.changed ? lines[otherSide][row[otherSide] ?? row.counterpart ?? -1] : undefined;
+    const other =
+      row.changed && layout !== "ir" ? lines[otherSide][row[otherSide] ?? row.counterpart ?? -1] : undefined;
     const change = row.changed && (side === "after" ? "added" : "removed");
     return (
       // biome-ignore lint/a11y: the keyboard reaches lines through the source, the search and the keys above
@@ -148,15 +154,20 @@ export function CodeView({ text, language, diff, find = "", isLit, litBy, onPick
     }
     return (
       <div class={classes("row", goal.current.marked && place === goal.current.place && "goal")} data-row={place}>
-        {diff?.sideBySide && cell(row, "before")}
-        {cell(row, diff?.sideBySide || row.after !== undefined ? "after" : "before")}
+        {layout === "split" && cell(row, "before")}
+        {cell(row, layout === "split" || row.after !== undefined ? "after" : "before")}
       </div>
     );
   };
 
   const digits = String(Math.max(lines.before.length, lines.after.length)).length;
   return (
-    <section ref={scroller} class="code" aria-label="Text" style={{ "--digits": `${digits}ch` }}>
+    <section
+      ref={scroller}
+      class={classes("code", `as-${layout}`, !wraps.value && "unwrapped")}
+      aria-label="Text"
+      style={{ "--digits": `${digits}ch` }}
+    >
       <LazyRows count={rows.length} row={draw} needed={goal.current.place} />
     </section>
   );

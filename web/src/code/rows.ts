@@ -22,22 +22,25 @@ export const splitLines = (text: string) => (text ? text.split("\n") : []);
 const range = (start: number, end: number) => Array.from({ length: end - start }, (_, offset) => start + offset);
 const operation = (line = "") => /(?<![%\w])[a-z_][\w.]*/i.exec(line)?.[0];
 
-/** Puts a removed line beside the added line with the same operation, or in an even swap beside its replacement. */
+/** Puts a removed line beside the next added line with the same operation, and the lines between them in order. */
 function paired(change: Change, before: string[], after: string[]): LineRow[] {
   const rows: LineRow[] = [];
-  const even = change.before_end - change.before_start === change.after_end - change.after_start;
-  let next = change.after_start;
-  const addUpTo = (end: number) => {
-    for (; next < end; next++) rows.push({ after: next, changed: true });
+  let [old, next] = [change.before_start, change.after_start];
+  const zipUpTo = (oldEnd: number, end: number) => {
+    while (old < oldEnd || next < end) {
+      rows.push({ before: old < oldEnd ? old++ : undefined, after: next < end ? next++ : undefined, changed: true });
+    }
   };
-  for (const old of range(change.before_start, change.before_end)) {
-    const wanted = operation(before[old]);
+  const even = change.before_end - old === change.after_end - next;
+  for (const line of even ? [] : range(old, change.before_end)) {
+    const wanted = operation(before[line]);
     const candidates = range(next, Math.min(change.after_end, next + LOOKAHEAD));
-    const match = even ? next : candidates.find((line) => operation(after[line]) === wanted);
-    if (match !== undefined) addUpTo(match);
-    rows.push({ before: old, after: match === undefined ? undefined : next++, changed: true });
+    const match = candidates.find((candidate) => operation(after[candidate]) === wanted);
+    if (match === undefined) continue;
+    zipUpTo(line, match);
+    zipUpTo(line + 1, match + 1);
   }
-  addUpTo(change.after_end);
+  zipUpTo(change.before_end, change.after_end);
   return rows;
 }
 
@@ -46,21 +49,27 @@ const stacked = (pairs: LineRow[]): LineRow[] => [
   ...pairs.flatMap(({ before, after }) => (after === undefined ? [] : { after, counterpart: before, changed: true })),
 ];
 
-export function layOut(before: string[], after: string[], changes: Change[], sideBySide: boolean): LineRow[] {
+/** `ir` is the later side alone and whole, with its new lines marked. */
+export type Layout = "ir" | "inline" | "split";
+
+export function layOut(before: string[], after: string[], changes: Change[], layout: Layout): LineRow[] {
   const rows: LineRow[] = [];
+  const starts: number[] = [];
   let [old, next] = [0, 0];
   const keepUpTo = (end: number) => {
     while (next < end) rows.push({ before: old++, after: next++ });
   };
   for (const change of changes) {
     keepUpTo(change.after_start);
+    starts.push(rows.length);
     const pairs = paired(change, before, after);
-    for (const [place, row] of (sideBySide ? pairs : stacked(pairs)).entries()) {
-      rows.push({ ...row, startsChange: place === 0 });
+    for (const row of layout === "split" ? pairs : stacked(pairs)) {
+      if (layout !== "ir" || row.after !== undefined) rows.push(row);
     }
     [old, next] = [change.before_end, change.after_end];
   }
   keepUpTo(after.length);
+  for (const row of starts.flatMap((start) => rows[start] ?? [])) row.startsChange = true;
   return rows;
 }
 

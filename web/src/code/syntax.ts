@@ -29,7 +29,7 @@ const IR_RULES = Object.entries({
   string: /"(?:[^"\\]|\\.)*"?/,
   value: /%[\w.$-]+(?:#\d+)?|\^\w+/,
   symbol: /@[\w.$-]*/,
-  type: /![\w.]+|\b(?:tensor|memref|vector|index|[su]?i\d+|b?f\d+\w*|ptr|void|half|float|double)\b(?!\.)|\b(?:\d+x)+\w*/,
+  type: /![\w.]+|\b(?:tensor|memref|vector|index|[su]?i\d+|b?f\d+\w*|ptr|void|half|float|double)\b(?!\.)|(?:\b\d+x|\?x)(?:[\d?]+x)*\w*/,
   attribute: /#[\w.]+|(?<=[{,] ?)[a-z_][\w.]*(?= =|,|\})/,
   number: /-?\b\d[\w.]*(?:[-+]\d+)?|\b(?:true|false)\b/,
   keyword:

@@ -3,12 +3,12 @@
 export type Span = [start: number, end: number];
 
 const MOST_PAIRS = 90_000;
-const words = (line: string) => line.match(/[%^#]?\w+|\s+|./g) ?? [];
+const words = (line: string) => line.match(/\s*(?:[%^#]?\w[\w.]*|\S)/g) ?? [];
 
 /** The spans of `line` that `other` lacks. None if the two have little in common, where they would be noise. */
 export function differingSpans(line: string, other: string, masked: boolean): Span[] {
   const own = words(line);
-  const key = (word: string) => (masked && /^(%|\^bb|#map)/.test(word) ? "%" : word.trim());
+  const key = (word: string) => (masked && /^\s*(%|\^bb|#map)/.test(word) ? "%" : word.trim());
   const [left, right] = [own.map(key), words(other).map(key)];
   if (left.length * right.length > MOST_PAIRS) return [];
   const width = right.length + 1;
@@ -19,13 +19,13 @@ export function differingSpans(line: string, other: string, masked: boolean): Sp
       common[i * width + j] = left[i] === right[j] ? at(i + 1, j + 1) + 1 : Math.max(at(i + 1, j), at(i, j + 1));
     }
   }
-  if (at(0, 0) < Math.min(left.length, right.length) * 0.6) return [];
+  if (at(0, 0) < Math.min(left.length, right.length) * 0.5) return [];
   const spans: Span[] = [];
   let [j, position] = [0, 0];
   own.forEach((word, i) => {
     while (j < right.length && left[i] !== right[j] && at(i, j + 1) >= at(i + 1, j)) j++;
     if (left[i] === right[j]) j++;
-    else spans.push([position, position + word.length]);
+    else spans.push([position + (spans.at(-1)?.[1] === position ? 0 : word.search(/\S/)), position + word.length]);
     position += word.length;
   });
   return spans;

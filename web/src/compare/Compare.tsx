@@ -88,10 +88,16 @@ async function divergenceOf({ before, after }: Sides) {
 function Differences({ sides }: { sides: Sides }) {
   const loading = useLoad(() => Promise.all([changedFiles(sides), divergenceOf(sides)]), []);
   const [files, divergence] = loading.value ?? [[], null];
-  const pairs = divergence?.pairs ?? [];
+  // The steps before the first difference have nothing to show.
+  const first = divergence?.first ?? divergence?.pairs.length ?? 0;
+  const pairs = divergence?.pairs.slice(first) ?? [];
   const file = files.find(({ name }) => name === param("file"));
-  const pair = pairs[numberParam("step") ?? -1];
-  const stops: Query[] = [{}, ...files.map(({ name }) => ({ file: name })), ...pairs.map((_, step) => ({ step }))];
+  const pair = pairs[(numberParam("step") ?? -1) - first];
+  const stops: Query[] = [
+    {},
+    ...files.map(({ name }) => ({ file: name })),
+    ...pairs.map((_, place) => ({ step: first + place })),
+  ];
   const current = file ? 1 + files.indexOf(file) : pair ? 1 + files.length + pairs.indexOf(pair) : 0;
   const show = (place: number) => stops[place] && setParams({ file: null, step: null, lines: null, ...stops[place] });
   const list = useCurrentInView<HTMLElement>(current, loading.value);
@@ -123,10 +129,12 @@ function Differences({ sides }: { sides: Sides }) {
           {files.map(({ name, before, after }, place) =>
             entry(1 + place, name, !before ? "added" : !after ? "removed" : "changed"),
           )}
-          {divergence && <h3>Passes</h3>}
+          {divergence && (
+            <h3>Passes {first > 0 && <span class="badge">{pairs.length ? `first ${first} same` : "same"}</span>}</h3>
+          )}
           {pairs.map((each, step) => {
             const [place, name] = [1 + files.length + step, passName(each)];
-            if (step === divergence?.first) return entry(place, name, "first difference", "badge warning");
+            if (step === 0) return entry(place, name, "first", "badge warning");
             if (!each.before || !each.after)
               return entry(place, name, each.after ? "only +" : "only −", each.after ? "plus" : "minus");
             return entry(place, name, each.equal ? "same" : "");

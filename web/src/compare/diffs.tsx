@@ -13,28 +13,23 @@ import { isTensor } from "../workbench/draft";
 export type Sides = Record<Side, { job: Job; compilation: number }>;
 export type FilePair = { name: string; before: string | null; after: string | null };
 type PassPair = Schemas["PassPair"];
-type Shown = { title: string; language: Language; diff: Diff };
+type Shown = { title: string; language: Language; diff: Diff; masked?: boolean };
 
 export const passName = (pair: PassPair) => (pair.after ?? pair.before)?.name ?? "";
 
 function DiffPane({ loading, sides }: { loading: Loading<Shown>; sides: [string, string] }) {
-  const { mode, masked } = viewOf("split");
+  const { mode } = viewOf("split");
   if (!loading.latest) return <Pending of={loading} />;
-  const { title, language, diff } = loading.latest;
+  const { title, language, diff, masked } = loading.latest;
   const same = diff.before.ir === diff.after.ir ? "The two are the same" : "Only the names of values differ";
   return (
     <div class="pane">
       <div class="bar wraps">
         <h2 class="mono">{title}</h2>
         <span class="spacer" />
-        <ViewChoice usual="split" />
+        <ViewChoice usual="split" ofIr={masked !== undefined} />
       </div>
-      <CodeView
-        key={diff}
-        text={diff.after.ir}
-        language={language}
-        diff={diff.changes.length ? asCodeDiff(diff, mode, masked) : undefined}
-      />
+      <CodeView key={diff} text={diff.after.ir} language={language} diff={asCodeDiff(diff, mode, masked ?? false)} />
       <footer class="bar">
         {diff.changes.length ? count(diff.changes.length, "change") : same}
         <span class="spacer" />
@@ -56,6 +51,7 @@ export function PassDiff({ sides: { before, after }, pair }: { sides: Sides; pai
     async () => ({
       title: passName(pair),
       language: "ir",
+      masked: query.mask,
       diff: await diffPass(after.job.id, after.compilation, pair.after_index, query),
     }),
     [query, pair.after_index],

@@ -39,10 +39,10 @@ export function History() {
   // Each refresh waits for the one before, so that a slow server is not buried in them.
   useEffect(() => {
     const timer = setInterval(() => {
-if (document.hidden) return;
-clearInterval(timer);
-loading.reload();
-}, REFRESH_MILLISECONDS);
+      if (document.hidden) return;
+      clearInterval(timer);
+      loading.reload();
+    }, REFRESH_MILLISECONDS);
     return () => clearInterval(timer);
   }, [loading.value, loading.error]);
   const jobs = loading.latest?.jobs;

@@ -2,6 +2,7 @@ import type { Finding, Job, SourceLine } from "../api/types";
 import { here, replace } from "../shell/router";
 import { useFirst } from "../ui/controls";
 import { number } from "../ui/format";
+import { Prose } from "../ui/Prose";
 import { type LineMark, spell } from "../workbench/marks";
 
 const ORDER = { error: 0, warning: 1, advice: 2 };
@@ -82,7 +83,7 @@ function Message({ text }: { text: string }) {
   const [first, ...rest] = text.split("\n");
   return (
     <>
-      <p>{first}</p>
+      <Prose text={first} />
       {rest.length > 0 && <pre>{rest.join("\n").replace(/^\n+/, "")}</pre>}
     </>
   );

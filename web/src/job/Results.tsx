@@ -99,7 +99,7 @@ function Output({ text, following }: { text: string; following: boolean }) {
         </button>
       )}
       <pre class="output" ref={box} onScroll={scrolled}>
-        {(whole ? text : text.slice(-SHOWN_CHARACTERS)).replace(COLOURS, "")}
+        {(whole ? text : text.slice(-SHOWN_CHARACTERS)).replace(COLOURS, "").replace(/^\n+/, "")}
       </pre>
     </>
   );

@@ -23,7 +23,7 @@ export function ShareDialog({ job, onClose }: { job: Job; onClose: () => void })
   const [problem, setProblem] = useState("");
   const change = (action: Promise<unknown>) => action.then(shares.reload, (error) => setProblem(error.message));
   const make = async () => {
-    const { id, url } = await body(api.POST(SHARES, { params: { path }, body: {} as never }));
+    const { id, url } = await body(api.POST(SHARES, { params: { path }, body: {} }));
     const view = new URL(here({}), location.href);
     view.searchParams.set("share", new URL(url).searchParams.get("share") ?? "");
     setMade({ id, url: view.href });

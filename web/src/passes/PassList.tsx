@@ -14,6 +14,9 @@ export const STAGES = {
   llvm: "LLVM",
 };
 
+/** The input and LLVM IR have nothing before them that a diff would make sense against. */
+export const standsAlone = (pass: Pass) => pass.index === 0 || pass.stage === "llvm";
+
 export const showPass = (pass?: Pass) => pass && setParams({ pass: pass.index, lines: null });
 
 interface Props {
@@ -83,8 +86,10 @@ function Entry({
   );
 }
 
-export function Size({ pass: { failed, changed, added, removed } }: { pass: Pass }) {
+export function Size({ pass }: { pass: Pass }) {
+  const { failed, changed, added, removed } = pass;
   if (failed) return <span class="badge error">failed</span>;
+  if (standsAlone(pass)) return null;
   if (changed && !added && !removed) return <small title="Only the names of values changed">names</small>;
   return (
     <>

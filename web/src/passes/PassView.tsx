@@ -10,11 +10,8 @@ import { useLoad } from "../ui/load";
 import { Pending } from "../ui/states";
 import { copy } from "../ui/Toast";
 import { type LineMark, selectedLine, selectLine, spell, useMarks } from "../workbench/marks";
-import { Size } from "./PassList";
+import { Size, standsAlone } from "./PassList";
 import { asCodeDiff, sourcesOf, ViewChoice, viewOf } from "./view";
-
-/** The input and LLVM IR have nothing before them that a diff would make sense against. */
-const standsAlone = (pass: Pass) => pass.index === 0 || pass.stage === "llvm";
 
 function load(job: Job, compilation: number, pass: Pass, mask: boolean) {
   return diffPass(job.id, compilation, pass.index, standsAlone(pass) ? { against_index: pass.index } : { mask });
@@ -69,12 +66,12 @@ export function PassView({ job, compilation, pass, find }: Props) {
         <span class="spacer" />
         <ViewChoice usual="inline" />
       </div>
-      {shown.pass.failed && <p class="banner error">This pass failed. Below is the IR as it left it.</p>}
+      {shown.pass.failed && <p class="banner error">This pass failed, and left the IR below. The results say why.</p>}
       <CodeView
         key={`${shown.pass.index} ${mode} ${shown.masked}`}
         text={diff.after.ir}
         language="ir"
-        diff={compared && diff.changes.length ? asCodeDiff(diff, mode, shown.masked) : undefined}
+        diff={asCodeDiff(diff, mode, shown.masked)}
         find={find}
         isLit={isLit}
         litBy={param("line")}

@@ -1,11 +1,12 @@
 // The API's reference, drawn from its OpenAPI document.
 import { Fragment } from "preact";
 import { send } from "../api/client";
-import { link, param, setParams } from "../shell/router";
+import { param, setParams } from "../shell/router";
 import { useCurrentInView } from "../ui/controls";
 import { useLoad, useTitle } from "../ui/load";
+import { Prose } from "../ui/Prose";
 import { Pending } from "../ui/states";
-import { Fields, ModelFields, modelsIn, Prose, type Schema, TypeOf } from "./schemas";
+import { Fields, ModelFields, modelsIn, type Schema, TypeOf } from "./schemas";
 
 type Content = Record<string, { schema?: Schema; examples?: Record<string, { summary: string; value: unknown }> }>;
 interface Operation {
@@ -62,7 +63,7 @@ export function Reference() {
           ))}
         </nav>
         <footer>
-          <a href={link(DOCUMENT)}>openapi.json</a> · <a href="/static/licences.txt">Licences</a>
+          <a href={DOCUMENT}>openapi.json</a> · <a href="/static/licences.txt">Licences</a>
         </footer>
       </aside>
       <div class="page reference" key={route.operationId}>

@@ -1,5 +1,6 @@
 // JSON Schema, as tables.
 import { Fragment } from "preact";
+import { Prose } from "../ui/Prose";
 
 export interface Schema {
   $ref?: string;
@@ -23,10 +24,6 @@ export function modelsIn(root: unknown, models: Record<string, Schema>): string[
   for (const name of names) for (const inner of named(models[name])) names.add(inner);
   return [...names];
 }
-
-export const Prose = ({ text = "" }: { text?: string }) => (
-  <p>{text.split("`").map((part, place) => (place % 2 ? <code key={place}>{part}</code> : part))}</p>
-);
 
 export function TypeOf({ schema }: { schema: Schema }) {
   const { $ref, anyOf, items, prefixItems, additionalProperties: values } = schema;

@@ -14,7 +14,7 @@ import {
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { share } from "../api/client";
 import { highlighter, irToken, KINDS, languageOf } from "../code/syntax";
-import { lineMarks, showMarks } from "./decorations";
+import { hangingIndent, lineMarks, pickByGutter, showMarks } from "./decorations";
 import type { DraftFile } from "./draft";
 import { lineMap, marks, selectedLine, selectLine } from "./marks";
 
@@ -44,7 +44,14 @@ function newState(file: DraftFile, text: string) {
     }
   });
   const extensions = [
-    [lineNumbers(), highlightActiveLineGutter(), lineMarks, drawSelection(), highlightSelectionMatches()],
+    [
+      lineNumbers({ domEventHandlers: pickByGutter }),
+      highlightActiveLineGutter(),
+      lineMarks,
+      drawSelection(),
+      highlightSelectionMatches(),
+    ],
+    [EditorView.lineWrapping, hangingIndent],
     [history(), indentOnInput(), bracketMatching(), language.of([]), syntaxHighlighting(highlighter)],
     // Ctrl+Enter is left to the page, where it runs the job.
     keymap.of([
@@ -97,7 +104,7 @@ export function Editor({ file, text }: { file: DraftFile; text: string }) {
   const wanted = selectedLine();
   const selected = wanted && wanted.file === file.stored?.name ? wanted.line : undefined;
   useLayoutEffect(() => {
-    const now = lineMap(original, text);
+    const now = lineMap(original, view.current?.state.doc.toString() ?? text);
     const own = [...marks.value.values()].flat().filter((mark) => mark.file === file.stored?.name);
     const moved = own.map((mark) => ({ ...mark, line: now(mark.line) ?? 0 }));
     view.current?.dispatch({ effects: showMarks.of({ marks: moved, selected: selected && now(selected) }) });

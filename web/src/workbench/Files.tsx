@@ -1,17 +1,20 @@
 // The draft's files: their tabs, and the one that is open.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { share } from "../api/client";
+import { isMlir } from "../code/syntax";
 import { useKeys } from "../shell/keys";
 import { param } from "../shell/router";
 import { NameField, useCurrentInView } from "../ui/controls";
 import { bytes } from "../ui/format";
-import { IconButton } from "../ui/Icon";
+import { Icon, IconButton } from "../ui/Icon";
 import { useLoad } from "../ui/load";
 import { Empty, Pending } from "../ui/states";
 import { attempt } from "../ui/Toast";
 import { asContent, type Draft, type DraftFile, isTensor } from "./draft";
 import { Editor } from "./Editor";
 import { selectedLine } from "./marks";
+
+const isRunnable = (name: string) => name.endsWith(".py") || isMlir(name);
 
 /** Source that is dropped on an untouched example takes its place. */
 export function addFiles(draft: Draft, files: File[]) {
@@ -41,6 +44,8 @@ export function FileTabs({ draft }: { draft: Draft }) {
   const [renaming, setRenaming] = useState<DraftFile | undefined>(undefined);
   const picker = useRef<HTMLInputElement>(null);
   const open = draft.open.value;
+  const entry = draft.settings.value.entry;
+  const hasChoice = draft.names.filter(isRunnable).length > 1;
   const tabs = useCurrentInView<HTMLDivElement>(open);
   useLayoutEffect(() => {
     const wanted = draft.files.value.find((file) => file.stored && file.stored.name === selectedLine()?.file);
@@ -49,6 +54,9 @@ export function FileTabs({ draft }: { draft: Draft }) {
   useKeys("Source", [["e", "Go to the editor", () => document.querySelector<HTMLElement>(".cm-content")?.focus()]]);
 
   const add = () => {
+    // With a second script, the server could no longer tell which to run.
+    const [only, ...others] = draft.names.filter(isRunnable);
+    if (!entry && only && !others.length) draft.set({ entry: only });
     let number = 1;
     while (draft.find(`file${number}.py`)) number++;
     draft.put(`file${number}.py`, "");
@@ -75,6 +83,7 @@ export function FileTabs({ draft }: { draft: Draft }) {
             <NameField key={file} label="File name" name={file.name.value} onDone={(name) => rename(file, name)} />
           ) : (
             <button type="button" key={file} aria-current={file === open} onClick={() => (draft.open.value = file)}>
+              {hasChoice && file.name.value === entry && <Icon name="play" />}
               {file.name.value}
               {file.changed && <span class="dot" title="Changed" />}
             </button>
@@ -83,6 +92,14 @@ export function FileTabs({ draft }: { draft: Draft }) {
       </div>
       {!share && (
         <>
+          {hasChoice && open && isRunnable(open.name.value) && (
+            <IconButton
+              icon="play"
+              label="Make this the file to run"
+              pressed={open.name.value === entry}
+              onClick={() => draft.set({ entry: open.name.value === entry ? null : open.name.value })}
+            />
+          )}
           <IconButton icon="plus" label="New file" onClick={add} />
           <IconButton icon="upload" label="Upload files" onClick={() => picker.current?.click()} />
           <IconButton icon="edit" label="Rename this file" disabled={!open} onClick={() => setRenaming(open)} />

@@ -90,7 +90,7 @@ export function PassPipeline({ draft }: { draft: Draft }) {
   const { passes, entry } = draft.settings.value;
   if (!passes && !(entry ? isMlir(entry) : draft.names.some(isMlir))) return null;
   const parse = (text: string) => ({ passes: text.trim() ? splitPasses(text) : null });
-  const hint = "The whole pipeline. Or list passes: canonicalize, cse";
+  const hint = "Passes, or none for the whole pipeline";
   return (
     <div class="bar pipeline">
       <Field draft={draft} label="bishengir-opt" text={passes?.join(", ")} hint={hint} parse={parse} />
@@ -103,9 +103,8 @@ export function SettingsPanel({ draft }: { draft: Draft }) {
   const field = (label: string, text: FieldProps["text"], hint: string, parse: FieldProps["parse"], rows?: number) => (
     <Field {...{ draft, label, text, hint, parse, rows }} />
   );
-  const launch =
-    now.launch && JSON.stringify(now.launch, (_, value) => (value === null && _ && !/^\d/.test(_) ? undefined : value));
-  const projects = session.value?.projects?.filter(({ role }) => role !== "viewer") ?? [];
+  const launch = now.launch && JSON.stringify(now.launch, (_, value) => value ?? undefined);
+  const projects = session.value?.projects.filter(({ role }) => role !== "viewer") ?? [];
   return (
     <div class="settings">
       <div class="checks">

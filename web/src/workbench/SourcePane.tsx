@@ -5,6 +5,7 @@ import { here, link, navigate } from "../shell/router";
 import { bytes } from "../ui/format";
 import { Icon, IconButton } from "../ui/Icon";
 import { useLoad } from "../ui/load";
+import { Prose } from "../ui/Prose";
 import { Empty } from "../ui/states";
 import type { Draft } from "./draft";
 import { examples } from "./examples";
@@ -73,7 +74,7 @@ function Controls({ draft, tab, onRevert }: Props) {
       </div>
       {refusal?.draft === draft && (
         <div class="banner error" role="alert">
-          <p>{refusal.text}</p>
+          <Prose text={refusal.text} />
           <IconButton icon="close" label="Dismiss" onClick={() => setRefusal(null)} />
         </div>
       )}

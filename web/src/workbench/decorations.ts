@@ -1,6 +1,7 @@
-// Draws line marks in CodeMirror.
+// What we draw in CodeMirror: line marks, and the indentation of wrapped lines.
 import { type Range, RangeSet, StateEffect, StateField, type Text } from "@codemirror/state";
-import { Decoration, EditorView, GutterMarker, gutter, WidgetType } from "@codemirror/view";
+import { type BlockInfo, Decoration, EditorView, GutterMarker, gutter, ViewPlugin, WidgetType } from "@codemirror/view";
+import { hangOf } from "../code/CodeLine";
 import type { LineMark } from "./marks";
 
 /** Here, lines are those of the text in the editor. */
@@ -53,6 +54,34 @@ function draw(text: Text, marks: LineMark[], selected = 0) {
   return { lines: Decoration.set(lines, true), figures: RangeSet.of(figures, true) };
 }
 
+/** A click on a line's number selects it without entering the editor, so that single keys go on working. */
+export const pickByGutter = {
+  mousedown(view: EditorView, line: BlockInfo) {
+    view.contentDOM.blur();
+    view.dispatch({ selection: { anchor: line.from }, userEvent: "select" });
+    return true;
+  },
+};
+
+function hangs({ state: { doc }, viewport }: EditorView) {
+  const lines = [];
+  for (let number = doc.lineAt(viewport.from).number; number <= doc.lineAt(viewport.to).number; number++) {
+    const { text, from } = doc.line(number);
+    lines.push(Decoration.line({ attributes: { style: `--hang: ${hangOf(text)}` } }).range(from));
+  }
+  return Decoration.set(lines);
+}
+
+export const hangingIndent = ViewPlugin.define(
+  (view) => ({
+    lines: hangs(view),
+    update({ docChanged, viewportChanged }) {
+      if (docChanged || viewportChanged) this.lines = hangs(view);
+    },
+  }),
+  { decorations: ({ lines }) => lines },
+);
+
 export const lineMarks = StateField.define<ReturnType<typeof draw>>({
   create: ({ doc }) => draw(doc, []),
   update({ lines, figures }, { effects, changes, newDoc }) {
@@ -63,6 +92,6 @@ export const lineMarks = StateField.define<ReturnType<typeof draw>>({
   },
   provide: (field) => [
     EditorView.decorations.from(field, ({ lines }) => lines),
-    gutter({ class: "figures", markers: (view) => view.state.field(field).figures }),
+    gutter({ class: "figures", domEventHandlers: pickByGutter, markers: (view) => view.state.field(field).figures }),
   ],
 });

@@ -1,0 +1,56 @@
+"""Debian's Chromium against the real service."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).parents[2]
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    executable = shutil.which("chromium")
+    assert executable, "These tests need Chromium: apt-get install chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture
+def open_page(browser, service):
+    """Opens a new profile. A script error, a broken policy or a request to another host fails the test."""
+    contexts, faults = [], []
+
+    def logged(message):
+        if message.type == "error" and "the server responded with a status of 4" not in message.text:
+            faults.append(message.text)
+
+    def open_page(**options):
+        contexts.append(browser.new_context(base_url=service.url, viewport={"width": 1366, "height": 768}, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", logged)
+        page.on("request", lambda request: request.url.startswith(f"{service.url}/") or faults.append(request.url))
+        return page
+
+    yield open_page
+    assert not faults
+    for context in contexts:
+        context.close()
+
+
+@pytest.fixture
+def page(open_page, service):
+    """Signed in."""
+    page = open_page()
+    assert page.request.post("/api/v1/session", headers={"Authorization": f"Bearer {service.token}"}).ok
+    return page
+
+
+@pytest.fixture(scope="package")
+def softmax(client):
+    job = client.submit(ROOT / "examples" / "softmax.py", wait=120)
+    assert job.status == "passed"
+    return job

@@ -1,0 +1,47 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.web.steps import EXAMPLES
+
+
+def test_the_history_is_live_and_its_jobs_are_renamed_pinned_and_deleted(page, client):
+    page.goto("/history?label=suite=history")
+    expect(page.get_by_role("heading", name="No job matches")).to_be_visible()
+    jobs = [client.submit(files={f"{name}.py": "pass"}, labels={"suite": "history"}, wait=120) for name in ("a", "b")]
+    names = page.locator(".job-name")
+    expect(names).to_have_text(["b.py", "a.py"])
+
+    page.keyboard.press("j")
+    page.keyboard.press("j")
+    page.keyboard.press("r")
+    page.get_by_label("Job name").fill("the baseline")
+    page.keyboard.press("Enter")
+    expect(names).to_have_text(["b.py", "the baseline"])
+    page.keyboard.press("p")
+    page.get_by_label("Pinned").check()
+    expect(names).to_have_text(["the baseline"])
+    assert client.job(jobs[0].id).pinned
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete").click()
+    expect(names).to_have_count(0)
+    page.goto(f"/jobs/{jobs[0].id}")
+    expect(page.get_by_role("alert")).to_contain_text("no job")
+
+
+def test_two_jobs_are_compared_down_to_the_first_pass_that_differs(page, client, softmax):
+    source = (EXAMPLES / "softmax.py").read_text() + "print('one more line')\n"
+    options = {"enable-auto-multi-buffer": False}
+    other = client.submit(files={"softmax.py": source}, options=options, name="single buffers", wait=120)
+    page.goto(f"/jobs/{softmax.id}")
+    page.get_by_role("link", name="Compare").click()
+    page.get_by_label("Compare single buffers").click()
+    expect(page).to_have_url(re.compile(f"/compare/{softmax.id}/{other.id}"))
+    expect(page.get_by_role("row", name="--enable-auto-multi-buffer true false")).to_be_visible()
+    expect(page.get_by_role("region", name="Results")).to_contain_text("one more line")
+
+    page.get_by_role("link", name="hivm-mark-multi-buffer").click()
+    expect(page.locator(".removed").first).to_contain_text("multi_buffer")
+    page.keyboard.press("k")
+    expect(page.locator(".added code")).to_have_text(["print('one more line')"])

@@ -1,0 +1,53 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.web.steps import shown_pass
+
+
+def test_a_token_signs_in_on_the_page_that_was_asked_for(open_page, service):
+    page = open_page()
+    page.goto("/history?status=passed")
+    page.get_by_label("Token").fill("wrong 令牌")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("That token is wrong")
+
+    page.get_by_label("Token").fill(f" {service.token} ")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Status")).to_have_value("passed")
+    assert service.token not in page.evaluate("document.cookie + JSON.stringify([localStorage, sessionStorage])")
+
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Token")).to_be_visible()
+    assert page.request.get("/api/v1/jobs").status == 401
+
+
+def test_the_printed_link_signs_in_and_leaves_the_address(open_page, service):
+    page = open_page()
+    page.goto(f"/reference#token={service.token}")
+    expect(page.get_by_role("heading", name="POST /api/v1/jobs")).to_be_visible()
+    assert page.url == f"{service.url}/reference"
+    page.get_by_role("button", name="Diff Pass").click()
+    page.reload()
+    expect(page.locator(".reference")).to_contain_text("against_compilation")
+
+
+def test_a_guest_link_opens_one_view_to_read_until_it_is_revoked(page, open_page, softmax):
+    page.goto(f"/jobs/{softmax.id}/passes?pass=1")
+    page.get_by_role("button", name="Share").click()
+    page.get_by_role("button", name="Make a guest link").click()
+    link = page.get_by_label("Guest link").input_value()
+
+    guest = open_page()
+    guest.goto(link)
+    shown_pass(guest, 1)
+    expect(guest.get_by_role("textbox", name="Source")).to_contain_text("def softmax")
+    expect(guest.get_by_role("button", name=re.compile("Run|Delete|Share"))).to_have_count(0)
+    guest.get_by_role("link", name="Artifacts").click()
+    guest.reload()
+    expect(guest.locator(".code")).to_contain_text("module")
+
+    page.get_by_role("button", name="Revoke").click()
+    expect(page.get_by_label("Guest link")).to_have_count(0)
+    guest.reload()
+    expect(guest.get_by_role("alert")).to_contain_text("This cannot be shown")
