@@ -24,7 +24,7 @@ def generic_forms(
     for index, dump in dumps.items():
         tool = ADAPTER if source.is_ttir(dump.ir) else tool_for("bishengir-opt", target)
         by_tool.setdefault(tool, []).append(index)
-    forms = {}
+    forms: dict[int, str] = {}
     for tool, indices in by_tool.items():
         printed = subprocess.run(
             [tools.path(tool), *_FLAGS],

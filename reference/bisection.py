@@ -122,6 +122,8 @@ class _Search:
         except Fault as fault:
             if time.monotonic() >= self._deadline:
                 raise
+            if fault.finding.kind == "bad-launch":  # the baseline took these arguments
+                trial.outcome, trial.lacks = "cannot-run", "a kernel with these parameters"
             self.departures[candidate.index] = [], fault.finding
         else:
             self.departures[candidate.index] = found, None

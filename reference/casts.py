@@ -3,6 +3,7 @@
 import numpy as np
 
 from reference.elements import FUNCTIONS, unsigned
+from reference.steps import Step
 from reference.types import BOOL, FLOAT64, FLOATS, Array, DType, bits_type
 
 _TO_WHOLE = {"odd": "rint", "truncwithoverflow": "trunc"}
@@ -24,7 +25,7 @@ def to_integer(values: Array, target: DType) -> Array:
 def to_integer_wrapping(values: Array, target: DType) -> Array:
     """Through int32 for the narrow types, as C and torch do it."""
     through = target if target.itemsize >= 4 else np.dtype(np.int32)
-    return to_integer(FUNCTIONS["trunc"](values), through).astype(target)
+    return to_integer(values, through).astype(target)
 
 
 def narrowed(values: Array, target: DType, mode: str) -> Array:
@@ -47,23 +48,30 @@ def narrowed(values: Array, target: DType, mode: str) -> Array:
     return np.where(outward & (below > 0), high, low)
 
 
-def convert(values: Array, source: DType, target: DType, mode: str, *, is_unsigned: bool, widen: bool) -> Array:
+def saturated(values: Array, target: DType) -> Array:
+    """Of integers, on their way to a narrower type."""
+    if target in FLOATS or target.itemsize >= values.itemsize:
+        return values
+    return np.asarray(np.clip(values, np.iinfo(target).min, np.iinfo(target).max))
+
+
+def convert(step: Step, values: Array, *, widen: bool) -> Array:
     """HFusion's and HIVM's cast."""
+    source, target = step.operand_types[0].dtype, step.operand_types[1].dtype
+    mode, is_unsigned = step.enum("round_mode", "rint"), step.enum("cast") == "cast_unsigned"
+    wraps = mode == "truncwithoverflow" and not step.flag("saturates")
     if target == BOOL:
         return np.asarray(values != 0)
+    if is_unsigned and target not in FLOATS:
+        target = bits_type(target)
     if source not in FLOATS:
         values = unsigned(values) if is_unsigned else values
         if target in FLOATS:
             return values if widen or mode in ("rint", "trunc") else narrowed(values, target, mode)
-        if mode == "truncwithoverflow" or target.itemsize >= source.itemsize:
-            return values
-        limits = np.iinfo(bits_type(target) if is_unsigned else target)
-        return np.asarray(np.clip(values, limits.min, limits.max))
+        return values if wraps else saturated(values, target)
     if target in FLOATS and target != source:
         return values if widen else narrowed(values, target, mode)
     whole: Array = FUNCTIONS[_TO_WHOLE.get(mode, mode)](values)
     if target in FLOATS:
         return whole
-    if mode == "truncwithoverflow":
-        return to_integer_wrapping(whole, target)
-    return to_integer(whole, bits_type(target) if is_unsigned else target)
+    return to_integer_wrapping(whole, target) if wraps else to_integer(whole, target)

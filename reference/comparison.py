@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import ml_dtypes
 import numpy as np
 
 from npubolt.accuracy import Bin, Element, Errors, HeatMap, Tolerance
 from reference.launch import Launch
 from reference.outputs import Output
-from reference.types import FLOATS, Array
+from reference.types import FLOATS, Array, float_limits
 from reference.watchers import Writers
 
 # A few units in the last place for the short types; for the long ones, room for sums in another order.
@@ -54,19 +53,19 @@ class Comparison:
 
     @cached_property
     def _magnitude(self) -> Array:
-        return np.nan_to_num(np.abs(self.truth.astype(float)), nan=0, posinf=0)
+        return np.asarray(np.nan_to_num(np.abs(self.truth.astype(float)), nan=0, posinf=0))
 
     @cached_property
     def tolerance(self) -> Tolerance:
         dtype = self.output.view.dtype
-        default = RELATIVE_TOLERANCES.get(dtype.name, float(ml_dtypes.finfo(dtype).eps) if dtype in FLOATS else 0)
+        default = RELATIVE_TOLERANCES.get(dtype.name, float(float_limits(dtype).eps) if dtype in FLOATS else 0)
         chosen = self.tolerances.get(dtype.name) or Tolerance(rtol=default)
         if chosen.atol is not None:
             return chosen
         nonzero = self._magnitude[self._magnitude > 0]
         typical = float(np.median(nonzero)) if nonzero.size else 0
         # Below the smallest normal number, the last place stops shrinking.
-        floor = float(ml_dtypes.finfo(dtype).smallest_normal) if dtype in FLOATS else 0
+        floor = float(float_limits(dtype).smallest_normal) if dtype in FLOATS else 0
         return Tolerance(rtol=chosen.rtol, atol=chosen.rtol * max(typical, floor))
 
     @cached_property
@@ -77,9 +76,9 @@ class Comparison:
     def _last_place(self) -> Array:
         if self.output.view.dtype not in FLOATS:
             return np.ones(len(self.truth))
-        limits = ml_dtypes.finfo(self.output.view.dtype)
+        limits = float_limits(self.output.view.dtype)
         exponents = np.frexp(np.maximum(self._magnitude, float(limits.smallest_normal)))[1]
-        return np.ldexp(1.0, exponents - 1 - limits.nmant)
+        return np.asarray(np.ldexp(1.0, exponents - 1 - limits.nmant))
 
     def excess(self, values: Array) -> Array:
         """Each error as a multiple of what is allowed."""

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from reference.program import Program
 
 Line = tuple[str, int]
+_MISFITS = (ArithmeticError, AttributeError, LookupError, RuntimeError, StopIteration, TypeError, ValueError)
 
 
 @dataclass
@@ -95,7 +96,7 @@ class Core:
         except Fault as fault:
             fault.place(step.stack)
             raise
-        except (ArithmeticError, AttributeError, LookupError, StopIteration, TypeError, ValueError) as error:
+        except _MISFITS as error:
             # IR may be anything that verifies. A form that no rule foresaw is our lack, not the kernel's fault.
             unsupported = Unsupported(f"this form of {step.name} ({error!r:.200})")
             unsupported.place(step.stack)

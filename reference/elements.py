@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import special  # type: ignore[import-untyped]
 
 from reference.types import BOOL, FLOAT64, FLOATS, INT64, Array, bits_type
 

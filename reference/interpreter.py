@@ -1,5 +1,6 @@
-"""Launches a program: gives each level of IR the arguments that it expects, and runs the grid in order."""
+"""Launches a program: runs its grid in order."""
 
+import io
 import math
 import time
 from collections.abc import Collection, Sequence
@@ -10,18 +11,17 @@ from typing import Any
 import numpy as np
 
 from npubolt.result import Finding
+from reference.arguments import Arguments
 from reference.core import Core, Line, Run
 from reference.errors import Fault, Unsupported
-from reference.launch import Argument, Grid, Launch, Tensor
+from reference.launch import Grid, Launch, Tensor
 from reference.listener import Listener
-from reference.memory import Storage, View, dense_strides
-from reference.program import Entry, Parameter, Program
+from reference.memory import View
+from reference.program import Entry, Program
 from reference.team import Team
-from reference.types import FLOAT64, FLOATS, Shaped
 
 OUTPUT_LIMIT = 1 << 20
 _SUB_BLOCKS = 2
-_LOCK_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,16 @@ class Outcome:
 
 class _Printout(Listener):
     def __init__(self) -> None:
-        self.text = ""
+        self.text = io.StringIO()
+        self._heading = ""
+
+    def started(self, program: int, ids: Grid) -> None:
+        self._heading = f"==> Logical Block {program}\n"
 
     def printed(self, text: str) -> None:
-        if len(self.text) <= OUTPUT_LIMIT:
-            self.text += text
+        if self.text.tell() <= OUTPUT_LIMIT:
+            self.text.write(self._heading + text)
+        self._heading = ""
 
 
 def execute(program: Program, launch: Launch, *, seconds: float = math.inf) -> Outcome:
@@ -58,9 +63,9 @@ def execute(program: Program, launch: Launch, *, seconds: float = math.inf) -> O
         for position, argument in enumerate(launch.arguments)
         if isinstance(argument, Tensor) and launch.storages[launch.start_of(argument)] in state.written
     )
-    output = printout.text[:OUTPUT_LIMIT]
-    if len(printout.text) > OUTPUT_LIMIT:
-        output += f"\n[The launch printed more than {OUTPUT_LIMIT} bytes; the rest is dropped.]\n"
+    output = printout.text.getvalue()[:OUTPUT_LIMIT]
+    if printout.text.tell() > OUTPUT_LIMIT:
+        output += f"\n[The launch printed more than {OUTPUT_LIMIT} characters; the rest is dropped.]\n"
     return Outcome(findings, bool(findings), output, written, time.monotonic() - started)
 
 
@@ -87,10 +92,15 @@ def _run_grid(state: Run) -> None:
     entries, grid = state.program.entries, state.launch.grid
     if min(grid) < 0:
         raise Fault("grid-limit", f"The grid {grid} has a negative extent.")
+    supply = Arguments(state)
+    if len({entry.key for entry in entries}) > 1:
+        entries = [entry for entry in entries if entry.key == supply.tiling_key]
+        if not entries:
+            raise Unsupported(f"the tiling key {supply.tiling_key}, which no kernel has")
     state.blocks = _block_count(entries, grid)
     if len(entries) > 1 and entries[-1].has_sub_blocks:
         entries = [entries[0], *[entries[-1]] * _SUB_BLOCKS]
-    arguments = _arguments(state, entries[0])
+    arguments = supply.of(entries[0])
     for block in range(state.blocks):
         rest, z = divmod(block, grid[2])
         ids = (*divmod(rest, grid[1]), z)
@@ -129,61 +139,3 @@ def _enter(core: Core, entry: Entry, arguments: list[Any]) -> None:
                 raise Fault("bad-launch", "The launch must end with a tensor for each result of the function.")
             if not entry.knows_block or type(result) is not View:
                 core.write(end, launch.view(tensor, kind.dtype, result.shape), core.read(result))
-
-
-def _arguments(state: Run, entry: Entry) -> list[Any]:
-    given = state.launch.arguments
-    wanted = sum(parameter.role == "user" for parameter in entry.parameters)
-    spare = wanted - len(given)
-    if not (
-        spare in (3, 6) if entry.from_triton and entry.function.name != "tt.func" else -entry.results <= spare <= 0
-    ):
-        raise Fault("bad-launch", f"{state.program.kernel} takes {wanted} arguments, but the launch has {len(given)}.")
-    remaining = list(given)
-    values = []
-    for parameter in entry.parameters:
-        if parameter.role != "user":
-            values.append(_supplied(state, parameter))
-        elif remaining:
-            values.append(_value(state, parameter.type, remaining.pop(0)))
-    return values
-
-
-def _value(state: Run, kind: Shaped, argument: Argument) -> Any:
-    launch = state.launch
-    if kind.buffer or kind.is_tensor:
-        if not isinstance(argument, Tensor):  # an address that the script took from a tensor
-            return launch.view_at(int(argument), kind.dtype, kind.sizes([0] * len(kind.shape)))
-        # Triton's pointers are buffers of rank 1, whatever the tensor's.
-        actual = argument.shape if len(argument.shape) == len(kind.shape) else [math.prod(argument.shape)] * 8
-        shape = [size if static is None else static for size, static in zip(actual, kind.shape, strict=False)]
-        return launch.view(argument, kind.dtype, shape)
-    if isinstance(argument, Tensor):
-        return np.array(launch.pointer(argument))
-    if kind.dtype not in FLOATS:
-        return np.array(int(argument) % 2**64, np.uint64).astype(kind.dtype)
-    with np.errstate(over="ignore"):
-        return np.array(float(argument)).astype(kind.dtype).astype(FLOAT64 if state.widen else kind.dtype)
-
-
-def _supplied(state: Run, parameter: Parameter) -> Any:
-    if parameter.role == "ffts_base_address":
-        return np.array(0)
-    if parameter.role == "workspace":
-        size = _host_constant(state, "workspace_shape") * math.prod(state.launch.grid)
-    elif parameter.role == "sync_block_lock":
-        size = _LOCK_BYTES
-    else:
-        raise Unsupported(f"a kernel that takes {parameter.role.replace('_', ' ')} from the host")
-    name = f"the {parameter.role.replace('_', ' ')}"
-    return View(name, Storage.allocate(size), parameter.type.dtype, 0, 0, (size,), dense_strides([size]))
-
-
-def _host_constant(state: Run, value: str) -> int:
-    name = f"{state.program.kernel}_infer_{value}_function"
-    if not state.program.has(name):
-        return 0
-    function = state.program.symbol(name)
-    if function.body.arguments:
-        raise Unsupported(f"a kernel whose {value.replace('_', ' ')} is not a constant")
-    return int(Core(state, 0, (0, 0, 0), Team(1)).call(function, [])[0])

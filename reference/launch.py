@@ -3,7 +3,7 @@
 import ctypes
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -32,14 +32,16 @@ class Tensor:
     """In elements. None if it is contiguous. Only reports use them."""
     dtype: str | None = None
     """NumPy's name. Only reports use it; without it they take the kernel's type, whose integers have no sign."""
+    owner: object = field(default=None, compare=False, repr=False)
+    """Keeps the memory alive."""
 
     @classmethod
     def of(cls, name: str, array: Array) -> "Tensor":
-        """For a contiguous array, which the caller keeps alive."""
+        """For a contiguous array."""
         if not array.flags.c_contiguous:
             raise ValueError(f"{name} is not contiguous")
         address = array.ctypes.data
-        return cls(name, address, address, array.nbytes, array.itemsize, array.shape, dtype=array.dtype.name)
+        return cls(name, address, address, array.nbytes, array.itemsize, array.shape, None, array.dtype.name, array)
 
 
 Argument = Tensor | int | float | bool
@@ -125,7 +127,7 @@ def _in_place(tensors: Sequence[Tensor]) -> dict[int, Array]:
         else:
             spans.append([tensor.storage_address, end])
     return {
-        start: np.frombuffer((ctypes.c_uint8 * (end - start)).from_address(start), np.uint8)
+        start: np.frombuffer(memoryview((ctypes.c_uint8 * (end - start)).from_address(start)), np.uint8)
         if end > start
         else np.zeros(0, np.uint8)
         for start, end in spans

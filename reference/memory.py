@@ -56,7 +56,8 @@ def _is_widened(values: Array, dtype: DType) -> bool:
 
 def _freshest(stored: Array, wide: Array) -> Array:
     bits = bits_type(stored.dtype)
-    return np.where(wide.astype(stored.dtype).view(bits) == stored.view(bits), wide, stored.astype(FLOAT64))
+    with np.errstate(all="ignore"):
+        return np.where(wide.astype(stored.dtype).view(bits) == stored.view(bits), wide, stored.astype(FLOAT64))
 
 
 def dense_strides(shape: Sequence[int]) -> tuple[int, ...]:
@@ -113,6 +114,15 @@ class View:
         elements = sum(index * stride for index, stride in zip(steps, self.strides, strict=True))
         return np.asarray(self._start + elements * self.dtype.itemsize)
 
+    def stray_byte(self) -> int | None:
+        """Where its first or last element is, if that is outside the storage."""
+        size = self.dtype.itemsize
+        for element in self._reach():
+            byte = self.base + (element // 8 if self._is_packed else element * size)
+            if not 0 <= byte <= len(self.storage.data) - size:
+                return byte
+        return None
+
     def part(self, offsets: Sequence[int], sizes: Sequence[int], steps: Sequence[int]) -> "View":
         offset = self.offset + sum(map(mul, offsets, self.strides))
         strides = tuple(map(mul, steps, self.strides))
@@ -167,11 +177,8 @@ class View:
         """Whether there is any element."""
         if 0 in self.shape:
             return False
-        size = self.dtype.itemsize
-        for element in self._reach():
-            byte = self.base + (element // 8 if self._is_packed else element * size)
-            if not 0 <= byte <= len(self.storage.data) - size:
-                raise out_of_bounds(verb, self.name, self.storage, self.base, byte, size)
+        if (byte := self.stray_byte()) is not None:
+            raise out_of_bounds(verb, self.name, self.storage, self.base, byte, self.dtype.itemsize)
         return True
 
     def _window(self, data: Array, dtype: DType, start: int) -> Array:

@@ -43,6 +43,8 @@ def find_outputs(program: Program, inputs: Launch, writers: Writers, results: Se
         touched = np.zeros(len(storage.data), bool) if written is None else written
         for result in results:
             touched |= result.storages[address].data != storage.data
+        if not touched.any():
+            continue
         tensors = [tensor for tensor in inputs.tensors if inputs.start_of(tensor) == address]
         kinds = [_dtype(tensor, dtypes.get(tensor), writers.dtypes.get(address)) for tensor in tensors]
         views = [
@@ -53,7 +55,7 @@ def find_outputs(program: Program, inputs: Launch, writers: Writers, results: Se
         count = len(storage.data) // kinds[0].itemsize
         views.append(View(f"the storage of {tensors[0].name}", storage, kinds[0], 0, 0, (count,), (1,)))
         for view in views:
-            if touched.any() and 0 not in view.shape:
+            if 0 not in view.shape and view.stray_byte() is None:
                 size = view.dtype.itemsize
                 strides = [stride * size for stride in view.strides]
                 own = np.ndarray((*view.shape, size), bool, touched, view.base, (*strides, 1))

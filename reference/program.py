@@ -35,7 +35,13 @@ class Entry:
         """Its operations, and those of the functions that it calls."""
         attributes = function.attributes
         self.is_cube = attributes.get("hivm.func_core_type", "").endswith("<AIC>")
-        self.from_triton = function.name == "tt.func" or "WorkspaceArgIdx" in attributes
+        self.from_triton = function.name == "tt.func" or not {"global_kernel", "WorkspaceArgIdx"}.isdisjoint(attributes)
+        tiling = function.enum("hacc.tiling_function")
+        self.tiling_function = syntax.symbol(tiling) if tiling else None
+        name = _HALF.sub("", function.string("sym_name"))
+        self.kernel = self.tiling_function.removesuffix("_tiling_function") if self.tiling_function else name
+        self.key = int(name.rpartition("_")[2]) if name != self.kernel else None
+        """Where the compiler made several kernels of one function: what the tiling function picks this one by."""
         self.knows_block = any(step.name == "hivm.hir.get_block_idx" for step in steps)
         self.has_sub_blocks = any(
             step.name == "hivm.hir.get_sub_block_idx" or "sub_block" in step.attributes.get("mapping", "")
@@ -56,19 +62,37 @@ class Entry:
 
 
 def _block_step(function: Step) -> int | None:
+    """Only the compiler's own loop starts at the bare block index: a program id is a remainder of it."""
+    block_indices, constants = set(), {}
+    for step in function.walk():
+        if step.name == "hivm.hir.get_block_idx" or (step.name == "arith.trunci" and step.operands[0] in block_indices):
+            block_indices.add(step.results[0])
+        elif step.name == "arith.constant":
+            constants[step.results[0]] = step
+        elif step.name == "scf.for" and step.operands[0] in block_indices and step.operands[2] in constants:
+            return constants[step.operands[2]].integer("value")
     return None
+
+
+def _apply_overflow_hints(steps: list[Step]) -> None:
+    """One annotation changes a meaning: it makes the cast that it marks saturate."""
+    saturated = {step.operands[0] for step in steps if step.attributes.get("overflow_mode") == '"saturate"'}
+    for step in steps:
+        if not saturated.isdisjoint(step.results):
+            step.attributes["saturates"] = ""
 
 
 class Program:
     def __init__(self, ir: str, kernel: str | None = None) -> None:
         """Takes generic-form MLIR. Raises Unsupported, before anything runs, if the kernel has an unknown operation."""
         try:
-            module = parse(ir)
-        except syntax.ParseError as error:
-            raise Unsupported(f"IR that is not in generic form ({error})") from error
+            self._load(parse(ir), kernel)
+        except (LookupError, ValueError) as error:
+            raise Unsupported(f"IR of this form ({error!r:.200})") from error
+
+    def _load(self, module: nodes.Module, kernel: str | None) -> None:
         self._aliases = module.aliases
         self._locations = Locations(module.aliases)
-        self.attributes = module.operation.attributes
         self._symbols = {
             syntax.string(operation.attributes["sym_name"]): operation
             for operation in module.operation.walk()
@@ -77,7 +101,11 @@ class Program:
         self._decoded: dict[str, Step] = {}
         self.entries = [Entry(self.symbol(name), self._reach(name, set())) for name in self._entry_names(kernel)]
         self.entries.sort(key=lambda entry: not entry.is_cube)
-        self.kernel = _HALF.sub("", self.entries[0].function.string("sym_name"))
+        if len(kernels := {entry.kernel for entry in self.entries}) != 1:
+            raise Unsupported(f"a module with {len(kernels)} kernels to choose from")
+        (self.kernel,) = kernels
+        tiling = self.entries[0].tiling_function
+        self.tiling = Entry(self.symbol(tiling), self._reach(tiling, set())) if tiling and self.has(tiling) else None
 
     def has(self, name: str) -> bool:
         return name in self._symbols
@@ -95,14 +123,11 @@ class Program:
             and operation.regions[0]
             and "hacc.host_func_type" not in operation.attributes
         }
-        names = (
+        return (
             [name for name in defined if _HALF.sub("", name) == kernel]
             or [name for name, attributes in defined.items() if "hacc.entry" in attributes]
             or [name for name, attributes in defined.items() if attributes.get("sym_visibility") != '"private"']
         )
-        if len({_HALF.sub("", name) for name in names}) != 1:
-            raise Unsupported(f"a module with {len(names)} kernels to choose from")
-        return names
 
     def _reach(self, name: str, seen: set[str]) -> list[Step]:
         seen.add(name)
@@ -145,5 +170,6 @@ class Program:
 
     def _block(self, block: nodes.Block) -> Block:
         steps = [self._step(operation) for operation in block.operations]
+        _apply_overflow_hints(steps)
         end = steps.pop() if steps and _TERMINATOR.fullmatch(steps[-1].name) else None
         return Block(block.label, [value.name for value in block.arguments], steps, end)

@@ -37,6 +37,9 @@ def _integers(attribute: str) -> tuple[int, ...]:
     return tuple(syntax.integers(attribute))
 
 
+_integer = lru_cache(maxsize=4096)(syntax.integer)
+
+
 @dataclass(slots=True, eq=False)
 class Block:
     label: str
@@ -77,7 +80,7 @@ class Step:
                 yield from step.walk()
 
     def integer(self, name: str, default: int | None = None) -> int:
-        return default if default is not None and name not in self.attributes else syntax.integer(self.attributes[name])
+        return default if default is not None and name not in self.attributes else _integer(self.attributes[name])
 
     def integers(self, name: str) -> tuple[int, ...]:
         return _integers(self.attributes[name]) if name in self.attributes else ()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reference.errors import Fault
-from reference.types import FLOAT64, FLOATS, INT64, Array
+from reference.types import FLOAT64, FLOATS, INT64, Array, DType
 
 Combiner = Callable[[Sequence[Array], Sequence[Array]], Sequence[Any]]
 
@@ -58,6 +58,7 @@ def extremum(values: Array, indices: Array | None, axis: int, *, largest: bool, 
 
 def matmul(left: Array, right: Array) -> Array:
     """Floats are accumulated in float32, as in the cube core, unless they are wider."""
+    carried: DType
     if left.dtype in FLOATS:
         carried = FLOAT64 if FLOAT64 in (left.dtype, right.dtype) else np.dtype(np.float32)
     else:  # float64 is exact for these, and has BLAS
@@ -67,7 +68,7 @@ def matmul(left: Array, right: Array) -> Array:
 
 
 def sort_order(values: Array, axis: int, descending: bool) -> Array:
-    keys = values.astype(FLOAT64) if values.dtype in FLOATS else values
+    keys: Array = values.astype(FLOAT64) if values.dtype in FLOATS else values
     if descending:
         keys = -keys if values.dtype in FLOATS else ~keys
     return np.argsort(keys, axis, kind="stable")

@@ -38,6 +38,7 @@ _ELEMENTS: dict[str, DType] = {
     "index": INT64,
 }
 _TENSOR = re.compile(r"(?:tensor|vector)<((?:(?:\d+|\?)x)*)(.*)>")
+_OTHER_MEMREF = re.compile(r"memref<((?:(?:\d+|[?*])x)*)(.*)>")
 _POINTER = re.compile(r"!tt\.ptr<(.*?)(?:, \d+)?>")
 
 
@@ -78,9 +79,18 @@ def shaped(kind: Type) -> Shaped:
     if isinstance(kind, MemRef):
         return Shaped(kind.shape, kind.element, kind)
     if tensor := _TENSOR.fullmatch(kind):
-        shape = tuple(None if extent == "?" else int(extent) for extent in tensor[1].split("x")[:-1])
-        return Shaped(shape, syntax.split(tensor[2])[0], is_tensor=True)
+        return Shaped(_extents(tensor[1]), syntax.split(tensor[2])[0], is_tensor=True)
+    if buffer := _OTHER_MEMREF.fullmatch(kind):  # a view knows its own layout
+        return shaped(MemRef(_extents(buffer[1]), syntax.split(buffer[2])[0]))
     return Shaped((), kind)
+
+
+def _extents(text: str) -> tuple[Extent, ...]:
+    return tuple(int(extent) if extent.isdigit() else None for extent in text.split("x")[:-1])
+
+
+def float_limits(dtype: DType) -> Any:
+    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
 
 
 def bits_type(dtype: DType) -> DType:

@@ -136,7 +136,7 @@ class Bisection(_Numbers):
     """The index of the first pass found to depart."""
     last_good: int | None = None
     """The index of the last pass found to agree. Any dump between the two could not be run."""
-    changes: list[Change] = []
+    changes: list[Change] = Field(default_factory=list)
     fault: Finding | None = None
     """What stops the culprit's dump, if it does not finish."""
     trials: list[Trial]

@@ -101,7 +101,9 @@ def truncate_float(core: Core, step: Step, value: Array) -> Array:
 
 @runs("arith.extsi", "arith.sitofp", "arith.trunci", "arith.index_cast")
 def from_signed(core: Core, step: Step, value: Array) -> Any:
-    return value & 1 if step.dtypes[0] == BOOL else signed(value)
+    if step.dtypes[0] == BOOL:
+        return value & 1
+    return casts.saturated(signed(value), step.type.dtype) if step.flag("saturates") else signed(value)
 
 
 @runs("arith.extui", "arith.uitofp", "arith.index_castui")
@@ -114,7 +116,8 @@ def to_integer(core: Core, step: Step, value: Array) -> Any:
     target = step.type.dtype
     if target == BOOL:
         return value != 0
-    return casts.to_integer_wrapping(value, bits_type(target) if step.name.endswith("ui") else target)
+    convert = casts.to_integer if step.flag("saturates") else casts.to_integer_wrapping
+    return convert(FUNCTIONS["trunc"](value), bits_type(target) if step.name.endswith("ui") else target)
 
 
 @runs("arith.bitcast", "tensor.bitcast")

@@ -44,10 +44,7 @@ def select(core: Core, step: Step, *operands: Any) -> Any:
 
 @runs("hfusion.cast", aliases=True)
 def cast(core: Core, step: Step, source: Any, output: Any) -> Any:
-    types = step.operand_types[0].dtype, step.operand_types[1].dtype
-    mode, is_unsigned = step.enum("round_mode", "rint"), step.enum("cast") == "cast_unsigned"
-    value = casts.convert(core.read(source), *types, mode, is_unsigned=is_unsigned, widen=core.run.widen)
-    return core.deliver(step, [output], [value])
+    return core.deliver(step, [output], [casts.convert(step, core.read(source), widen=core.run.widen)])
 
 
 @runs("hfusion.bitcast", aliases=True)

@@ -55,11 +55,7 @@ def compare(core: Core, step: Step, *operands: Any) -> Any:
 @runs("hivm.hir.vcast", aliases=True)
 def cast(core: Core, step: Step, *operands: Any) -> Any:
     (value,), outputs = _operands(core, step, operands)
-    types = step.operand_types[0].dtype, step.operand_types[1].dtype
-    mode, is_unsigned = step.enum("round_mode", "rint"), step.enum("cast") == "cast_unsigned"
-    return core.deliver(
-        step, outputs, [casts.convert(value, *types, mode, is_unsigned=is_unsigned, widen=core.run.widen)]
-    )
+    return core.deliver(step, outputs, [casts.convert(step, value, widen=core.run.widen)])
 
 
 @runs("hivm.hir.bitcast", aliases=True)

@@ -144,7 +144,7 @@ def address(core: Core, step: Step, buffer: View) -> int:
     return (buffer.storage.address or 0) + buffer.base
 
 
-@runs("memref.load")
+@runs("memref.load", "llvm.load")
 def load(core: Core, step: Step, buffer: View, *indices: Array) -> Array:
     if not any(index.ndim for index in indices):
         return _element(buffer, indices).read()
@@ -153,7 +153,7 @@ def load(core: Core, step: Step, buffer: View, *indices: Array) -> Array:
     return buffer.storage.gather(buffer.dtype, element_offsets(buffer, elements, "reads"))
 
 
-@runs("memref.store")
+@runs("memref.store", "llvm.store")
 def store(core: Core, step: Step, value: Array, buffer: View, *indices: Array) -> None:
     core.write(step, _element(buffer, indices), value)
 

@@ -29,7 +29,7 @@ def _window(step: Step, shape: Sequence[int], operands: Sequence[Any]) -> tuple[
 
 
 def put_slice(step: Step, whole: Array, part: Array, operands: Sequence[Any]) -> None:
-    window = (*_window(step, whole.shape, operands), ...)
+    window: Any = (*_window(step, whole.shape, operands), ...)
     whole[window] = part.reshape(whole[window].shape)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from reference.core import Core
 from reference.elements import ATOMICS, signed
 from reference.launch import ADDRESS_MASK
+from reference.memory import dense_strides
 from reference.steps import Step, runs
 from reference.types import INT64, Array, DType, shaped
 
@@ -137,6 +139,42 @@ def index_select(core: Core, step: Step, *operands: Any) -> Array:
         index = chosen[steps] if axis == step.integer("dim") else steps + offsets[axis]
         elements = elements * extents[axis] + index.astype(INT64)
     return _read(core, step, base + elements * step.type.dtype.itemsize)
+
+
+@runs("tt.embedding_gather")
+def embedding(core: Core, step: Step, base: Array, rows: Array, bound: Array, block: Array, *rest: Array) -> Array:
+    """Pieces of a table's rows. `rest` is the tile's offset in the whole result, then the extents of that."""
+    offsets, extents = rest[: len(rest) // 2], rest[len(rest) // 2 :]
+    places = [steps + offset for steps, offset in zip(np.indices(step.type.sizes(), sparse=True), offsets, strict=True)]
+    rows = rows[..., None].astype(INT64)
+    inside = _below([rows, *places], [bound, *extents])
+    return _read(core, step, base + (rows * extents[-1] + places[-1]) * step.type.dtype.itemsize, inside)
+
+
+@runs("tt.gather_out_to_ub")
+def gather(core: Core, step: Step, *operands: Any) -> Array:
+    (base,), (chosen,), (bound,), (axis,), strides, extents, offsets, other = step.groups(operands)
+    places = [steps + offset for steps, offset in zip(np.indices(chosen.shape, sparse=True), offsets, strict=True)]
+    inside = _below([chosen, *places], [bound, *extents])
+    places[int(axis)] = chosen.astype(INT64)
+    elements = sum(place * stride for place, stride in zip(places, strides, strict=True))
+    return _read(core, step, base + elements * step.type.dtype.itemsize, inside, *other)
+
+
+@runs("tt.index_put")
+def scatter(core: Core, step: Step, base: Array, chosen: Array, values: Array, axis: Array, *rest: Array) -> None:
+    extents, offsets, dtype = rest[: values.ndim], rest[values.ndim :], step.operand_types[2].dtype
+    grids: Sequence[Any] = np.indices(values.shape, sparse=True)
+    places = [steps + offset for steps, offset in zip(grids, offsets, strict=True)]
+    places[int(axis)] = chosen.astype(INT64)[grids[int(axis)]]
+    elements = sum(place * stride for place, stride in zip(places, dense_strides([*map(int, extents)]), strict=True))
+    _write(core, step, dtype, base + elements * dtype.itemsize, values, _below(places, extents))
+
+
+def _below(indices: Sequence[Any], bounds: Sequence[Any]) -> Any:
+    return reduce(
+        np.logical_and, ((index >= 0) & (index < bound) for index, bound in zip(indices, bounds, strict=True))
+    )
 
 
 def _update(core: Core, step: Step, pointers: Array, mask: Any, change: Callable[..., Any], *operands: Array) -> Array:

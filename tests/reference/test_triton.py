@@ -1,0 +1,146 @@
+"""What Triton's operations mean, on TTIR straight from the front end."""
+
+import ml_dtypes
+import numpy as np
+import triton
+import triton.language as tl
+from triton.language.extra.ascend.libdevice import gather_out_to_ub, index_put
+
+from compiler.locations import annotate
+from reference.interpreter import execute
+from reference.launch import Launch, Tensor
+from reference.program import Program
+from tests.reference.harness import generic, launch, ttir
+
+
+def program_of(kernel, arguments):
+    return Program(generic({0: annotate(ttir(kernel, arguments))})[0])
+
+
+def run(kernel, grid=(1, 1, 1), seconds=60, **arguments):
+    return execute(program_of(kernel, arguments), launch(grid, arguments), seconds=seconds).findings
+
+
+def integers(*values):
+    return np.array(values, np.int32)
+
+
+def test_atomics_return_old_values_and_lanes_that_collide_take_turns():
+    @triton.jit
+    def kernel(bins, counts, tickets, swapped):
+        i = tl.arange(0, 4)
+        tl.store(tickets + i, tl.atomic_add(counts + tl.load(bins + i), 1))
+        tl.store(swapped, tl.atomic_cas(counts, 11, -5))
+
+    counts, tickets, swapped = integers(10, 20), integers(0, 0, 0, 0), integers(0)
+    assert not run(kernel, bins=integers(1, 0, 1, 1), counts=counts, tickets=tickets, swapped=swapped)
+    assert (counts.tolist(), tickets.tolist(), swapped.tolist()) == ([-5, 23], [20, 10, 21, 22], [11])
+
+
+@triton.jit
+def compose(scale, shift, next_scale, next_shift):
+    return scale * next_scale, shift * next_scale + next_shift
+
+
+def test_a_scan_of_two_tensors_in_reverse():
+    @triton.jit
+    def kernel(scales, shifts):
+        i = tl.arange(0, 4)
+        _, values = tl.associative_scan((tl.load(scales + i), tl.load(shifts + i)), 0, compose, reverse=True)
+        tl.store(shifts + i, values)
+
+    shifts = integers(1, 2, 3, 4)
+    assert not run(kernel, scales=integers(2, 3, 4, 5), shifts=shifts)
+    assert shifts.tolist() == [119, 59, 19, 4]
+
+
+def test_branches_early_returns_and_the_grid():
+    @triton.jit
+    def kernel(out):
+        place = tl.program_id(0) * tl.num_programs(2) + tl.program_id(2)
+        if place == 0:
+            return
+        steps = 0
+        value = place
+        while value != 1:
+            value = value // 2 if value % 2 == 0 else 3 * value + 1
+            steps += 1
+        tl.store(out + place, steps)
+
+    out = np.full(6, -1, np.int32)
+    assert not run(kernel, (2, 1, 3), out=out)
+    assert out.tolist() == [-1, 0, 1, 7, 2, 5]
+
+
+def test_a_loop_without_end_meets_the_time_limit():
+    @triton.jit
+    def kernel(flag):
+        while tl.load(flag) == 0:
+            pass
+
+    assert [finding.kind for finding in run(kernel, seconds=0.05, flag=integers(0))] == ["limit"]
+
+
+def test_float8_rounds_to_its_own_values():
+    @triton.jit
+    def kernel(x):
+        i = tl.arange(0, 4)
+        tl.store(x + i, tl.load(x + i).to(tl.float8e5).to(tl.float32))
+
+    x = np.array([0.3, -1.1, 100, 3e-5], np.float32)
+    expected = x.astype(ml_dtypes.float8_e5m2).astype(np.float32)
+    assert not run(kernel, x=x)
+    assert x.tolist() == expected.tolist()
+
+
+def test_a_cast_saturates_if_it_is_told_to():
+    @triton.jit
+    def kernel(x, wrapped, clamped):
+        i = tl.arange(0, 4)
+        tl.store(wrapped + i, tl.load(x + i).to(tl.int16))
+        tl.store(clamped + i, tl.cast(tl.load(x + i), tl.int16, overflow_mode="saturate"))
+
+    wrapped, clamped = np.zeros((2, 4), np.int16)
+    assert not run(kernel, x=integers(5, 65537, -40000, 32768), wrapped=wrapped, clamped=clamped)
+    assert (wrapped.tolist(), clamped.tolist()) == ([5, 1, 25536, -32768], [5, 32767, -32768, 32767])
+
+
+def test_raw_addresses_reach_only_the_tensors_that_are_offered():
+    @triton.jit
+    def kernel(table, out):
+        i = tl.arange(0, 2)
+        tl.store(out + i, tl.load(tl.load(table + i).to(tl.pointer_type(tl.int32))))
+
+    first, second, out = integers(1, 2), integers(3, 4), integers(0, 0)
+    arguments = {"table": np.array([first.ctypes.data + 4, second.ctypes.data]), "out": out}
+    program, given = program_of(kernel, arguments), launch((1, 1, 1), arguments).arguments
+    assert not execute(program, Launch((1, 1, 1), given, [Tensor.of("a", first), Tensor.of("b", second)])).findings
+    assert out.tolist() == [2, 3]
+    assert [finding.kind for finding in execute(program, Launch((1, 1, 1), given)).findings] == ["out-of-bounds"]
+
+
+def test_running_off_one_tensor_into_its_neighbour_is_out_of_bounds():
+    @triton.jit
+    def kernel(x, y):
+        tl.store(x + 2, tl.load(y))
+
+    x, y = np.arange(4, dtype=np.int32).reshape(2, 2)
+    (finding,) = run(kernel, x=x, y=y)
+    assert "writes element 2 of x" in finding.message
+
+
+def test_the_950s_gathers_and_scatter():
+    @triton.jit
+    def kernel(table, rows, embedded, gathered, scattered):
+        i = tl.arange(0, 2)
+        tile = i[:, None] * 2 + i[None, :]
+        chosen = tl.load(rows + i)
+        pieces = tl.index_select(table, chosen, 4, 2, (0, 0), (2, 2))
+        tl.store(embedded + tile, pieces)
+        tl.store(gathered + tile, gather_out_to_ub(table, tl.load(rows + tile), 4, 0, (2, 1), (2, 2), (0, 0)))
+        index_put(scattered, chosen, pieces, 0, (4, 2), (0, 0))
+
+    table, outputs = np.arange(1, 9, dtype=np.float32), np.zeros((3, 8), np.float32)
+    named = dict(zip(("embedded", "gathered", "scattered"), outputs, strict=True))
+    assert not run(kernel, table=table, rows=integers(2, 0, 3, 4), **named)
+    assert outputs.tolist() == [[5, 6, 1, 2, 0, 0, 0, 0], [5, 2, 7, 0, 0, 0, 0, 0], [1, 2, 0, 0, 5, 6, 0, 0]]
