@@ -16,7 +16,7 @@ _POLICY = (
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'"
 )
-_NOT_BUILT = "The browser app has not been built: run `make web`. /api/v1/openapi.json describes the API.\n"
+_NOT_BUILT = "The browser app has not been built: run `make install`. /api/v1/openapi.json describes the API.\n"
 
 
 class _PagePath(PathConvertor):

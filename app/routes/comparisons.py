@@ -39,7 +39,7 @@ def search_passes(
     text: Annotated[str, Query(min_length=1, max_length=500)],
     service: CurrentService,
 ) -> list[Occurrences]:
-    """The passes that change how often a text occurs in the IR. It appears in the first, and vanishes at a count of 0."""
+    """The passes that change how often a text occurs. It appears in the first, and vanishes at a count of 0."""
     return service.store.results.search(job_id, compilation, text)
 
 

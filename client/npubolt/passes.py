@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from npubolt.client import Client
 from npubolt.comparison import Change, Diff
 from npubolt.errors import BadInput
+from npubolt.links import job_id
 from npubolt.result import Pass
 from npubolt.terminal import Terminal
 from npubolt.wording import nearest
@@ -16,7 +17,7 @@ _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 def passes(client: Client, arguments: argparse.Namespace) -> int:
     terminal = Terminal()
-    job, compilation = _job_id(arguments.job), arguments.compilation
+    job, compilation = job_id(arguments.job), arguments.compilation
     listed = client.passes(job, compilation)
     if arguments.step is not None:
         terminal.output(client.dump(job, compilation, _find(listed, arguments.step).index).ir + "\n")
@@ -38,7 +39,7 @@ def passes(client: Client, arguments: argparse.Namespace) -> int:
 
 def diff(client: Client, arguments: argparse.Namespace) -> int:
     terminal = Terminal()
-    job, compilation, mask = _job_id(arguments.job), arguments.compilation, not arguments.exact
+    job, compilation, mask = job_id(arguments.job), arguments.compilation, not arguments.exact
     if arguments.other is None:
         if arguments.step is None:
             raise BadInput("Name a pass with --pass, or a second job to compare with.")
@@ -46,7 +47,7 @@ def diff(client: Client, arguments: argparse.Namespace) -> int:
         result = client.diff(job, compilation, entry.index, mask=mask)
         titles = f"before {entry.name}", f"after {entry.name} (pass {entry.index})"
     else:
-        other = _job_id(arguments.other)
+        other = job_id(arguments.other)
         if arguments.step is None:
             divergence = client.divergence(other, compilation, against=job)
             if divergence.first is None:
@@ -98,11 +99,6 @@ def _range(start: int, end: int) -> str:
 
 def _row(entry: Pass) -> str:
     return f"{entry.index:4}  {entry.stage:8} {entry.name:44}"
-
-
-def _job_id(text: str) -> str:
-    """From an id, or from the address of any of the job's pages."""
-    return text.rpartition("/jobs/")[2].partition("?")[0].partition("/")[0]
 
 
 def _find(listed: list[Pass], wanted: str) -> Pass:

@@ -1,0 +1,84 @@
+"""`npubolt passes` and `npubolt diff`, comparisons and the reproducer, on real compilations."""
+
+import io
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import httpx
+import pytest
+
+from npubolt import cli
+
+MODULE = Path(__file__).parents[2] / "examples" / "scale_and_shift.mlir"
+
+
+@pytest.fixture(scope="module")
+def job(client):
+    return client.submit(MODULE, compile_only=True, wait=120)
+
+
+@pytest.fixture
+def npubolt(service, monkeypatch, capsys):
+    monkeypatch.setenv("NPUBOLT_URL", service.url)
+    monkeypatch.setenv("NPUBOLT_TOKEN", service.token)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+
+    def npubolt(*words, code=0):
+        monkeypatch.setattr(sys, "argv", ["npubolt", *words])
+        with pytest.raises(SystemExit) as raised:
+            cli.main()
+        assert raised.value.code == code
+        return "".join(capsys.readouterr())
+
+    return npubolt
+
+
+def test_passes_are_listed_searched_and_printed(npubolt, client, job):
+    passes = client.passes(job.id)
+    assert len(npubolt("passes", job.url, "--all").splitlines()) == len(passes)
+    assert len(npubolt("passes", job.id).splitlines()) == sum(entry.changed for entry in passes)
+    found = npubolt("passes", job.id, "--find", "hivm.hir.vmul").splitlines()
+    assert "convert-hfusion-to-hivm" in found[0] and found[0].endswith("appears") and found[-1].endswith("vanishes")
+    assert npubolt("passes", job.id, "--pass", "0") == client.dump(job.id, 0, 0).ir + "\n"
+    assert "convert-hfusion-to-hivm" in npubolt("diff", job.id, "--pass", "convert-hfusion-to-hvm", code=2)
+
+
+def test_a_diff_has_the_lines_that_the_list_counts(npubolt, client, job):
+    entry = next(entry for entry in client.passes(job.id) if entry.name == "convert-hfusion-to-hivm")
+    signs = [line[0] for line in npubolt("diff", job.id, "--pass", entry.name).splitlines()[2:]]
+    assert (signs.count("+"), signs.count("-")) == (entry.added, entry.removed) != (0, 0)
+
+
+def test_two_jobs_part_where_an_option_takes_effect(npubolt, client, job):
+    other = client.submit(MODULE, compile_only=True, options={"block-dim": 8}, wait=120)
+    divergence = client.divergence(other.id, 0, against=job.id)
+    assert divergence.first > 0 and not divergence.same_inputs
+    assert npubolt("diff", job.id, other.id).startswith("The IR first differs at ")
+    assert npubolt("diff", job.id, job.id) == "The IR is the same after every pass.\n"
+    assert client.divergence(job.id, 0, against=job.id).same_inputs
+
+
+def test_the_reproducer_repeats_the_compilation(service, client, job, tmp_path):
+    headers = {"Authorization": f"Bearer {service.token}"}
+    answer = httpx.get(f"{service.url}/api/v1/jobs/{job.id}/reproducer", headers=headers, trust_env=False, timeout=60)
+    zipfile.ZipFile(io.BytesIO(answer.content)).extractall(tmp_path)
+    folder = tmp_path / f"npubolt-{job.id}" / "compilations" / "0"
+    path = f"{Path(sys.executable).parent}:{os.defpath}"
+    subprocess.run(["sh", "compile.sh"], cwd=folder, env={"PATH": path}, check=True)
+
+    def operations(name):
+        return [
+            line.split("@")[1].split("(")[0] for line in (folder / name).read_text().split("\n") if "call @" in line
+        ]
+
+    assert operations("module.hivm.opt.mlir") == operations("kernel.hivm.mlir") != []
+
+
+def test_pages_come_under_a_strict_policy_and_leave_the_api_its_errors(service):
+    with httpx.Client(base_url=service.url, trust_env=False, timeout=60) as http:
+        first, second = (http.get("/jobs/any/passes").headers["Content-Security-Policy"] for _ in range(2))
+        assert first != second and first.startswith("default-src 'none'") and "unsafe" not in first
+        assert http.get("/api/v1/nothing").json()["status"] == 404
