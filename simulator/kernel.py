@@ -2,16 +2,16 @@
 
 import ctypes
 import math
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from compiler.executable import RUN, TILE, Executable, Parameter
 from npubolt.result import Finding
-from simulator import loader, native
+from simulator import findings, loader, native
 from simulator.arguments import Arguments
 from simulator.launch import Buffer, Grid, Outcome, Value
+from simulator.trace import Traces
 
 MAX_PROGRAMS = 65535
 """The device's launch call takes the number of blocks in 16 bits."""
@@ -19,7 +19,6 @@ OUTPUT_LIMIT = 1 << 20
 """What a launch prints beyond this many bytes is dropped."""
 # From Huawei's description of NPU architecture 2201. The compiler gives the sizes of the other memories.
 _BIAS_TABLE_BYTES, _FIXPIPE_BUFFER_BYTES = 1024, 2048
-_SITE = re.compile(r"\{site (\d+)\}")
 
 # Loaded on import, so that sandboxes inherit them.
 native.core(None)
@@ -38,18 +37,29 @@ class Kernel:
             self._missing = str(error)
 
     def launch(
-        self, grid: Grid, arguments: Sequence[Value], *, threads: int = 1, reachable: Sequence[Buffer] = ()
+        self,
+        grid: Grid,
+        arguments: Sequence[Value],
+        *,
+        threads: int = 1,
+        reachable: Sequence[Buffer] = (),
+        checks: bool = False,
+        profile: bool = False,
     ) -> Outcome:
         """Runs the grid's programs on the caller's memory. The results do not depend on `threads`.
 
         `arguments` has a value for each of the executable's. `reachable` holds the other tensors to which the kernel
-        may find addresses in memory.
+        may find addresses in memory. Bounds and alignment are always checked; `checks` adds races, uninitialised data
+        and the pairing of flags. `profile` keeps the programs' traces.
         """
         started = time.perf_counter()
-        outcome = self._launch(grid, arguments, threads, reachable)
+        request = native.Request(threads=threads, checks=checks, profile=profile)
+        outcome = self._launch(request, grid, arguments, reachable)
         return replace(outcome, seconds=time.perf_counter() - started)
 
-    def _launch(self, grid: Grid, values: Sequence[Value], threads: int, reachable: Sequence[Buffer]) -> Outcome:
+    def _launch(
+        self, request: native.Request, grid: Grid, values: Sequence[Value], reachable: Sequence[Buffer]
+    ) -> Outcome:
         executable, programs = self.executable, math.prod(grid)
         if self._missing:
             return _refusal(Finding(kind="unsupported", message=f"The simulator has no instruction {self._missing}."))
@@ -62,22 +72,28 @@ class Kernel:
             tiling = native.Request(next(iter(self._code.values()))[TILE], programs=1, vector_cores=1, threads=1)
             if (outcome := self._run(tiling, (1, 1, 1), arguments, executable.tiling_parameters)).stopped:
                 return outcome
-        request = native.Request(
-            *(self._code[kind][RUN] if kind in self._code else None for kind in ("vector", "cube")),
-            programs=programs,
-            vector_cores=executable.vector_cores,
-            # Programs take a lock in their order, so more threads would only wait.
-            threads=1 if executable.locks else threads,
+        request.vector_entry, request.cube_entry = (
+            self._code[kind][RUN] if kind in self._code else None for kind in ("vector", "cube")
         )
-        return self._run(request, grid, arguments, executable.parameters)
+        request.programs, request.vector_cores = programs, executable.vector_cores
+        if executable.locks:
+            request.threads = 1  # programs take a lock in their order, so more would only wait
+        outcome = self._run(request, grid, arguments, executable.parameters)
+        return replace(outcome, findings=[*_short_float_scalars(executable), *outcome.findings])
 
     def _resident_programs(self) -> int:
         target = self.executable.target
         return target.cube_cores if "cube" in self.executable.objects else target.vector_cores
 
     def _run(self, request: native.Request, grid: Grid, arguments: Arguments, parameters: list[Parameter]) -> Outcome:
-        findings: list[Finding] = []
+        found: list[Finding] = []
+        fatal: list[Finding] = []
         printed: list[bytes] = []
+        traces: list[Traces] = []
+
+        def note(report: "ctypes._Pointer[native.Report]") -> None:
+            (fatal if report.contents.stops else found).append(findings.finding(report.contents, self.executable.sites))
+
         target, regions = self.executable.target, arguments.memory.table()
         request.arguments = arguments.words(parameters)
         request.regions, request.region_count = regions, len(regions)
@@ -88,22 +104,28 @@ class Kernel:
             *(target.ub_bytes, _FIXPIPE_BUFFER_BYTES),
         )
         request.output_limit = OUTPUT_LIMIT
-        request.report = native.Report(lambda kind, site, message: findings.append(self._finding(kind, site, message)))
-        request.print = native.Print(lambda text, size: printed.append(ctypes.string_at(text, size)))
+        request.report = native.OnReport(note)
+        request.traced = native.OnTraced(lambda profile: traces.append(Traces.copy(profile.contents, regions)))
+        request.print = native.OnPrint(lambda text, size: printed.append(ctypes.string_at(text, size)))
         self._core.npubolt_launch(request)
         written = arguments.positions({index for index, region in enumerate(regions) if region.written})
-        return Outcome(findings, bool(findings), _output(b"".join(printed)), written, 0)
+        output = _output(b"".join(printed))
+        return Outcome(findings.fold(found) + fatal, bool(fatal), output, written, traces=next(iter(traces), None))
 
-    def _finding(self, kind: bytes, site: int, message: bytes) -> Finding:
-        def describe(match: re.Match[str]) -> str:
-            other = self.executable.sites[int(match[1])]
-            return f"{other.stack[0].file}:{other.stack[0].line}" if other.stack else other.operation
 
-        text = message.decode(errors="replace")
-        # An assertion's message is the user's own text.
-        text = text if kind == b"assert" else _SITE.sub(describe, text)
-        place = self.executable.sites[site].stack[:1]
-        return Finding.model_validate({"kind": kind.decode(), "message": text, **(dict(place[0]) if place else {})})
+def _short_float_scalars(executable: Executable) -> list[Finding]:
+    return [
+        Finding(
+            kind="bad-launch",
+            severity="warning",
+            origin="compiler",
+            message=f"Argument {position} is a {parameter.dtype} scalar. triton-ascend's launcher is reported to pass "
+            "those as float32, which the kernel then misreads; here it arrives intact. Pass a float32 and convert it "
+            "in the kernel.",
+        )
+        for position, parameter in enumerate(executable.arguments)
+        if parameter.shape is None and parameter.dtype in ("float16", "bfloat16")
+    ]
 
 
 def _output(printed: bytes) -> str:
@@ -116,7 +138,7 @@ def _output(printed: bytes) -> str:
 
 
 def _refusal(finding: Finding) -> Outcome:
-    return Outcome([finding], True, "", frozenset(), 0)
+    return Outcome([finding], True, "", frozenset())
 
 
 def _grid_limit(grid: Grid) -> Finding:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from npubolt.result import Finding
+from simulator.trace import Traces
 
 
 @dataclass(frozen=True)
@@ -33,4 +34,6 @@ class Outcome:
     """What the kernel printed."""
     written: frozenset[int]
     """The positions of the arguments that the kernel wrote to."""
-    seconds: float
+    seconds: float = 0
+    traces: Traces | None = None
+    """If the launch was profiled and ran to its end."""

@@ -16,9 +16,6 @@ _VARIANTS = {
     "portable": set(),
 }
 
-Report = ctypes.CFUNCTYPE(None, c_char_p, c_uint32, c_char_p)
-Print = ctypes.CFUNCTYPE(None, c_void_p, c_uint64)
-
 
 class Role(IntEnum):
     TENSOR = 0
@@ -36,7 +33,37 @@ class Region(ctypes.Structure):
         ("storage", c_uint32),
         ("role", c_uint32),
         ("written", c_uint32),
+        ("bytes", c_uint64 * 2),
+        ("spans", c_uint64 * 2 * 2),
     )
+
+
+class Report(ctypes.Structure):
+    _fields_ = (
+        ("rule", c_char_p),
+        ("message", c_char_p),
+        ("site", c_uint32),
+        ("other_site", c_uint32),
+        ("program", c_uint32),
+        ("stops", c_uint32),
+        ("step", c_uint64),
+        ("count", c_uint64),
+    )
+
+
+class Profile(ctypes.Structure):
+    _fields_ = (
+        ("events", c_void_p),
+        ("starts", c_void_p),
+        ("traces", c_uint64),
+        ("programs", c_void_p),
+        ("program_count", c_uint64),
+    )
+
+
+OnReport = ctypes.CFUNCTYPE(None, POINTER(Report))
+OnTraced = ctypes.CFUNCTYPE(None, POINTER(Profile))
+OnPrint = ctypes.CFUNCTYPE(None, c_void_p, c_uint64)
 
 
 class Request(ctypes.Structure):
@@ -51,10 +78,13 @@ class Request(ctypes.Structure):
         ("vector_cores", c_uint32),
         ("threads", c_uint32),
         ("grid", c_uint32 * 3),
+        ("checks", c_uint32),
+        ("profile", c_uint32),
         ("capacity", c_uint64 * 8),
         ("output_limit", c_uint64),
-        ("report", Report),
-        ("print", Print),
+        ("report", OnReport),
+        ("traced", OnTraced),
+        ("print", OnPrint),
     )
 
 
@@ -71,4 +101,6 @@ def core(variant: str | None = None) -> ctypes.CDLL:
     library.npubolt_launch.restype = None
     library.npubolt_intrinsic.argtypes = [c_char_p]
     library.npubolt_intrinsic.restype = c_void_p
+    library.npubolt_intrinsic_name.argtypes = [c_uint32]
+    library.npubolt_intrinsic_name.restype = c_char_p
     return library

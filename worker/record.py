@@ -44,6 +44,10 @@ class Record:
     def report(self, item: Finding | Launch | TestResult) -> None:
         """For what the job sandbox says. Past the caps an item still decides the status, but is not kept."""
         self._check(item)
+        if isinstance(item, Finding):
+            # What the simulator found comes right after its launch.
+            follows_launch = item.program is not None and 0 < self._kept[Launch] == self._seen[Launch]
+            item.launch = self._kept[Launch] - 1 if follows_launch else None
         before = self._status
         self._judge(item)
         kind, item = type(item), self._tidy(item)

@@ -72,6 +72,10 @@ class JobSettings(_Strict):
     env: dict[str, str] = {}
     compile_only: bool = False
     no_cache: bool = False
+    checks: bool = True
+    """Look for races, uninitialised data and unpaired flags. Bounds and alignment are checked regardless."""
+    profile: bool = True
+    """Estimate each launch's time on the chip."""
     ignore: list[str] = []
     """Kinds of finding that do not fail the job."""
     launch: LaunchDescription | None = None

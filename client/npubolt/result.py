@@ -18,6 +18,7 @@ FindingKind = Literal[
     "grid-limit",
     "out-of-bounds",
     "misaligned",
+    "overlap",
     "uninitialized",
     "race",
     "deadlock",

@@ -10,6 +10,8 @@ from compiler.executable import IMPORT_PREFIX
 
 CORE = "ptr %core"
 FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
+LIKELY = '!prof !{!"branch_weights", i32 2000, i32 1}'
+"""Marks a branch that nearly always goes to its first label."""
 _OPERANDS = 5
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from compiler.backend.abi import Code
+from compiler.backend.abi import LIKELY, Code
 from compiler.backend.errors import Unsupported
 from compiler.backend.library import Library
+from compiler.backend.origins import DEFINED, Origins
 from compiler.executable import Site
 from compiler.ir import syntax
 from compiler.ir.nodes import Block, Operation, Value
@@ -78,6 +79,8 @@ class Function(Code):
         super().__init__()
         self.unit = unit
         self.result_type = "void"
+        self.origins = Origins(self)
+        self._loads = any(child.name == "memref.load" for child in operation.children())
         self._operation = operation
         self._blocks = {block.label: block for block in operation.regions[0]}
         self._parts: dict[str, Parts] = {}
@@ -104,13 +107,27 @@ class Function(Code):
     def mark_site(self, operation: Operation) -> None:
         """From here on, the simulator attributes what happens to this operation."""
         name = syntax.symbol(operation.attributes["callee"]) if operation.name == "func.call" else operation.name
-        self.statement(f"store i64 {len(self.unit.sites)}, ptr %core")
-        self.unit.sites.append(Site(operation=name, stack=self.unit.locations.stack(operation.location)))
+        self.statement(f"store i64 {self.origins.site_word(len(self.unit.sites), operation)}, ptr %core")
+        stack = self.unit.locations.stack(operation.location)
+        self.unit.sites.append(Site(operation=name, stack=stack, location=operation.location))
+
+    def check_condition(self, operation: Operation) -> None:
+        """Tells the simulator if the operation branches on uninitialised data."""
+        if (origin := self.origins.of(operation.operands[0])) == DEFINED:
+            return
+        undefined, done = self.name(), self.name()
+        self.statement(f"br i1 {self.value(f'icmp eq i8 {origin}, 0')}, label {done}, label {undefined}, {LIKELY}")
+        self.label(undefined)
+        self.mark_site(operation)
+        self.intrinsic("BRANCH.UNDEFINED", self.resize(origin, "i8", "i64"))
+        self.statement(f"br label {done}")
+        self.label(done)
 
     def jump(self, edge: str, target: str, arguments: list[Value]) -> None:
         """Starts the block `edge`, which only passes arguments to `target`."""
         self.label(edge)
-        self._edges[target].append((edge, [part for argument in arguments for part in self.parts(argument)]))
+        parts = [part for argument in arguments for part in self.parts(argument)]
+        self._edges[target].append((edge, parts + [self.origins.of(value) for value in arguments if self._loads]))
         self.statement(f"br label %{target[1:]}")
 
     def lower(self, name: str) -> str:
@@ -120,7 +137,7 @@ class Function(Code):
         phis = []
         for block in others:
             self.label(block.label)
-            phis.append((len(self.lines), block.label, self._bind(block.arguments)))
+            phis.append((len(self.lines), block.label, self._bind(block.arguments) + self._bind_origins(block.arguments)))
             self._lower_block(block)
         for position, label, parts in reversed(phis):
             self.lines[position:position] = [
@@ -147,6 +164,13 @@ class Function(Code):
             self._parts[argument.name] = [self.name() for _ in part_types(argument.type)]
         return [pair for value in arguments for pair in zip(part_types(value.type), self.parts(value), strict=True)]
 
+    def _bind_origins(self, arguments: list[Value]) -> list[tuple[str, str]]:
+        if not self._loads:
+            return []
+        for argument in arguments:
+            self.origins.set(argument, self.name())
+        return [("i8", self.origins.of(argument)) for argument in arguments]
+
     def _lower_block(self, block: Block) -> None:
         for operation in block.operations:
             try:
@@ -160,3 +184,6 @@ class Function(Code):
             parts = iter([lowered] if isinstance(lowered, str) else lowered)
             for result in operation.results:
                 self._parts[result.name] = [next(parts) for _ in part_types(result.type)]
+            if self._loads:
+                scalars = (value for value in operation.operands if not isinstance(value.type, MemRef))
+                self.origins.derive(operation, {value.name: self.typed(value) for value in scalars})

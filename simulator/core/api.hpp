@@ -10,6 +10,17 @@ using Entry = void (*)(Core*, const u64* arguments);
 
 enum class Role : u32 { Tensor, Workspace, Locks };
 
+// How much of a region a launch read or wrote, and between which of the host's addresses.
+struct Traffic {
+  u64 bytes[2] = {};  // read, then written
+  Hull span[2];
+
+  void add(Use use, const Hull& hull, u64 count) {
+    bytes[use != Use::Read] += count;
+    span[use != Use::Read].cover(hull);
+  }
+};
+
 // A piece of GM that the kernel may touch: one tensor, with all the storage that it is a view of.
 struct Region {
   const char* name;
@@ -19,7 +30,54 @@ struct Region {
   u32 element_bytes;
   u32 storage;  // regions that overlap have the same number, and the numbers are dense
   Role role;
-  u32 written;  // set by the launch
+  u32 written;      // set by the launch
+  Traffic traffic;  // set by a profiled launch
+};
+
+struct Report {
+  const char* rule;
+  const char* message;
+  u32 site, other_site, program;
+  u32 stops;
+  u64 step, count;
+};
+
+// simulator/trace.py says what each field of an event means for each type.
+enum class EventType : u8 {
+  OnChip,
+  ReadGM,
+  WriteGM,
+  UpdateGM,
+  LoadUB,
+  StoreUB,
+  LoadGM,
+  StoreGM,
+  Set,
+  Wait,
+  Barrier,
+  Follow,
+  CrossSet,
+  CrossWait
+};
+
+struct Event {
+  u32 site = 0, count = 0, read_bytes = 0, written_bytes = 0, active_bytes = 0, calls = 0;
+  u16 instruction = 0, region = 0;
+  EventType type = EventType::OnChip;
+  u8 core = 0, pipe = 0, detail = 0;
+};
+
+struct TracedProgram {
+  u32 program, trace;
+  u64 length;  // how many events it had; if its trace has another number, that only stands in for it
+};
+
+struct Profile {
+  const Event* events;
+  const u64* starts;  // of each trace, and then their end
+  u64 traces;
+  const TracedProgram* programs;
+  u64 program_count;
 };
 
 struct Request {
@@ -33,9 +91,11 @@ struct Request {
   u32 vector_cores;       // for each program
   u32 threads;
   u32 grid[3];
+  u32 checks, profile;    // whether the sanitizer runs, and whether programs are traced
   u64 capacity[kSpaces];
   u64 output_limit;
-  void (*report)(const char* kind, u32 site, const char* message);
+  void (*report)(const Report*);
+  void (*traced)(const Profile*);
   void (*print)(const char* text, u64 bytes);
 };
 
@@ -45,4 +105,6 @@ extern "C" {
 [[gnu::visibility("default")]] void npubolt_launch(const npu::Request* request);
 // What compiled code calls for the intrinsic of this name, or null.
 [[gnu::visibility("default")]] const void* npubolt_intrinsic(const char* name);
+// Of the intrinsic that events call by this number, or null.
+[[gnu::visibility("default")]] const char* npubolt_intrinsic_name(npu::u32 number);
 }

@@ -18,6 +18,8 @@ void update(Atomic::Operation operation, u8* to, const u8* from, u64 bytes) {
 
 i64 floor_div(i64 value, i64 unit) { return value / unit - (value % unit < 0); }
 
+i64 element_at(const Region& region, u64 address) { return floor_div(i64(address - region.address), region.element_bytes); }
+
 std::string elements(i64 count) { return format("%ld element%s", count, count == 1 ? "" : "s"); }
 
 }  // namespace
@@ -50,17 +52,26 @@ Place locate_untagged(const Request& request, u64 address) {
   return {nullptr, address};
 }
 
+std::string describe_elements(const Region& region, const Hull& bytes) {
+  const i64 first = element_at(region, bytes.begin), last = element_at(region, bytes.end - 1);
+  if (region.role != Role::Tensor) return format("bytes %lu to %lu of %s", bytes.begin - region.address, bytes.end - 1 - region.address, region.name);
+  return first == last ? format("%s[%ld]", region.name, first) : format("%s[%ld:%ld]", region.name, first, last + 1);
+}
+
 std::string describe_overrun(const Place& place, u64 bytes, const char* verb) {
   if (!place.region) return format("%s %lu bytes at address %#lx, which lies in no tensor", verb, bytes, place.host);
   const Region& region = *place.region;
-  const auto index = [&](u64 address) { return floor_div(i64(address - region.address), region.element_bytes); };
-  const i64 first = index(place.host), last = index(place.host + bytes - 1);
-  const i64 begin = index(region.storage_address), end = index(region.storage_address + region.storage_bytes);
-  const std::string range = first == last ? format("%ld", first) : format("%ld:%ld", first, last + 1);
+  const u64 storage_end = region.storage_address + region.storage_bytes;
+  const i64 before = region.storage_address - place.host, past = place.host + bytes - storage_end;
   const std::string excess =
-      first < begin ? elements(begin - first) + " before the start" : elements(last + 1 - end) + " past the end";
-  return format("%s %s[%s], %s of its memory, which holds %s", verb, region.name, range.c_str(), excess.c_str(),
-                begin ? format("%s[%ld:%ld]", region.name, begin, end).c_str() : elements(end).c_str());
+      before > 0 ? format("%ld bytes before the start", before) : format("%ld bytes past the end", past);
+  const i64 count = region.storage_bytes / region.element_bytes;
+  const std::string memory =
+      region.address == region.storage_address
+          ? format("%s (%s of %u bytes)", region.name, elements(count).c_str(), region.element_bytes)
+          : "the memory that it is a view of, " + describe_elements(region, {region.storage_address, storage_end});
+  return format("%s %s, %s of %s", verb, describe_elements(region, {place.host, place.host + bytes}).c_str(),
+                excess.c_str(), memory.c_str());
 }
 
 }  // namespace npu

@@ -40,6 +40,8 @@ inline Place locate(const Request& request, u64 address) {
   return locate_untagged(request, address);
 }
 
+// As "out[3:8]".
+std::string describe_elements(const Region& region, const Hull& bytes);
 // Says how an access of `bytes` bytes leaves its tensor, counting in that tensor's elements.
 std::string describe_overrun(const Place& place, u64 bytes, const char* verb);
 

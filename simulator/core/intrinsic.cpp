@@ -16,15 +16,26 @@ bool define_all() {
   return true;
 }
 
+const std::vector<const Intrinsic*>& all() {
+  [[maybe_unused]] static const bool defined = define_all();
+  return table;
+}
+
 }  // namespace
 
-void add_intrinsic(const Intrinsic* intrinsic) { table.push_back(intrinsic); }
+void add_intrinsic(Intrinsic* intrinsic) {
+  intrinsic->number = table.size();
+  table.push_back(intrinsic);
+}
 
 }  // namespace npu
 
 const void* npubolt_intrinsic(const char* name) {
-  [[maybe_unused]] static const bool defined = npu::define_all();
-  for (const npu::Intrinsic* intrinsic : npu::table)
+  for (const npu::Intrinsic* intrinsic : npu::all())
     if (intrinsic->name == name) return intrinsic;
   return nullptr;
+}
+
+const char* npubolt_intrinsic_name(npu::u32 number) {
+  return number < npu::all().size() ? npu::all()[number]->name.c_str() : nullptr;
 }

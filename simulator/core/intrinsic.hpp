@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "core.hpp"
+#include "watch/watch.hpp"
 
 namespace npu {
 
@@ -13,9 +13,15 @@ struct Intrinsic {
   u64 (*run)(Core&, const Intrinsic&, u64, u64, u64, u64, u64);  // first, since compiled code loads it
   std::string name;
   Pipe pipe;
+  u16 number = 0;
 };
 
-void add_intrinsic(const Intrinsic* intrinsic);
+// For messages.
+inline const char* actor(const Intrinsic& instruction) {
+  return instruction.pipe == Pipe::Scalar ? "a scalar access" : instruction.name.c_str();
+}
+
+void add_intrinsic(Intrinsic* intrinsic);
 
 // Calls `meaning` with as many of the operands as it takes.
 template <class Meaning, class... Operands>
@@ -30,17 +36,33 @@ u64 call_with_leading(const Meaning& meaning, Core& core, const u64* rest, Opera
   }
 }
 
-template <class Meaning>
-void define(std::string name, Pipe pipe, Meaning meaning) {
+template <bool is_scalar, class Meaning>
+void define_on(std::string name, Pipe pipe, Meaning meaning) {
   struct Defined : Intrinsic {
     Meaning meaning;
   };
   const auto run = [](Core& core, const Intrinsic& self, u64 a, u64 b, u64 c, u64 d, u64 e) {
     const u64 operands[] = {a, b, c, d, e};
     core.instruction = &self;
-    return call_with_leading(static_cast<const Defined&>(self).meaning, core, operands);
+    ++core.calls;
+    const bool watched = !is_scalar && core.watch && !core.shadowing;
+    if (watched) core.watch->issue(self, operands);
+    const u64 result = call_with_leading(static_cast<const Defined&>(self).meaning, core, operands);
+    if (watched) core.watch->retire();
+    return result;
   };
   add_intrinsic(new Defined{{run, std::move(name), pipe}, meaning});
+}
+
+template <class Meaning>
+void define(std::string name, Pipe pipe, Meaning meaning) {
+  define_on<false>(std::move(name), pipe, meaning);
+}
+
+// What the scalar unit does at once. If it matters to a Watch, it tells that itself.
+template <class Meaning>
+void define_scalar(std::string name, Meaning meaning) {
+  define_on<true>(std::move(name), Pipe::Scalar, meaning);
 }
 
 // One for each file of instructions/.

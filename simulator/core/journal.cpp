@@ -3,6 +3,14 @@
 #include <thread>
 
 namespace npu {
+namespace {
+
+void move_runs(u8* to, Step rows, const u8* from, u64 from_stride, u64 bytes, Atomic atomic) {
+  if (rows.stride == bytes && from_stride == bytes) return atomic.apply(to, from, bytes * rows.count);
+  for (u64 row = 0; row < rows.count; ++row) atomic.apply(to + row * rows.stride, from + row * from_stride, bytes);
+}
+
+}  // namespace
 
 void Journal::begin(u32 batch) {
   batch_ = batch;
@@ -22,7 +30,7 @@ bool Journal::lead() {
   if (leader == Turns::kClosed || read_stale_data()) return false;
   for (u64 position = 0; position < used_;) {
     const auto entry = load<Entry>(entries_.data() + position);
-    entry.apply(entries_.data() + position + kHeaderBytes, entry.bytes);
+    apply(entry, entries_.data() + position + kHeaderBytes, entry.touch.footprint.bytes);
     position += entry.size();
   }
   return leading_ = true;
@@ -47,27 +55,35 @@ void Journal::close() {
   turns_.leader.notify_all();
 }
 
-bool Journal::write(const Place& place, u64 bytes, Step rows, const u8* from, u64 from_stride, Atomic atomic) {
-  const Entry entry{reinterpret_cast<u8*>(place.host), bytes, rows, atomic};
+bool Journal::write(const Touch& touch, bool may_race, const u8* from, u64 from_stride, Atomic atomic) {
   // Each program has its own part of the workspace.
-  if (place.region->role != Role::Workspace) {
-    writes_[place.region->storage].cover({place.host, place.host + (rows.count - 1) * rows.stride + bytes});
-    if (!leading_ && !turn_changed() && used_ + entry.size() <= capacity_) {
-      u8* const kept = entries_.data() + used_;
-      store(kept, 0, entry);
-      Entry{kept + kHeaderBytes, bytes, {rows.count, bytes}, {}}.apply(from, from_stride);
-      used_ += entry.size();
-      return true;
-    }
-    if (!lead()) return false;
+  if (touch.region->role == Role::Workspace) {
+    apply({touch, false, atomic}, from, from_stride);
+    return true;
   }
-  entry.apply(from, from_stride);
+  writes_[touch.region->storage].cover(touch.footprint.hull());
+  return enter({touch, may_race && touch.region->role == Role::Tensor, atomic}, from, from_stride);
+}
+
+bool Journal::enter(const Entry& entry, const u8* from, u64 from_stride) {
+  if (!leading_ && !turn_changed() && used_ + entry.size() <= capacity_) {
+    const Footprint& footprint = entry.touch.footprint;
+    u8* const kept = entries_.data() + used_;
+    store(kept, 0, entry);
+    if (from) move_runs(kept + kHeaderBytes, {footprint.runs(), footprint.bytes}, from, from_stride, footprint.bytes, {});
+    used_ += entry.size();
+    return true;
+  }
+  if (!lead()) return false;
+  apply(entry, from, from_stride);
   return true;
 }
 
-void Journal::Entry::apply(const u8* from, u64 from_stride) const {
-  if (rows.stride == bytes && from_stride == bytes) return atomic.apply(to, from, bytes * rows.count);
-  for (u64 row = 0; row < rows.count; ++row) atomic.apply(to + row * rows.stride, from + row * from_stride, bytes);
+void Journal::apply(const Entry& entry, const u8* from, u64 from_stride) {
+  const Footprint& footprint = entry.touch.footprint;
+  if (owners_ && entry.may_race) owners_->show(entry.touch, from, from_stride);
+  if (entry.touch.use != Use::Read)
+    move_runs(reinterpret_cast<u8*>(footprint.address), footprint.inner, from, from_stride, footprint.bytes, entry.atomic);
 }
 
 }  // namespace npu

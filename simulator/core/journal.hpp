@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "fiber.hpp"
-#include "global_memory.hpp"
+#include "watch/owners.hpp"
 
 namespace npu {
 
@@ -26,7 +26,8 @@ struct Turns {
 
 class Journal {
  public:
-  Journal(Turns& turns, u64 capacity) : turns_(turns), entries_(capacity), capacity_(capacity) {}
+  // `owners` is shown the accesses to tensors as they take effect, and may be null.
+  Journal(Turns& turns, Owners* owners, u64 capacity) : turns_(turns), owners_(owners), entries_(capacity), capacity_(capacity) {}
 
   void begin(u32 batch);
   // Waits for the batch's turn. False if its work so far is void: it read stale data, or the launch is closed.
@@ -35,6 +36,7 @@ class Journal {
   void end();
   // Voids all later batches. The caller leads.
   void close();
+  bool leading() const { return leading_; }
   bool closed() const { return !leading_ && turns_.leader.load() == Turns::kClosed; }
 
   // False if the batch's work is void.
@@ -46,25 +48,33 @@ class Journal {
     return true;
   }
 
-  // Stores `rows` runs of `bytes` bytes, which lie `from_stride` apart. False if the batch's work is void.
-  [[nodiscard]] bool write(const Place& place, u64 bytes, Step rows, const u8* from, u64 from_stride, Atomic atomic);
+  bool wants_reads(const Region& region) const {
+    return owners_ && region.role == Role::Tensor && !owners_->ignores_reads(region.storage);
+  }
+  // Shows the owners a read. False if the batch's work is void.
+  [[nodiscard]] bool show(const Touch& touch) { return enter({touch, true, {}}, nullptr, 0); }
+  // Stores runs that lie `from_stride` apart. False if the batch's work is void.
+  [[nodiscard]] bool write(const Touch& touch, bool may_race, const u8* from, u64 from_stride, Atomic atomic);
 
  private:
   struct Entry {
-    u8* to;
-    u64 bytes;
-    Step rows;
+    Touch touch;
+    bool may_race;
     Atomic atomic;
 
-    u64 size() const { return round_up(kHeaderBytes + bytes * rows.count, 16); }
-    void apply(const u8* from, u64 from_stride) const;
+    u64 size() const {
+      return round_up(kHeaderBytes + (touch.use == Use::Read ? 0 : touch.footprint.bytes * touch.footprint.runs()), 16);
+    }
   };
   static constexpr u64 kHeaderBytes = round_up(sizeof(Entry), 16);
 
+  bool enter(const Entry& entry, const u8* from, u64 from_stride);
+  void apply(const Entry& entry, const u8* from, u64 from_stride);
   bool turn_changed() const { return turns_.leader.load(std::memory_order_relaxed) >= batch_; }
   bool read_stale_data() const;
 
   Turns& turns_;
+  Owners* const owners_;
   Pages entries_;
   u64 capacity_, used_ = 0;
   u32 batch_ = 0, leader_at_start_ = 0;

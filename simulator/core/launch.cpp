@@ -17,9 +17,11 @@ class Launch {
         // Short batches keep journals in the cache and threads evenly loaded.
         batch_size_(threads_ == 1 ? request.programs : std::clamp(request.programs / (16 * threads_), 1u, 16u)),
         batches_(ceil_div(request.programs, batch_size_)),
-        turns_(batches_, count_storages(request)) {}
+        turns_(batches_, count_storages(request)),
+        owners_(request, turns_.storages, findings_) {}
 
   void run() {
+    for (u32 index = 0; index < request_.region_count; ++index) request_.regions[index].traffic = {};
     {
       std::vector<std::jthread> helpers;
       try {
@@ -33,7 +35,10 @@ class Launch {
       for (u32 index = 0; index < request_.region_count && !batch.empty(); ++index)
         request_.regions[index].written |= !batch[request_.regions[index].storage].empty();
     if (!output_.empty()) request_.print(output_.data(), output_.size());
-    if (fault_) request_.report(fault_->kind, fault_->site, fault_->message.c_str());
+    for (const Finding& finding : findings_.in_order()) report(finding, false);
+    if (fault_) report(*fault_, true);
+    const Profile profile = traces_.profile();
+    if (request_.profile && !fault_) request_.traced(&profile);
   }
 
  private:
@@ -44,8 +49,22 @@ class Launch {
     return count;
   }
 
+  void report(const Finding& finding, bool stops) const {
+    const auto& [program, site, step] = finding.moment;
+    const Report report{finding.rule, finding.message.c_str(), site, finding.other_site, program, stops, step, finding.count};
+    request_.report(&report);
+  }
+
+  void gather(Runner& runner) {
+    if (output_.size() <= request_.output_limit) output_ += runner.output;
+    findings_.absorb(runner.findings);
+    for (u32 index = 0; index < runner.traffics.size(); ++index)
+      for (const Use use : {Use::Read, Use::Write})
+        request_.regions[index].traffic.add(use, runner.traffics[index].span[u8(use)], runner.traffics[index].bytes[u8(use)]);
+  }
+
   void work() {
-    Runner runner(request_, turns_, kJournalBytes / threads_);
+    Runner runner(request_, turns_, request_.checks ? &owners_ : nullptr, traces_, kJournalBytes / threads_);
     for (u32 batch; (batch = next_batch_++) < batches_;) {
       const u32 first = batch * batch_size_, last = std::min(first + batch_size_, request_.programs);
       // A batch is void only once its turn has come, so the second try leads from the start.
@@ -53,7 +72,7 @@ class Launch {
         runner.journal.begin(batch);
         if (runner.journal.closed()) return;
       } while (!runner.run(first, last));
-      if (output_.size() <= request_.output_limit) output_ += runner.output;
+      gather(runner);
       if (runner.fault) {
         fault_ = runner.fault;
         runner.journal.close();
@@ -68,7 +87,10 @@ class Launch {
   std::atomic<u32> next_batch_ = 0;
   // Only the leading thread touches these.
   std::string output_;
-  std::optional<Fault> fault_;
+  Findings findings_;
+  std::optional<Finding> fault_;
+  Owners owners_;
+  Traces traces_;
 };
 
 }  // namespace

@@ -27,11 +27,19 @@ void release_workspace(const Request& request, u32 program) {
 bool Runner::run(u32 first, u32 last) {
   fault.reset();
   output.clear();
+  findings.clear();
+  waiting_traces_.clear();
+  traffics.assign(request.profile ? request.region_count : 0, {});
   for (auto& program : running_) spare_.push_back(std::move(program));
   running_.clear();
   for (auto& by_kind : arrivals_)
     for (auto& barriers : by_kind) barriers.clear();
+  if (!run_programs(first, last)) return false;
+  all_traces_.absorb(waiting_traces_);
+  return true;
+}
 
+bool Runner::run_programs(u32 first, u32 last) {
   u64 idle_turns = 0;
   for (u32 next = first; next < last || !running_.empty();) {
     if (running_.empty()) start(next++);
@@ -59,6 +67,7 @@ bool Runner::run(u32 first, u32 last) {
 void Runner::start(u32 index) {
   if (spare_.empty()) {
     Program& program = *spare_.emplace_back(std::make_unique<Program>());
+    if (request.checks || request.profile) program.watched = std::make_unique<Watched>(request);
     if (request.cube_entry) program.cores.push_back(std::make_unique<Core>(*this, program, CoreKind::Cube, 0));
     for (u32 sub_block = 0; sub_block < request.vector_cores; ++sub_block)
       program.cores.push_back(std::make_unique<Core>(*this, program, CoreKind::Vector, sub_block));
@@ -66,7 +75,21 @@ void Runner::start(u32 index) {
   Program& program = *running_.emplace_back(std::move(spare_.back()));
   spare_.pop_back();
   program.index = index;
+  program.steps = program.barriers = 0;
+  program.locked = false;
+  if (program.watched) program.watched->reset(program.cores.size());
   for (auto& core : program.cores) core->reset();
+}
+
+void Runner::finish(Program& program) {
+  collect_output(program);
+  release_workspace(request, program.index);
+  if (!program.watched) return;
+  for (auto& core : program.cores) core->watch->finish();
+  if (!request.profile) return;
+  const Trace& trace = program.watched->trace;
+  if (journal.leading()) all_traces_.absorb(waiting_traces_);
+  (journal.leading() ? all_traces_ : waiting_traces_).add(program.index, trace.events.data(), trace.events.size(), trace.length);
 }
 
 bool Runner::advance() {
@@ -85,8 +108,7 @@ bool Runner::advance() {
       ++position;
       continue;
     }
-    collect_output(program);
-    release_workspace(request, program.index);
+    finish(program);
     spare_.push_back(std::move(*position));
     position = running_.erase(position);
   }
@@ -108,19 +130,19 @@ bool Runner::any_polling() const {
   return false;
 }
 
-Fault Runner::deadlock(bool more_programs) const {
+Finding Runner::deadlock(bool more_programs) const {
   constexpr u32 kListed = 4;
-  Fault found{"deadlock", 0, "The kernel hangs."};
+  Finding found{"deadlock", {}, 0, "The kernel hangs."};
   u32 waiting = 0;
   for (const auto& program : running_) {
     for (const auto& core : program->cores) {
       if (core->state == Core::State::Done || ++waiting > kListed) continue;
-      if (waiting == 1) found.site = static_cast<u32>(core->site);
+      if (waiting == 1) found.moment = core->moment();
       const std::string cause = core->state == Core::State::Polling
                                     ? format("keeps reading a word of %s that nothing changes",
                                              locate(request, core->polled_address).region->name)
                                     : format("waits for cross-core flag %lu", core->awaited_flag);
-      found.message += format(" %s %s at {site %lu}.", core->describe().c_str(), cause.c_str(), core->site);
+      found.message += format(" %s %s at {site %u}.", core->describe().c_str(), cause.c_str(), core->site);
     }
   }
   if (waiting > kListed) found.message += format(" %u more cores wait.", waiting - kListed);

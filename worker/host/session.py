@@ -74,7 +74,9 @@ class Session:
         in_test = finding.model_copy(update={"test": self.test})
         is_error = finding.severity == "error"
         self.failed |= is_error and finding.kind not in self.settings.ignore
-        key = (in_test if is_error else finding).model_dump_json()
+        # Later launches repeat a fault of the kernel with other programs and addresses.
+        particulars = {"message", "count", "program", "step"} if finding.program is not None else None
+        key = (in_test if is_error else finding).model_dump_json(exclude=particulars)
         with self._lock:
             if key not in self._reported:
                 self._reported.add(key)
@@ -132,7 +134,9 @@ class Session:
             self._conclude([compiled.unrunnable], stopped=True)
             return
         with self._lock:
-            outcome = program.kernel.launch(grid, arguments, threads=self.assignment.threads, reachable=reachable)
+            outcome = program.kernel.launch(
+                grid, arguments, threads=self.assignment.threads, reachable=reachable, checks=self.settings.checks
+            )
             sys.stdout.write(outcome.output)
             buffers = [arguments[position] for position in sorted(outcome.written)]
             written = [buffer.name for buffer in buffers if isinstance(buffer, Buffer)]

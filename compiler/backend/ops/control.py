@@ -20,6 +20,7 @@ def branch(function: Function, operation: Operation) -> None:
 @rules.lowers("cf.cond_br")
 def conditional_branch(function: Function, operation: Operation) -> None:
     (condition,), *arguments = operation.operand_groups()
+    function.check_condition(operation)
     edges = function.name(), function.name()
     function.statement(f"br {function.typed(condition)}, label {edges[0]}, label {edges[1]}")
     for edge, target, passed in zip(edges, operation.successors, arguments, strict=True):

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from compiler.backend.abi import Code, storage_bits
+from compiler.backend.abi import LIKELY, Code, storage_bits
 from compiler.backend.errors import Unsupported
 from compiler.backend.function import Function, Parts, Rules, scalar_type
+from compiler.backend.origins import DEFINED
 from compiler.ir import syntax
 from compiler.ir.nodes import Operation, Value
 from compiler.ir.types import MemRef
@@ -127,9 +128,11 @@ def _access(function: Function, operation: Operation, source: Value, indices: li
 
 def checked_access(function: Function, operation: Operation, form: str, address: str, stored: str | None) -> str:
     function.mark_site(operation)
-    return (
-        function.intrinsic(f"STORE.{form}", address, stored) if stored else function.intrinsic(f"LOAD.{form}", address)
-    )
+    if stored:
+        return function.intrinsic(f"STORE.{form}", address, stored)
+    word = function.intrinsic(f"LOAD.{form}", address)
+    function.origins.set(operation.results[0], function.origins.loaded())
+    return word
 
 
 def _access_ub(function: Function, operation: Operation, address: str, width: int, stored: str | None) -> str:
@@ -143,9 +146,7 @@ def _access_ub(function: Function, operation: Operation, address: str, width: in
     # Rotating makes a misaligned address a huge one.
     index = function.value(f"call i64 @llvm.fshr(i64 {address}, i64 {address}, i64 {shift})")
     inside = function.value(f"icmp ult i64 {index}, {function.value(f'lshr i64 {limit}, {shift}')}")
-    function.statement(
-        f'br i1 {inside}, label {direct}, label {checked}, !prof !{{!"branch_weights", i32 2000, i32 1}}'
-    )
+    function.statement(f"br i1 {inside}, label {direct}, label {checked}, {LIKELY}")
     function.label(checked)
     slowly = checked_access(function, operation, f"UB.b{width}", address, stored)
     function.statement(f"br label {done}")
@@ -156,4 +157,7 @@ def _access_ub(function: Function, operation: Operation, address: str, width: in
     quickly = stored or function.resize(function.value(f"load {word}, ptr {pointer}"), word, "i64")
     function.statement(f"br label {done}")
     function.label(done)
+    for result in operation.results:
+        origin = function.value(f"phi i8 [{DEFINED}, {direct}], [{function.origins.of(result)}, {checked}]")
+        function.origins.set(result, origin)
     return function.value(f"phi i64 [{quickly}, {direct}], [{slowly}, {checked}]")

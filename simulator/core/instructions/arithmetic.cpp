@@ -6,10 +6,11 @@
 namespace npu {
 namespace {
 
+template <Spread spread = Spread::Plain>
 void define_binary(const std::string& name, Kernel kernel, u64 element) {
   define(name, Pipe::Vector, [=](Core& core, u64 target, u64 left, u64 right, u64 word) {
     const BinaryForm form(target, left, right, word, element);
-    map_lanes(core, kernel, Lanes::masked(core.registers, form.repeats, element), form.target, &form.left, &form.right);
+    map_lanes(core, kernel, Lanes::masked(core.registers, form.repeats, element), form.target, &form.left, &form.right, 0, spread);
   });
 }
 
@@ -17,6 +18,7 @@ void define_binary(const std::string& name, Kernel kernel, u64 element) {
 void define_with_scalar(const std::string& name, Kernel kernel, u64 element) {
   define(name, Pipe::Vector, [=](Core& core, u64 target, u64 source, u64 scalar, u64 word) {
     const UnaryForm form(target, source, word, element, element);
+    if (core.watch && !core.shadowing) core.watch->take_scalar();
     map_lanes(core, kernel, Lanes::masked(core.registers, form.repeats, element), form.target, &form.source, nullptr,
               scalar);
   });
@@ -31,6 +33,7 @@ void define_fill(const std::string& type, u64 element) {
   const Kernel kernel = element == 2 ? fill_kernel<2> : fill_kernel<4>;
   define("MOVEV." + type, Pipe::Vector, [=](Core& core, u64 target, u64 scalar, u64 word) {
     const UnaryForm form(target, 0, word, element, element);
+    if (core.watch) core.watch->take_scalar();
     map_lanes(core, kernel, Lanes::masked(core.registers, form.repeats, element), form.target, nullptr, nullptr,
               scalar);
   });
@@ -124,8 +127,8 @@ void define_arithmetic() {
   define_unary("VRELU.s32", unary_kernel<i32, rectified>, 4);
 
   for (const std::string type : {"s16", "u16"}) {
-    define_binary("VAND." + type, binary_kernel<u16, both>, 2);
-    define_binary("VOR." + type, binary_kernel<u16, either>, 2);
+    define_binary<Spread::And>("VAND." + type, binary_kernel<u16, both>, 2);
+    define_binary<Spread::Or>("VOR." + type, binary_kernel<u16, either>, 2);
     define_unary("VNOT." + type, unary_kernel<u16, inverted>, 2);
   }
   define_shifts<i16>();

@@ -16,9 +16,16 @@ void compare_halves(u8* target, const u8* left, const u8* right, u64, u64 count)
                 [&](u64 start, float* results, u64 lanes) { std::memcpy(target + start, results, lanes); });
 }
 
+template <class Word>
+void either_is_set(u8* target, const u8* left, const u8* right, u64, u64 count) {
+  for (u64 lane = 0; lane < count; ++lane) target[lane] = (load<Word>(left, lane) | load<Word>(right, lane)) != 0;
+}
+
 // Without `right`, compares with the scalar. The mask does not apply, though a count does.
 void compare(Core& core, Kernel kernel, u64 repeats, u64 target, const Operand& left, const Operand* right,
              u64 scalar) {
+  if (core.shadowing) kernel = left.element == 2 ? either_is_set<u16> : either_is_set<u32>, scalar = 0;
+  if (core.watch && !core.shadowing && !right) core.watch->take_scalar();
   const Lanes lanes = Lanes::unmasked(core.registers, repeats, left.element);
   const u8* left_base = lanes.read(core, left);
   const u8* right_base = right ? lanes.read(core, *right) : nullptr;
@@ -92,10 +99,16 @@ void select(Core& core, u64 target, u64 left, u64 right, u64 word) {
           : core.read({Space::UB, mode == Mode::Scalar ? right : load<u32>(held), ceil_div(lanes.total(), 8)});
   u8* target_base = lanes.write(core, form.target);
   alignas(64) u8 scratch[3][kRepeatBytes];
-  if (mode == Mode::Scalar) fill(scratch[2], kRepeatBytes, load<Word>(held), sizeof(Word));
+  if (mode == Mode::Scalar) fill(scratch[2], kRepeatBytes, core.shadowing ? 0 : load<Word>(held), sizeof(Word));
+  const bool has_shadow_bits = core.shadowing && mode != Mode::Bits;
   for (u64 repeat = 0; repeat < lanes.repeats; ++repeat) {
     blend<Word>(scratch[0], lanes.gather(form.left, left_base, repeat, scratch[1]),
-                right_base ? lanes.gather(form.right, right_base, repeat, scratch[2]) : scratch[2], bits);
+                right_base ? lanes.gather(form.right, right_base, repeat, scratch[2]) : scratch[2], has_shadow_bits ? core.values(bits) : bits);
+    if (has_shadow_bits) {
+      // An undefined condition gives an undefined lane.
+      std::memset(scratch[1], 0xff, kRepeatBytes);
+      blend<Word>(scratch[0], scratch[1], scratch[0], bits);
+    }
     lanes.scatter(form.target, target_base, repeat, scratch[0]);
     if (mode != Mode::Bits) bits += lanes.per_repeat / 8;
   }

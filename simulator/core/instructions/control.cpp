@@ -6,11 +6,14 @@ namespace npu {
 namespace {
 
 void define_getter(const char* name, u64 Registers::* source) {
-  define(name, Pipe::Scalar, [=](Core& core) { return core.registers.*source; });
+  define_scalar(name, [=](Core& core) {
+    if (core.watch && source != &Registers::control) core.watch->read_result_register();
+    return core.registers.*source;
+  });
 }
 
 void define_setter(const char* name, u64 Registers::* target) {
-  define(name, Pipe::Scalar, [=](Core& core, u64 value) { core.registers.*target = value; });
+  define_scalar(name, [=](Core& core, u64 value) { core.registers.*target = value; });
 }
 
 void set_control(Core& core, u64 value) {
@@ -35,17 +38,17 @@ void define_control() {
   define_setter("SET.MOV.PAD.VAL", &Registers::pad_value);
   define_setter("SET.PADDING", &Registers::image_padding);
   define_setter("SET.ND.PARA", &Registers::nd_parameters);
-  define("SET.CTRL", Pipe::Scalar, set_control);
-  define("SET.FMATRIX", Pipe::Scalar, [](Core& core, u64 value) { core.registers.fmatrix[0] = value; });
-  define("SET.FMATRIX.B", Pipe::Scalar, [](Core& core, u64 value) { core.registers.fmatrix[1] = value; });
-  define("MOVEMASK", Pipe::Scalar, [](Core& core, u64 half, u64 bits) { core.registers.mask[half % 2] = bits; });
-  define("MOVEVA", Pipe::Scalar, set_addresses);
-  define("SBITSET0", Pipe::Scalar, [](Core&, u64 word, u64 bit) { return word & ~(u64{1} << bit % 64); });
-  define("SBITSET1", Pipe::Scalar, [](Core&, u64 word, u64 bit) { return word | u64{1} << bit % 64; });
-  define("GET.BLOCK.IDX", Pipe::Scalar, [](Core& core) { return core.program.index; });
-  define("GET.BLOCK.NUM", Pipe::Scalar, [](Core& core) { return core.runner.request.programs; });
-  define("GET.SUBBLOCKID", Pipe::Scalar, [](Core& core) { return core.sub_block; });
-  define("GET.SUBBLOCKDIM", Pipe::Scalar,
+  define_scalar("SET.CTRL", set_control);
+  define_scalar("SET.FMATRIX", [](Core& core, u64 value) { core.registers.fmatrix[0] = value; });
+  define_scalar("SET.FMATRIX.B", [](Core& core, u64 value) { core.registers.fmatrix[1] = value; });
+  define_scalar("MOVEMASK", [](Core& core, u64 half, u64 bits) { core.registers.mask[half % 2] = bits; });
+  define_scalar("MOVEVA", set_addresses);
+  define_scalar("SBITSET0", [](Core&, u64 word, u64 bit) { return word & ~(u64{1} << bit % 64); });
+  define_scalar("SBITSET1", [](Core&, u64 word, u64 bit) { return word | u64{1} << bit % 64; });
+  define_scalar("GET.BLOCK.IDX", [](Core& core) { return core.program.index; });
+  define_scalar("GET.BLOCK.NUM", [](Core& core) { return core.runner.request.programs; });
+  define_scalar("GET.SUBBLOCKID", [](Core& core) { return core.sub_block; });
+  define_scalar("GET.SUBBLOCKDIM",
          [](Core& core) { return core.kind == CoreKind::Cube ? 1 : core.runner.request.vector_cores; });
 }
 

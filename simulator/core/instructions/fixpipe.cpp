@@ -7,7 +7,7 @@ namespace {
 
 struct Transfer {
   u64 columns, rows, target_stride, source_stride, quantization, activation;
-  bool splits_channels, to_row_major;
+  bool has_unit_flag, splits_channels, to_row_major;
 
   Transfer(u64 shape, u64 mode)
       : columns(field(shape, 4, 12)),
@@ -16,6 +16,7 @@ struct Transfer {
         source_stride(field(mode, 0, 16) * 64),
         quantization(field(mode, 34, 5)),
         activation(field(mode, 39, 3)),
+        has_unit_flag(field(mode, 32, 2)),
         splits_channels(field(mode, 42, 1)),
         to_row_major(field(mode, 43, 1)) {}
 };
@@ -74,6 +75,7 @@ void move_result(Core& core, u64 target, u64 source, u64 shape, u64 mode) {
     core.fault("unsupported",
                "uses a fixpipe with a leaky ReLU or split channels, which the simulator does not model.");
   if (!transfer.columns || !transfer.rows) return;
+  if (core.watch && transfer.has_unit_flag) core.watch->follow(Pipe::Cube);
   const u64 batch = transfer.to_row_major ? core.registers.nd_parameters : 1;
   for (u64 matrix = 0; matrix < field(batch, 0, 16); ++matrix)
     move_matrix<From, To>(core, target + matrix * field(batch, 32, 16) * sizeof(To),

@@ -32,6 +32,11 @@ void for_each_footprint(const Lanes& lanes, const Operand& operand, Visit visit)
   }
 }
 
+void count_work(Core& core, const Lanes& lanes) {
+  if (core.watch && lanes.repeats)
+    core.watch->work(lanes.repeats, lanes.active_count() * kRepeatBytes >> std::countr_zero(std::bit_ceil(lanes.per_repeat)));
+}
+
 // Whether running straight through the arrays gives what running a repeat at a time would.
 bool streams(const Lanes& lanes, const Operand& target, const Operand* source) {
   if (!source) return true;
@@ -65,12 +70,14 @@ Lanes Lanes::masked(const Registers& registers, u64 repeat_field, u64 widest_ele
 }
 
 const u8* Lanes::read(Core& core, const Operand& operand) const {
+  count_work(core, *this);
   for_each_footprint(*this, operand,
                      [&](const Footprint& footprint, u64 alignment) { core.read(footprint, alignment); });
   return core.ub + operand.address;
 }
 
 u8* Lanes::write(Core& core, const Operand& operand) const {
+  count_work(core, *this);
   for_each_footprint(*this, operand,
                      [&](const Footprint& footprint, u64 alignment) { core.write(footprint, alignment); });
   return core.ub + operand.address;
@@ -99,10 +106,13 @@ void Lanes::scatter(const Operand& operand, u8* base, u64 repeat, const u8* valu
 }
 
 void map_lanes(Core& core, Kernel kernel, const Lanes& lanes, const Operand& target, const Operand* left,
-               const Operand* right, u64 scalar) {
+               const Operand* right, u64 scalar, Spread spread) {
+  if (core.shadowing) return spread_lanes(core, spread, lanes, target, left, right);
   const u8* left_base = left ? lanes.read(core, *left) : nullptr;
   const u8* right_base = right ? lanes.read(core, *right) : nullptr;
   u8* target_base = lanes.write(core, target);
+  for (const Operand* source : {left, right})
+    if (source && core.watch) check_overlap(core, lanes, target, *source);
   if (lanes.flat(target) && streams(lanes, target, left) && streams(lanes, target, right))
     return kernel(target_base, left_base, right_base, scalar, lanes.total());
   // A repeat reads all its lanes before it writes any.

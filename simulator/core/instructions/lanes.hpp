@@ -31,6 +31,9 @@ struct Lanes {
   bool active(u64 lane) const { return !has_holes || (mask[lane / 64] >> lane % 64 & 1); }
   // Meaningful if all operands are `flat`.
   u64 total() const { return repeats ? (repeats - 1) * per_repeat + last_span : 0; }
+  u64 active_count() const {
+    return has_holes ? repeats * (std::popcount(mask[0]) + std::popcount(mask[1])) : repeats ? (repeats - 1) * span + last_span : 0;
+  }
   // Whether the operand's active lanes are one unbroken array.
   bool flat(const Operand& operand) const {
     return !has_holes && (operand.block_stride == kBlock || span * operand.element <= kBlock) &&
@@ -73,9 +76,21 @@ struct BinaryForm {
 // An operation on arrays of `count` lanes. The target may be a source, but must not overlap one otherwise.
 using Kernel = void (*)(u8* target, const u8* left, const u8* right, u64 scalar, u64 count);
 
+// Which bits of a result are undefined if bits of a source are.
+enum class Spread {
+  Plain,  // the same bits; in a conversion, the lane
+  And,    // but not where the other source has a defined 0
+  Or      // or a defined 1
+};
+
 // Applies a kernel to the active lanes. Either source may be null.
 void map_lanes(Core& core, Kernel kernel, const Lanes& lanes, const Operand& target, const Operand* left,
-               const Operand* right, u64 scalar = 0);
+               const Operand* right, u64 scalar = 0, Spread spread = Spread::Plain);
+// The same on the shadow of memory.
+void spread_lanes(Core& core, Spread spread, const Lanes& lanes, const Operand& target, const Operand* left,
+                  const Operand* right);
+// Reports a source that the target overlaps within a repeat, unless they coincide.
+void check_overlap(Core& core, const Lanes& lanes, const Operand& target, const Operand& source);
 
 // Defines an instruction of the unary form whose lanes are independent.
 void define_unary(const std::string& name, Kernel kernel, u64 element);

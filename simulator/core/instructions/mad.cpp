@@ -18,12 +18,13 @@ using Accumulator = std::conditional_t<std::is_same_v<Wide<T>, float>, float, i3
 
 struct Product {
   u64 m, k, n;
-  bool k_in_sixteens, starts_from_bias, starts_from_zero;
+  bool has_unit_flag, k_in_sixteens, starts_from_bias, starts_from_zero;
 
   explicit Product(u64 word)
       : m(field(word, 0, 12)),
         k(field(word, 12, 12)),
         n(field(word, 24, 12)),
+        has_unit_flag(field(word, 55, 2)),
         k_in_sixteens(field(word, 58, 1)),
         starts_from_bias(field(word, 62, 1)),
         starts_from_zero(field(word, 63, 1)) {}
@@ -127,6 +128,8 @@ void multiply(Core& core, u64 c_address, u64 a_address, u64 b_address, u64 word)
   const u64 m_groups = ceil_div(product.m, 16), n_groups = ceil_div(product.n, 16), k_blocks = ceil_div(product.k, c0);
   const u64 a_stride = (product.k_in_sixteens ? round_up(product.k, 16) / c0 : k_blocks) * kFractal;
   const u64 b_stride = k_blocks * per_fractal, c_stride = m_groups * 16 * 64;
+  if (core.watch) core.watch->work(m_groups * n_groups * k_blocks, 0);
+  if (core.watch && product.has_unit_flag) core.watch->follow(Pipe::Fix);
   // A single row is a plain vector, not a row of fractals.
   const bool a_is_vector = product.m == 1;
   const u8* a =

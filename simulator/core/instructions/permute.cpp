@@ -58,8 +58,11 @@ void gather(Core& core, u64 target, u64 offset_list, u64 word) {
     alignas(64) u8 values[kRepeatBytes];
     for (u64 lane = 0; lane < lanes.span_of(repeat); ++lane) {
       if (!lanes.active(lane)) continue;
-      const u64 address = base + load<u32>(offsets, repeat * lanes.per_repeat + lane);
-      store(values, lane, load<Word>(core.read({Space::UB, address, sizeof(Word)}, sizeof(Word))));
+      const u8* offset = offsets + 4 * (repeat * lanes.per_repeat + lane);
+      if (core.shadowing && load<u32>(offset)) core.watch->undefined_address();
+      const Footprint source{Space::UB, base + load<u32>(core.shadowing ? core.values(offset) : offset), sizeof(Word)};
+      const bool reachable = core.holds(source) || core.admit(source, 1, Use::Read);
+      store(values, lane, reachable ? load<Word>(core.read(source, sizeof(Word))) : Word{});
     }
     lanes.scatter(out, to, repeat, values);
   }
@@ -77,6 +80,7 @@ void compact(Core& core, u64 target, u64 source, u64 pattern_address, u64 word) 
   const Step pattern_step{pattern ? 0 : repeats, field(word, 40, 8) * kBlock};
   const u8* from = Lanes{count, count ? repeats : 0, count, count}.read(core, in);
   const u8* patterns = core.read({Space::UB, pattern_address, ceil_div(count, 8), pattern_step});
+  if (core.shadowing && !pattern) patterns = core.values(patterns);
   const auto for_each_kept = [&](auto visit) {
     for (u64 repeat = 0; repeat < repeats; ++repeat)
       for (u64 lane = 0; lane < count; ++lane)

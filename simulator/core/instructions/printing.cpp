@@ -40,12 +40,12 @@ void trap(Core& core) {
 }  // namespace
 
 void define_printing() {
-  define("PRINTF", Pipe::Scalar, print);
-  define("TRAP", Pipe::Scalar, trap);
-  define("ASSERT", Pipe::Scalar, [](Core& core, u64 holds, u64 message) {
+  define_scalar("PRINTF", print);
+  define_scalar("TRAP", trap);
+  define_scalar("ASSERT", [](Core& core, u64 holds, u64 message) {
     if (!holds) core.fault("assert", format("fails an assertion: %s", reinterpret_cast<const char*>(message)));
   });
-  define("MISSING", Pipe::Scalar, [](Core& core, u64 function) {
+  define_scalar("MISSING", [](Core& core, u64 function) {
     core.fault("unsupported", format("reaches %s, which the vendor's operator library declares but does not define.",
                                      reinterpret_cast<const char*>(function)));
   });

@@ -7,22 +7,32 @@ namespace {
 // After this many reads of one word the core is taken to wait for it, and others get a turn.
 constexpr u64 kPollsPerTurn = 1024;
 
+// False if the address is in no memory.
+[[gnu::always_inline]] inline bool reach_ub(Core& core, u64 address, u64 bytes, Use use) {
+  const Footprint footprint{Space::UB, address, bytes};
+  if (!core.holds(footprint) || address % bytes) [[unlikely]]
+    if (!core.admit(footprint, bytes, use) || !core.holds(footprint)) return false;
+  if (core.watch) core.watch->scalar_ub(address, bytes, use);
+  return true;
+}
+
 template <class Word>
 void define_accesses() {
   constexpr u64 bytes = sizeof(Word);
   const std::string width = format(".b%lu", 8 * bytes);
-  define("LOAD.UB" + width, Pipe::Scalar,
-         [](Core& core, u64 address) { return load<Word>(core.read({Space::UB, address, bytes}, bytes)); });
-  define("STORE.UB" + width, Pipe::Scalar, [](Core& core, u64 address, u64 value) {
-    store(core.write({Space::UB, address, bytes}, bytes), 0, static_cast<Word>(value));
+  define_scalar("LOAD.UB" + width, [](Core& core, u64 address) {
+    return reach_ub(core, address, bytes, Use::Read) ? load<Word>(core.ub + address) : Word{};
   });
-  define("LOAD.GM" + width, Pipe::Scalar, [](Core& core, u64 address) {
+  define_scalar("STORE.UB" + width, [](Core& core, u64 address, u64 value) {
+    if (reach_ub(core, address, bytes, Use::Write)) store(core.ub + address, 0, static_cast<Word>(value));
+  });
+  define_scalar("LOAD.GM" + width, [](Core& core, u64 address) {
     const Word value = load<Word>(core.read_global({Space::GM, address, bytes}, bytes));
     core.polled_address = address;
     if (++core.polls % kPollsPerTurn == 0) core.pause(Core::State::Polling);
     return value;
   });
-  define("STORE.GM" + width, Pipe::Scalar, [](Core& core, u64 address, u64 value) {
+  define_scalar("STORE.GM" + width, [](Core& core, u64 address, u64 value) {
     const auto word = static_cast<Word>(value);
     core.write_global(address, bytes, {}, bytes, reinterpret_cast<const u8*>(&word), 0, {});
   });
@@ -35,6 +45,7 @@ void define_scalar_accesses() {
   define_accesses<u16>();
   define_accesses<u32>();
   define_accesses<u64>();
+  define_scalar("BRANCH.UNDEFINED", [](Core& core, u64 origin) { core.watch->branch_on(origin); });
 }
 
 }  // namespace npu

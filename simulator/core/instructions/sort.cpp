@@ -1,5 +1,7 @@
 // Sorting works on 8-byte proposals: a score in the low bytes and an index in the high four. The best comes first,
 // and equal scores keep their order.
+#include <numeric>
+
 #include "intrinsic.hpp"
 
 namespace npu {
@@ -26,9 +28,12 @@ void sort_groups(Core& core, u64 target, u64 score_list, u64 index_list, u64 wor
   u8* to = core.write({Space::UB, target, count * 8});
   for (u64 start = 0; start < count; start += group) {
     u64 proposals[group];
+    u8 ranking[group];
+    std::iota(ranking, ranking + group, 0);
+    const auto score = [&](u64 i) { return load<Word>(core.shadowing ? core.values(scores) : scores, start + i); };
+    std::stable_sort(ranking, ranking + group, [&](u8 a, u8 b) { return better<Word>(score(a), score(b)); });
     for (u64 i = 0; i < group; ++i)
-      proposals[i] = load<Word>(scores, start + i) | u64{load<u32>(indices, start + i)} << 32;
-    std::stable_sort(proposals, proposals + group, better<Word>);
+      proposals[i] = load<Word>(scores, start + ranking[i]) | u64{load<u32>(indices, start + ranking[i])} << 32;
     std::memcpy(to + start * 8, proposals, sizeof proposals);
   }
 }
@@ -47,12 +52,13 @@ void merge_lists(Core& core, u64 target, u64 addresses, u64 lengths, u64 word) {
   u8* to = core.write({Space::UB, target, total * 8, step});
   for (u64 repeat = 0; repeat < step.count; ++repeat) {
     u64 taken[4] = {};
-    const auto next = [&](int list) { return load<u64>(from[list] + repeat * step.stride, taken[list]); };
+    const auto head = [&](int list) { return from[list] + repeat * step.stride + 8 * taken[list]; };
+    const auto next = [&](int list) { return load<u64>(core.shadowing ? core.values(head(list)) : head(list)); };
     for (u64 position = 0; position < total; ++position) {
       int best = -1;
       for (int list = 0; list < 4; ++list)
         if (taken[list] < length[list] && (best < 0 || better<Word>(next(list), next(best)))) best = list;
-      store(to + repeat * step.stride, position, next(best));
+      store(to + repeat * step.stride, position, load<u64>(head(best)));
       ++taken[best];
     }
   }

@@ -15,7 +15,10 @@ u8& event(Core& core, u64 from, u64 to, u64 id) {
   return core.registers.events[from][to][id];
 }
 
-void set_event(Core& core, u64 from, u64 to, u64 id) { ++event(core, from, to, id); }
+void set_event(Core& core, u64 from, u64 to, u64 id) {
+  ++event(core, from, to, id);
+  if (core.watch) core.watch->set_event(Pipe(from), Pipe(to), id);
+}
 
 void wait_for_event(Core& core, u64 from, u64 to, u64 id) {
   u8& pending = event(core, from, to, id);
@@ -24,6 +27,7 @@ void wait_for_event(Core& core, u64 from, u64 to, u64 id) {
                                   "Put a set_flag with the same pipes and event before it.",
                                   name(Pipe(to)), id, name(Pipe(from))));
   --pending;
+  if (core.watch) core.watch->wait_for_event(Pipe(from), Pipe(to), id);
 }
 
 void check_flag(Core& core, u64 flag) {
@@ -47,10 +51,11 @@ u32 deliveries(const Core& core, u64 flag) {
   return within_program + core.runner.completed_barriers(core.kind, flag);
 }
 
-void set_cross_flag(Core& core, u64 /*pipe*/, u64 mode, u64 flag) {
+void set_cross_flag(Core& core, u64 pipe, u64 mode, u64 flag) {
   check_flag(core, flag);
   const u32 count = ++core.registers.cross_sets[mode][flag];
   if (SyncMode(mode) == SyncMode::AllPrograms) core.runner.arrive(core.kind, flag, count);
+  if (core.watch) core.watch->set_cross_flag(Pipe(pipe), SyncMode(mode), flag);
   ++core.runner.progress;
 }
 
@@ -59,6 +64,8 @@ void wait_for_cross_flag(Core& core, u64 /*pipe*/, u64 flag) {
   core.awaited_flag = flag;
   while (deliveries(core, flag) == core.registers.cross_waits[flag]) core.pause(Core::State::WaitingForFlag);
   ++core.registers.cross_waits[flag];
+  core.program.barriers += core.runner.completed_barriers(core.kind, flag) > 0;
+  if (core.watch) core.watch->wait_for_cross_flag(flag);
   ++core.runner.progress;
 }
 
@@ -66,14 +73,16 @@ void wait_for_cross_flag(Core& core, u64 /*pipe*/, u64 flag) {
 
 void define_synchronization() {
   for (const std::string form : {"IMM", "REG"}) {
-    define("SET.FLAG." + form, Pipe::Scalar, set_event);
-    define("WAIT.FLAG." + form, Pipe::Scalar, wait_for_event);
+    define_scalar("SET.FLAG." + form, set_event);
+    define_scalar("WAIT.FLAG." + form, wait_for_event);
   }
-  define("SET.CROSS.CORE", Pipe::Scalar, set_cross_flag);
-  define("WAIT.CROSS.CORE", Pipe::Scalar, wait_for_cross_flag);
+  define_scalar("SET.CROSS.CORE", set_cross_flag);
+  define_scalar("WAIT.CROSS.CORE", wait_for_cross_flag);
   // With instructions in program order and no data cache, these change no value.
-  define("BARRIER", Pipe::Scalar, [](Core&) {});
-  define("DCCI", Pipe::Scalar, [](Core&) {});
+  define_scalar("BARRIER", [](Core& core, u64 pipe) {
+    if (core.watch) core.watch->barrier(Pipe(pipe));
+  });
+  define_scalar("DCCI", [](Core&) {});
 }
 
 }  // namespace npu
