@@ -34,6 +34,7 @@ struct Hull {
 
   bool empty() const { return begin >= end; }
   bool meets(const Hull& other) const { return begin < other.end && other.begin < end; }
+  bool holds(u64 address, u64 bytes) const { return begin <= address && address + bytes <= end; }
   void cover(const Hull& other) {
     begin = std::min(begin, other.begin);
     end = std::max(end, other.end);

@@ -56,7 +56,7 @@ const u8* Core::read_within(const Place& place, const Footprint& footprint) {
   const auto* data = reinterpret_cast<const u8*>(place.host);
   if (!watch) return data;
   if (instruction->pipe == Pipe::Scalar) {
-    watch->scalar_global(place, footprint.bytes, Use::Read);
+    watch->load_global(place, footprint.bytes);
   } else {
     watch->read_global(place, footprint);
   }
@@ -83,7 +83,7 @@ void Core::write_global(u64 address, u64 bytes, Step rows, u64 alignment, const 
 void Core::write_within(const Place& place, const Footprint& footprint, const u8* from, u64 from_stride, Atomic mode) {
   if (shadowing) return watch->write_global_shadow(place, footprint, from, from_stride);
   const Use use = mode.type == Atomic::Type::Off ? Use::Write : Use::Atomic;
-  if (watch && instruction->pipe == Pipe::Scalar) watch->scalar_global(place, footprint.bytes, use);
+  if (watch && instruction->pipe == Pipe::Scalar) watch->store_global(place, footprint.bytes);
   if (watch && instruction->pipe != Pipe::Scalar) watch->write_global(place, footprint, use);
   const Touch touch{place.region, footprint.at(place.host), use, program.barriers, moment()};
   if (!runner.journal.write(touch, !program.locked, from, from_stride, mode)) stop();

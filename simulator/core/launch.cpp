@@ -58,7 +58,7 @@ class Launch {
   void gather(Runner& runner) {
     if (output_.size() <= request_.output_limit) output_ += runner.output;
     findings_.absorb(runner.findings);
-    for (u32 index = 0; index < runner.traffics.size(); ++index)
+    for (u32 index = 0; request_.profile && index < request_.region_count; ++index)
       for (const Use use : {Use::Read, Use::Write})
         request_.regions[index].traffic.add(use, runner.traffics[index].span[u8(use)], runner.traffics[index].bytes[u8(use)]);
   }

@@ -29,7 +29,7 @@ bool Runner::run(u32 first, u32 last) {
   output.clear();
   findings.clear();
   waiting_traces_.clear();
-  traffics.assign(request.profile ? request.region_count : 0, {});
+  if (request.profile) std::ranges::fill(traffics, Traffic{});
   for (auto& program : running_) spare_.push_back(std::move(program));
   running_.clear();
   for (auto& by_kind : arrivals_)

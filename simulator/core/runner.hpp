@@ -13,7 +13,7 @@ namespace npu {
 class Runner {
  public:
   Runner(const Request& its_request, Turns& turns, Owners* owners, Traces& all_traces, u64 journal_bytes)
-      : request(its_request), journal(turns, owners, journal_bytes), all_traces_(all_traces) {}
+      : request(its_request), journal(turns, owners, journal_bytes), traffics(request.region_count), all_traces_(all_traces) {}
 
   // Runs programs [first, last), or all from `first` on if they wait for later ones. False if the work is void.
   [[nodiscard]] bool run(u32 first, u32 last);
@@ -22,8 +22,6 @@ class Runner {
   void arrive(CoreKind kind, u64 flag, u32 count);
   // How often all programs' cores of this kind have set the flag.
   u32 completed_barriers(CoreKind kind, u64 flag) const;
-
-  Traffic& traffic(const Region& region) { return traffics[&region - request.regions]; }
 
   const Request& request;
   Journal journal;

@@ -1,5 +1,6 @@
 // The scalar unit's loads and stores. Values travel as their bits.
 #include "intrinsic.hpp"
+#include "runner.hpp"
 
 namespace npu {
 namespace {
@@ -12,8 +13,21 @@ constexpr u64 kPollsPerTurn = 1024;
   const Footprint footprint{Space::UB, address, bytes};
   if (!core.holds(footprint) || address % bytes) [[unlikely]]
     if (!core.admit(footprint, bytes, use) || !core.holds(footprint)) return false;
-  if (core.watch) core.watch->scalar_ub(address, bytes, use);
+  if (core.watch) use == Use::Read ? core.watch->load_ub(address, bytes) : core.watch->store_ub(address, bytes);
   return true;
+}
+
+// Gathers miss the host's caches, and the misses overlap only if little lies between them. So the usual load, of a
+// tensor that no one writes, skips the general path.
+[[gnu::always_inline]] inline const u8* reach_global(Core& core, u64 address, u64 bytes) {
+  Journal& journal = core.runner.journal;
+  const Place place = locate(core.runner.request, address);
+  if (!place.region || !place.holds(bytes) || (place.host - place.region->storage_address) % bytes ||
+      place.region->role != Role::Tensor || journal.wants_reads(*place.region) || !journal.read(place, bytes)) [[unlikely]]
+    return core.read_global({Space::GM, address, bytes}, bytes);
+  if (address != core.polled_address) core.polls = 0;
+  if (core.watch) core.watch->load_global(place, bytes);
+  return reinterpret_cast<const u8*>(place.host);
 }
 
 template <class Word>
@@ -27,7 +41,7 @@ void define_accesses() {
     if (reach_ub(core, address, bytes, Use::Write)) store(core.ub + address, 0, static_cast<Word>(value));
   });
   define_scalar("LOAD.GM" + width, [](Core& core, u64 address) {
-    const Word value = load<Word>(core.read_global({Space::GM, address, bytes}, bytes));
+    const Word value = load<Word>(reach_global(core, address, bytes));
     core.polled_address = address;
     if (++core.polls % kPollsPerTurn == 0) core.pause(Core::State::Polling);
     return value;

@@ -23,7 +23,10 @@ Watch::Watch(Core& core, u32 core_index)
       shared_(*core.program.watched),
       index_(core_index),
       checks_(core.runner.request.checks),
-      profiles_(core.runner.request.profile) {}
+      profiles_(core.runner.request.profile),
+      ub_(shadow(Space::UB)),
+      regions_(core.runner.request.regions),
+      traffics_(core.runner.traffics.data()) {}
 
 void Watch::reset() {
   for (auto& each : shadows_)
@@ -41,6 +44,7 @@ void Watch::issue(const Intrinsic& instruction, const u64* operands) {
             .core = u8(index_),
             .pipe = u8(instruction.pipe)};
   if (!checks_) return;
+  end_scalar_work();
   writes_.clear();
   replayed_ = spoiler_ = register_origin_ = kDefined;
   shared_.order.issue(queue(instruction.pipe));
@@ -99,22 +103,6 @@ void Watch::write_global(const Place& place, const Footprint& footprint, Use use
   if (const auto own = in_workspace(place, footprint)) writes_.push_back({&*shared_.workspace, own->simplified()});
 }
 
-void Watch::scalar_global(const Place& place, u64 bytes, Use use) {
-  const Footprint footprint{Space::GM, place.host, bytes};
-  ++core_.program.steps;
-  if (profiles_) {
-    shared_.trace.count(core_.site, use == Use::Read ? EventType::LoadGM : EventType::StoreGM, bytes);
-    core_.runner.traffic(*place.region).add(use, footprint.hull(), bytes);
-  }
-  if (!checks_) return;
-  order_scalar(memory_of(*place.region), footprint, use, place.region);
-  if (const auto own = in_workspace(place, footprint)) return follow_scalar(&*shared_.workspace, *own, use);
-  if (core_.undefined_index) follow_scalar(nullptr, footprint, use);
-  if (use == Use::Read || place.region->role != Role::Tensor) return;
-  if (const Origin origin = scalar_origin())
-    report_undefined("undefined-store", origin, "fills " + describe_elements(*place.region, footprint.hull()) + " with");
-}
-
 void Watch::trace_global(const Place& place, const Footprint& footprint, Use use) {
   if (!profiles_) return;
   const Footprint simple = footprint.at(place.host).simplified();
@@ -124,9 +112,9 @@ void Watch::trace_global(const Place& place, const Footprint& footprint, Use use
   event_.type = use == Use::Read ? EventType::ReadGM : use == Use::Write ? EventType::WriteGM : EventType::UpdateGM;
   event_.count += footprint.runs();
   event_.active_bytes = simple.bytes;
-  event_.region = place.region - core_.runner.request.regions;
+  event_.region = place.region - regions_;
   event_.detail = boundaries % kBlock ? 0 : boundaries % 512 ? 1 : 2;
-  core_.runner.traffic(*place.region).add(use, simple.hull(), bytes);
+  count_traffic(place, simple.hull(), bytes, use);
 }
 
 void Watch::order(u32 memory, const Footprint& footprint, Use use, const Region* region) {

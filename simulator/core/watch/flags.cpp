@@ -9,8 +9,9 @@ constexpr Pipe kRealPipes[] = {Pipe::Scalar, Pipe::Vector, Pipe::Cube, Pipe::MTE
 
 }  // namespace
 
-void Watch::trace_sync(EventType type, Pipe pipe, u8 detail, u64 id) {
+void Watch::synchronize(EventType type, Pipe pipe, u8 detail, u64 id) {
   ++core_.program.steps;
+  end_scalar_work();
   if (!profiles_) return;
   shared_.trace.add({.site = core_.site,
                      .count = u32(id),
@@ -22,7 +23,7 @@ void Watch::trace_sync(EventType type, Pipe pipe, u8 detail, u64 id) {
 }
 
 void Watch::set_event(Pipe from, Pipe to, u64 id) {
-  trace_sync(EventType::Set, from, u8(to), id);
+  synchronize(EventType::Set, from, u8(to), id);
   if (!checks_) return;
   u32& site = set_sites_[queue_of(0, from)][queue_of(0, to)][id];
   if (core_.registers.events[u8(from)][u8(to)][id] > 1)
@@ -36,14 +37,14 @@ void Watch::set_event(Pipe from, Pipe to, u64 id) {
 }
 
 void Watch::wait_for_event(Pipe from, Pipe to, u64 id) {
-  trace_sync(EventType::Wait, to, u8(from), id);
+  synchronize(EventType::Wait, to, u8(from), id);
   if (!checks_) return;
   --unmatched_sets_;
   shared_.order.wait_for_event(queue(from), queue(to), id);
 }
 
 void Watch::barrier(Pipe pipe) {
-  trace_sync(EventType::Barrier, pipe, 0, 0);
+  synchronize(EventType::Barrier, pipe, 0, 0);
   if (!checks_) return;
   if (pipe != Pipe::All) return shared_.order.follow(queue(pipe), queue(pipe));
   for (const Pipe each : kRealPipes) shared_.order.follow(queue(Pipe::Scalar), queue(each));
@@ -51,12 +52,12 @@ void Watch::barrier(Pipe pipe) {
 
 void Watch::follow(Pipe earlier) {
   if (core_.shadowing) return;
-  trace_sync(EventType::Follow, core_.instruction->pipe, u8(earlier), 0);
+  synchronize(EventType::Follow, core_.instruction->pipe, u8(earlier), 0);
   if (checks_) shared_.order.follow(queue(core_.instruction->pipe), queue(earlier));
 }
 
 void Watch::set_cross_flag(Pipe pipe, SyncMode mode, u64 flag) {
-  trace_sync(EventType::CrossSet, pipe, u8(mode), flag);
+  synchronize(EventType::CrossSet, pipe, u8(mode), flag);
   if (!checks_) return;
   if (pipe == Pipe::All)
     for (const Pipe each : kRealPipes) shared_.order.follow(queue(pipe), queue(each));
@@ -67,7 +68,7 @@ void Watch::set_cross_flag(Pipe pipe, SyncMode mode, u64 flag) {
 }
 
 void Watch::wait_for_cross_flag(u64 flag) {
-  trace_sync(EventType::CrossWait, Pipe::Scalar, 0, flag);
+  synchronize(EventType::CrossWait, Pipe::Scalar, 0, flag);
   if (checks_) shared_.order.receive(index_, flag);
 }
 

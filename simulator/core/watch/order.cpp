@@ -42,17 +42,41 @@ void Order::issue(u32 queue) {
   ++issued_[queue];
 }
 
-Hazard Order::search(const Log& log, const Footprint& footprint, Use use, u32 queue, u32 other) const {
-  const Hull hull = footprint.hull();
-  if (!log.hull.meets(hull)) return {};
-  for (u64 back = 1; back <= std::min<u64>(log.count, kRemembered); ++back) {
-    const Logged& earlier = log.ring[(log.count - back) % kRemembered];
-    if (earlier.number <= clocks_[queue][other]) break;
-    if (!hull.meets({earlier.footprint.address, earlier.end}) || (use == Use::Atomic && earlier.use == use)) continue;
-    if (other == queue && earlier.number == issued_[queue]) continue;  // the same instruction
-    if (const Hull bytes = first_overlap(footprint, earlier.footprint); !bytes.empty()) return {&earlier, bytes};
+template <class Visit>
+void Order::for_each_unordered(u32 memory, Hull hull, Use use, u32 queue, Visit visit) const {
+  const History* history = histories_[memory].get();
+  for (u32 writes = use == Use::Read; history && writes < 2; ++writes) {
+    for (u32 left = history->active[writes]; left; left &= left - 1) {
+      const u32 other = std::countr_zero(left), known = clocks_[queue][other];
+      const Log& log = history->logs[writes][other];
+      if (log.newest <= known || !log.hull.meets(hull) || (other == queue && queue == scalar_queue(queue))) continue;
+      for (u64 back = 1; back <= std::min<u64>(log.count, kRemembered); ++back) {
+        const Logged& earlier = log.ring[(log.count - back) % kRemembered];
+        if (earlier.number <= known) break;
+        const bool same_instruction = other == queue && earlier.number == issued_[queue];
+        if (!same_instruction && !(use == Use::Atomic && earlier.use == use)) visit(earlier);
+      }
+    }
   }
-  return {};
+}
+
+Hazard Order::check(u32 memory, const Footprint& footprint, Use use, u32 queue) const {
+  const Hull hull = footprint.hull();
+  Hazard found;
+  for_each_unordered(memory, hull, use, queue, [&](const Logged& earlier) {
+    if (found.earlier || !hull.meets({earlier.footprint.address, earlier.end})) return;
+    if (const Hull bytes = first_overlap(footprint, earlier.footprint); !bytes.empty()) found = {&earlier, bytes};
+  });
+  return found;
+}
+
+Hull Order::clear_around(u32 memory, u64 address, Use use, u32 queue) const {
+  Hull clear{0, ~u64{0}};
+  for_each_unordered(memory, clear, use, queue, [&](const Logged& earlier) {
+    if (earlier.footprint.address <= address) clear.begin = std::max(clear.begin, earlier.end);
+    if (earlier.end > address) clear.end = std::min(clear.end, earlier.footprint.address);
+  });
+  return clear;
 }
 
 void Order::log(u32 memory, const Access& access) {

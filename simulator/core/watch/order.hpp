@@ -46,18 +46,9 @@ class Order {
   // An instruction enters a queue other than the scalar one.
   void issue(u32 queue);
   // The first unordered access that conflicts with this one.
-  Hazard check(u32 memory, const Footprint& footprint, Use use, u32 queue) const {
-    const History* history = histories_[memory].get();
-    if (!history) return {};
-    for (u32 writes = use == Use::Read; writes < 2; ++writes)
-      for (u32 left = history->active[writes]; left; left &= left - 1) {
-        const u32 other = std::countr_zero(left);
-        const Log& log = history->logs[writes][other];
-        if (log.newest <= clocks_[queue][other] || (other == queue && queue % kCoreQueues == 0)) continue;
-        if (const Hazard hazard = search(log, footprint, use, queue, other); hazard.earlier) return hazard;
-      }
-    return {};
-  }
+  Hazard check(u32 memory, const Footprint& footprint, Use use, u32 queue) const;
+  // A range around the address in which a scalar access has no hazard. It may be empty.
+  Hull clear_around(u32 memory, u64 address, Use use, u32 queue) const;
   void log(u32 memory, const Access& access);
 
   void set_event(u32 from, u32 to, u64 id);
@@ -95,7 +86,9 @@ class Order {
     Clock clock;
   };
 
-  Hazard search(const Log& log, const Footprint& footprint, Use use, u32 queue, u32 other) const;
+  // Visits the conflicting accesses that the queue's clock does not cover, in logs that meet `hull`.
+  template <class Visit>
+  void for_each_unordered(u32 memory, Hull hull, Use use, u32 queue, Visit visit) const;
   Clock finished(u32 queue);
   Clock& event(u32 from, u32 to, u64 id) { return events_[from][to % kCoreQueues][id]; }
 

@@ -54,19 +54,6 @@ void Watch::write_global_shadow(const Place& place, const Footprint& footprint, 
     report_undefined("undefined-store", replayed_, "fills " + describe_elements(*place.region, first) + " with");
 }
 
-void Watch::follow_scalar(Shadow* memory, const Footprint& footprint, Use use) {
-  if (core_.undefined_index)
-    report_undefined("undefined-address", std::exchange(core_.undefined_index, kDefined), "computes an address from");
-  if (!memory) return;
-  if (use == Use::Read) {
-    core_.undefined_loaded = std::max(core_.undefined_loaded, origin_of(memory->find(footprint), footprint.space));
-  } else if (const Origin origin = scalar_origin()) {
-    memory->spoil(footprint, origin);
-  } else {
-    memory->define(footprint);
-  }
-}
-
 void Watch::undefined_address() { report_undefined("undefined-address", replayed_, "computes an address from"); }
 
 void Watch::branch_on(Origin origin) {

@@ -41,7 +41,10 @@ class Watch {
   void finish();
   // Around the time in which this core, not another, runs.
   void resume() { shared_.trace.running_core = index_; }
-  void suspend() { shared_.trace.flush(); }
+  void suspend() {
+    end_scalar_work();
+    shared_.trace.flush();
+  }
 
   // Around an instruction of any pipe but the scalar one.
   void issue(const Intrinsic& instruction, const u64* operands);
@@ -63,17 +66,28 @@ class Watch {
   // While shadowing: an undefined operand decides an address.
   void undefined_address();
 
-  void scalar_ub(u64 address, u64 bytes, Use use) {
-    const Footprint footprint{Space::UB, address, bytes};
-    ++core_.program.steps;
-    if (profiles_) shared_.trace.count(core_.site, use == Use::Read ? EventType::LoadUB : EventType::StoreUB, bytes);
-    if (!checks_) return;
-    order_scalar(memory_of(Space::UB), footprint, use, nullptr);
-    if (core_.undefined_operand | core_.undefined_index | core_.undefined_loaded ||
-        !shadow(Space::UB).block_is_defined(address))
-      follow_scalar(&shadow(Space::UB), footprint, use);
+  // Scalar accesses. Loops make them by the million, so the usual ones cost a few comparisons.
+  void load_ub(u64 address, u64 bytes) {
+    count_scalar(EventType::LoadUB, bytes);
+    if (checks_ && (core_.undefined_index || !clear_to_load_.holds(address, bytes) || !ub_.block_is_defined(address)))
+        [[unlikely]]
+      check_scalar_ub(address, bytes, Use::Read);
   }
-  void scalar_global(const Place& place, u64 bytes, Use use);
+  void store_ub(u64 address, u64 bytes) {
+    count_scalar(EventType::StoreUB, bytes);
+    if (!checks_) return;
+    if (address != stored_.end || core_.site != storing_site_ || !clear_to_store_.holds(address, bytes) ||
+        (core_.undefined_operand | core_.undefined_index | core_.undefined_loaded)) [[unlikely]]
+      return check_scalar_ub(address, bytes, Use::Write);
+    stored_.end += bytes;
+  }
+  void load_global(const Place& place, u64 bytes) {
+    if (checks_ && (core_.undefined_index || !clear_in_tensor_.holds(place.host, bytes))) [[unlikely]]
+      check_scalar_global(place, bytes, Use::Read);
+    count_scalar(EventType::LoadGM, bytes);
+    if (profiles_) count_traffic(place, {place.host, place.host + bytes}, bytes, Use::Read);
+  }
+  void store_global(const Place& place, u64 bytes);
   void read_result_register() { core_.undefined_loaded = std::max(core_.undefined_loaded, register_origin_); }
   void branch_on(Origin origin);
 
@@ -100,16 +114,25 @@ class Watch {
   static u32 memory_of(const Region& region) { return kProgramCores * kSpaces + region.storage; }
 
   void order(u32 memory, const Footprint& footprint, Use use, const Region* region);
-  // A scalar load has finished before the next instruction is issued, so only stores are logged.
-  void order_scalar(u32 memory, const Footprint& footprint, Use use, const Region* region) {
-    const u32 own = queue(Pipe::Scalar);
-    if (const Hazard hazard = shared_.order.check(memory, footprint, use, own); hazard.earlier) [[unlikely]]
-      report(hazard, use, region);
-    if (use != Use::Read) shared_.order.log(memory, {footprint, use, own, core_.site, core_.instruction});
+  void count_scalar(EventType type, u64 bytes) {
+    ++core_.program.steps;
+    if (profiles_) shared_.trace.count(core_.site, type, bytes);
+  }
+  void count_traffic(const Place& place, Hull hull, u64 bytes, Use use) {
+    traffics_[place.region - regions_].add(use, hull, bytes);
+  }
+  void check_scalar_ub(u64 address, u64 bytes, Use use);
+  void check_scalar_global(const Place& place, u64 bytes, Use use);
+  void order_scalar(u32 memory, const Footprint& footprint, Use use, const Region* region);
+  void end_scalar_stores();
+  // Before anything else happens: what is known of scalar accesses holds no longer.
+  void end_scalar_work() {
+    if (!stored_.empty()) end_scalar_stores();
+    clear_to_load_ = clear_to_store_ = clear_in_tensor_ = stored_ = {};
   }
   void report(const Hazard& hazard, Use use, const Region* region);
   void trace_global(const Place& place, const Footprint& footprint, Use use);
-  void trace_sync(EventType type, Pipe pipe, u8 detail, u64 id);
+  void synchronize(EventType type, Pipe pipe, u8 detail, u64 id);
 
   // The footprint within the program's share of the workspace, if it lies there.
   std::optional<Footprint> in_workspace(const Place& place, const Footprint& footprint) const;
@@ -124,6 +147,13 @@ class Watch {
   const u32 index_;
   const bool checks_, profiles_;
   std::optional<Shadow> shadows_[kSpaces];
+  Shadow& ub_;
+  const Region* const regions_;
+  Traffic* const traffics_;
+  // Where scalar accesses have no hazard, and a run of defined stores that the order and the shadow have yet to see.
+  Hull clear_to_load_, clear_to_store_, clear_in_tensor_, stored_;
+  u32 storing_site_ = 0;
+  const Intrinsic* storing_instruction_ = nullptr;
   u32 set_sites_[kCoreQueues][kCoreQueues][kEvents];
   i64 unmatched_sets_ = 0;
 
