@@ -76,7 +76,19 @@ _RULES = {
     "too-scattered": Rule("limit", severity="warning"),
 }
 _SYNCHRONISATION = {"pipe-hazard", "pipes-hazard", "core-hazard", "event-doubled", "flag-left"}
-_KEEP_MASK = "Write the mask as a range, such as `offsets < n`, and apply any other condition with tl.where."
+# By the pass that drops a mask: when it does so, and a way to write the access that it leaves alone.
+_WIDENINGS = {
+    "discrete-mask-access-conversion": (
+        "it is not a contiguous range",
+        "Keep only range comparisons such as `i < n` in mask=, and apply other conditions with tl.where. Programs that "
+        "interleave their stores should index their own elements, as in `ptr + 2 * i`.",
+    ),
+    "triton-to-unstructure": (
+        "the access is indirect",
+        "Point the idle lanes at valid data, as in `tl.load(ptr + tl.where(mask, index, 0))`.",
+    ),
+    "triton-to-linalg": ("it loads a scalar or the result of an atomic", "Put the access under an `if`."),
+}
 
 
 def finding(report: native.Report, sites: list[Site]) -> Finding:
@@ -112,7 +124,9 @@ def fold(findings: list[Finding]) -> list[Finding]:
     """One for each kind and line: a line becomes many operations, and each may repeat its fault."""
     folded: dict[tuple[object, ...], Finding] = {}
     for each in findings:
-        first = folded.setdefault((each.kind, each.severity, each.origin, each.file, each.line, *map(str, each.stack)), each)
+        first = folded.setdefault(
+            (each.kind, each.severity, each.origin, each.file, each.line, *map(str, each.stack)), each
+        )
         if first is not each:
             first.count += each.count
     return list(folded.values())
@@ -136,9 +150,10 @@ def _widened(name: str, report: native.Report, sites: list[Site]) -> tuple[Site,
 
 def _blame_widening(rule: Rule, site: Site, writes: bool) -> Rule:
     effect = "reads and rewrites the whole tile" if writes else "reads every lane and discards the masked ones"
+    reason, rewrite = _WIDENINGS[site.widened_by or ""]
     cause = (
-        f"The access at {_place(site)} has a mask, but the compiler's pass {site.widened_by} dropped it because it is "
-        f"not a contiguous range, so the device {effect}."
+        f"The access at {_place(site)} has a mask, but the compiler's pass {site.widened_by} dropped it because "
+        f"{reason}, so the device {effect}."
     )
     risk = "It can fault, or undo another program's store." if writes else "It can fault on memory that is not mapped."
-    return Rule(rule.kind, f"{cause} {risk}", _KEEP_MASK, "error" if writes else "warning")
+    return Rule(rule.kind, f"{cause} {risk}", rewrite, "error" if writes else "warning")

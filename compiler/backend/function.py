@@ -137,7 +137,9 @@ class Function(Code):
         phis = []
         for block in others:
             self.label(block.label)
-            phis.append((len(self.lines), block.label, self._bind(block.arguments) + self._bind_origins(block.arguments)))
+            phis.append(
+                (len(self.lines), block.label, self._bind(block.arguments) + self._bind_origins(block.arguments))
+            )
             self._lower_block(block)
         for position, label, parts in reversed(phis):
             self.lines[position:position] = [

@@ -52,7 +52,9 @@ class Origins:
             return
         typed = [typed_operand.get(value.name, "") for value in operation.operands]
         if operation.name == "arith.select":
-            origin = self._either([origins[0], self._code.value(f"select {typed[0]}, i8 {origins[1]}, i8 {origins[2]}")])
+            origin = self._either(
+                [origins[0], self._code.value(f"select {typed[0]}, i8 {origins[1]}, i8 {origins[2]}")]
+            )
         else:
             origin = self._either(origins)
         # A defined operand may decide the result alone.

@@ -91,7 +91,7 @@ struct Request {
   u32 vector_cores;       // for each program
   u32 threads;
   u32 grid[3];
-  u32 checks, profile;    // whether the sanitizer runs, and whether programs are traced
+  u32 checks, profile;  // whether the sanitizer runs, and whether programs are traced
   u64 capacity[kSpaces];
   u64 output_limit;
   void (*report)(const Report*);

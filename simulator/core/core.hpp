@@ -19,14 +19,15 @@ struct Watched;
 
 struct Program {
   u32 index = 0;
-  u64 steps = 0;     // accesses and synchronisations so far, if it is watched
-  u32 barriers = 0;  // between all programs, that its cores have passed
+  u64 steps = 0;        // accesses and synchronisations so far, if it is watched
+  u32 barriers = 0;     // between all programs, that its cores have passed
   bool locked = false;  // whether it has begun to take a lock
   std::unique_ptr<Watched> watched;
   std::vector<std::unique_ptr<Core>> cores;  // the cube core, if any, comes first
 };
 
-// The part of a core that compiled code uses directly; compiler/backend knows its layout. One store sets the first word.
+// The part of a core that compiled code uses directly; compiler/backend knows its layout. One store sets the first
+// word.
 struct Frame {
   u32 site = 0;  // the operation of final HIVM that is running
   // Origins, as in watch/shadow.hpp: of the operation's scalar operands, of its addresses, and of what it has loaded.

@@ -7,12 +7,14 @@ namespace {
 
 constexpr u64 kBlankBytes = u64{1} << 30;
 
-// Visits what each run has inside the tensor's storage: where that lies, the run's number, and the bytes cut off before.
+// Visits what each run has inside the tensor's storage: where that lies, the run's number, and the bytes cut off
+// before.
 template <class Visit>
 void for_each_part_within(const Place& place, const Footprint& footprint, Visit visit) {
   for (u64 row = 0; place.region && row < footprint.inner.count; ++row) {
     const i64 offset = place.host + row * footprint.inner.stride - place.region->storage_address;
-    const i64 begin = std::max<i64>(offset, 0), end = std::min<i64>(offset + footprint.bytes, place.region->storage_bytes);
+    const i64 begin = std::max<i64>(offset, 0),
+              end = std::min<i64>(offset + footprint.bytes, place.region->storage_bytes);
     if (begin < end)
       visit(Place{place.region, place.region->storage_address + begin}, Footprint{Space::GM, 0, u64(end - begin)}, row,
             begin - offset);
@@ -94,7 +96,8 @@ void Core::write_within(const Place& place, const Footprint& footprint, const u8
 u8* Core::blank(const Footprint& footprint) {
   if (footprint.extent() > kBlankBytes) stop_at_overrun();
   if (!blank_) blank_ = std::make_unique<Pages>(kBlankBytes);
-  footprint.at(0).for_each_run([&](const Hull run) { std::memset(blank_->data() + run.begin, 0, run.end - run.begin); });
+  footprint.at(0).for_each_run(
+      [&](const Hull run) { std::memset(blank_->data() + run.begin, 0, run.end - run.begin); });
   return blank_->data();
 }
 

@@ -1,5 +1,6 @@
 #include "global_memory.hpp"
 
+#include "instructions/nan.hpp"
 #include "numbers.hpp"
 
 namespace npu {
@@ -11,14 +12,16 @@ void update(Atomic::Operation operation, u8* to, const u8* from, u64 bytes) {
     for (u64 i = 0; i < bytes / sizeof(T); ++i)
       store(to, i, narrow<T>(combine(static_cast<Wide<T>>(load<T>(to, i)), static_cast<Wide<T>>(load<T>(from, i)))));
   };
-  if (operation == Atomic::Operation::Add) each([](auto a, auto b) { return add(a, b); });
+  if (operation == Atomic::Operation::Add) each([](auto a, auto b) { return with_one_nan(add(a, b)); });
   if (operation == Atomic::Operation::Max) each([](auto a, auto b) { return maximum(a, b); });
   if (operation == Atomic::Operation::Min) each([](auto a, auto b) { return minimum(a, b); });
 }
 
 i64 floor_div(i64 value, i64 unit) { return value / unit - (value % unit < 0); }
 
-i64 element_at(const Region& region, u64 address) { return floor_div(i64(address - region.address), region.element_bytes); }
+i64 element_at(const Region& region, u64 address) {
+  return floor_div(i64(address - region.address), region.element_bytes);
+}
 
 std::string elements(i64 count) { return format("%ld element%s", count, count == 1 ? "" : "s"); }
 
@@ -54,7 +57,8 @@ Place locate_untagged(const Request& request, u64 address) {
 
 std::string describe_elements(const Region& region, const Hull& bytes) {
   const i64 first = element_at(region, bytes.begin), last = element_at(region, bytes.end - 1);
-  if (region.role != Role::Tensor) return format("bytes %lu to %lu of %s", bytes.begin - region.address, bytes.end - 1 - region.address, region.name);
+  if (region.role != Role::Tensor)
+    return format("bytes %lu to %lu of %s", bytes.begin - region.address, bytes.end - 1 - region.address, region.name);
   return first == last ? format("%s[%ld]", region.name, first) : format("%s[%ld:%ld]", region.name, first, last + 1);
 }
 

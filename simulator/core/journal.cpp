@@ -70,7 +70,8 @@ bool Journal::enter(const Entry& entry, const u8* from, u64 from_stride) {
     const Footprint& footprint = entry.touch.footprint;
     u8* const kept = entries_.data() + used_;
     store(kept, 0, entry);
-    if (from) move_runs(kept + kHeaderBytes, {footprint.runs(), footprint.bytes}, from, from_stride, footprint.bytes, {});
+    if (from)
+      move_runs(kept + kHeaderBytes, {footprint.runs(), footprint.bytes}, from, from_stride, footprint.bytes, {});
     used_ += entry.size();
     return true;
   }
@@ -83,7 +84,8 @@ void Journal::apply(const Entry& entry, const u8* from, u64 from_stride) {
   const Footprint& footprint = entry.touch.footprint;
   if (owners_ && entry.may_race) owners_->show(entry.touch, from, from_stride);
   if (entry.touch.use != Use::Read)
-    move_runs(reinterpret_cast<u8*>(footprint.address), footprint.inner, from, from_stride, footprint.bytes, entry.atomic);
+    move_runs(reinterpret_cast<u8*>(footprint.address), footprint.inner, from, from_stride, footprint.bytes,
+              entry.atomic);
 }
 
 }  // namespace npu

@@ -27,7 +27,8 @@ struct Turns {
 class Journal {
  public:
   // `owners` is shown the accesses to tensors as they take effect, and may be null.
-  Journal(Turns& turns, Owners* owners, u64 capacity) : turns_(turns), owners_(owners), entries_(capacity), capacity_(capacity) {}
+  Journal(Turns& turns, Owners* owners, u64 capacity)
+      : turns_(turns), owners_(owners), entries_(capacity), capacity_(capacity) {}
 
   void begin(u32 batch);
   // Waits for the batch's turn. False if its work so far is void: it read stale data, or the launch is closed.

@@ -51,7 +51,8 @@ class Launch {
 
   void report(const Finding& finding, bool stops) const {
     const auto& [program, site, step] = finding.moment;
-    const Report report{finding.rule, finding.message.c_str(), site, finding.other_site, program, stops, step, finding.count};
+    const Report report{finding.rule, finding.message.c_str(), site, finding.other_site, program, stops, step,
+                        finding.count};
     request_.report(&report);
   }
 
@@ -60,7 +61,8 @@ class Launch {
     findings_.absorb(runner.findings);
     for (u32 index = 0; request_.profile && index < request_.region_count; ++index)
       for (const Use use : {Use::Read, Use::Write})
-        request_.regions[index].traffic.add(use, runner.traffics[index].span[u8(use)], runner.traffics[index].bytes[u8(use)]);
+        request_.regions[index].traffic.add(use, runner.traffics[index].span[u8(use)],
+                                            runner.traffics[index].bytes[u8(use)]);
   }
 
   void work() {

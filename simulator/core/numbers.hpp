@@ -90,7 +90,8 @@ void widen_all(Wide<T>* to, const u8* from, u64 count) {
     for (; lane < count / 16 * 16; lane += 16)
       _mm512_storeu_ps(to + lane, _mm512_maskz_cvtph_ps(0xffff, load<__m256i>(from + 2 * lane)));
 #endif
-    for (; lane < count / 8 * 8; lane += 8) _mm256_storeu_ps(to + lane, _mm256_cvtph_ps(load<__m128i>(from + 2 * lane)));
+    for (; lane < count / 8 * 8; lane += 8)
+      _mm256_storeu_ps(to + lane, _mm256_cvtph_ps(load<__m128i>(from + 2 * lane)));
   }
 #endif
   for (; lane < count; ++lane) to[lane] = static_cast<Wide<T>>(load<T>(from, lane));

@@ -89,7 +89,8 @@ void Runner::finish(Program& program) {
   if (!request.profile) return;
   const Trace& trace = program.watched->trace;
   if (journal.leading()) all_traces_.absorb(waiting_traces_);
-  (journal.leading() ? all_traces_ : waiting_traces_).add(program.index, trace.events.data(), trace.events.size(), trace.length);
+  (journal.leading() ? all_traces_ : waiting_traces_)
+      .add(program.index, trace.events.data(), trace.events.size(), trace.length);
 }
 
 bool Runner::advance() {

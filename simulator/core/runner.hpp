@@ -13,7 +13,10 @@ namespace npu {
 class Runner {
  public:
   Runner(const Request& its_request, Turns& turns, Owners* owners, Traces& all_traces, u64 journal_bytes)
-      : request(its_request), journal(turns, owners, journal_bytes), traffics(request.region_count), all_traces_(all_traces) {}
+      : request(its_request),
+        journal(turns, owners, journal_bytes),
+        traffics(request.region_count),
+        all_traces_(all_traces) {}
 
   // Runs programs [first, last), or all from `first` on if they wait for later ones. False if the work is void.
   [[nodiscard]] bool run(u32 first, u32 last);

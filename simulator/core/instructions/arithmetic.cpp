@@ -10,7 +10,8 @@ template <Spread spread = Spread::Plain>
 void define_binary(const std::string& name, Kernel kernel, u64 element) {
   define(name, Pipe::Vector, [=](Core& core, u64 target, u64 left, u64 right, u64 word) {
     const BinaryForm form(target, left, right, word, element);
-    map_lanes(core, kernel, Lanes::masked(core.registers, form.repeats, element), form.target, &form.left, &form.right, 0, spread);
+    map_lanes(core, kernel, Lanes::masked(core.registers, form.repeats, element), form.target, &form.left, &form.right,
+              0, spread);
   });
 }
 

@@ -103,7 +103,8 @@ void select(Core& core, u64 target, u64 left, u64 right, u64 word) {
   const bool has_shadow_bits = core.shadowing && mode != Mode::Bits;
   for (u64 repeat = 0; repeat < lanes.repeats; ++repeat) {
     blend<Word>(scratch[0], lanes.gather(form.left, left_base, repeat, scratch[1]),
-                right_base ? lanes.gather(form.right, right_base, repeat, scratch[2]) : scratch[2], has_shadow_bits ? core.values(bits) : bits);
+                right_base ? lanes.gather(form.right, right_base, repeat, scratch[2]) : scratch[2],
+                has_shadow_bits ? core.values(bits) : bits);
     if (has_shadow_bits) {
       // An undefined condition gives an undefined lane.
       std::memset(scratch[1], 0xff, kRepeatBytes);

@@ -49,7 +49,7 @@ void define_control() {
   define_scalar("GET.BLOCK.NUM", [](Core& core) { return core.runner.request.programs; });
   define_scalar("GET.SUBBLOCKID", [](Core& core) { return core.sub_block; });
   define_scalar("GET.SUBBLOCKDIM",
-         [](Core& core) { return core.kind == CoreKind::Cube ? 1 : core.runner.request.vector_cores; });
+                [](Core& core) { return core.kind == CoreKind::Cube ? 1 : core.runner.request.vector_cores; });
 }
 
 }  // namespace npu

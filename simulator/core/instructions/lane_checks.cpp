@@ -47,12 +47,14 @@ void check_overlap(Core& core, const Lanes& lanes, const Operand& target, const 
   for (u64 repeat = 0; repeat < (target.repeat_stride == source.repeat_stride ? 1 : lanes.repeats); ++repeat) {
     const Footprint written = repeat_footprint(lanes, target, repeat), read = repeat_footprint(lanes, source, repeat);
     // The compiler converts in place, and the two then differ in size.
-    if (!written.hull().meets(read.hull()) || written.address == read.address || source.element != target.element) continue;
+    if (!written.hull().meets(read.hull()) || written.address == read.address || source.element != target.element)
+      continue;
     if (const Hull shared = first_overlap(written, read); !shared.empty())
       return core.report("overlap", 0, [&] {
-        return format("runs %s with a source at byte %lu of UB and a target at byte %lu, which share bytes %lu to %lu "
-                      "within one repeat.",
-                      core.instruction->name.c_str(), read.address, written.address, shared.begin, shared.end - 1);
+        return format(
+            "runs %s with a source at byte %lu of UB and a target at byte %lu, which share bytes %lu to %lu "
+            "within one repeat.",
+            core.instruction->name.c_str(), read.address, written.address, shared.begin, shared.end - 1);
       });
   }
 }

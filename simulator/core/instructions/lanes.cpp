@@ -34,7 +34,8 @@ void for_each_footprint(const Lanes& lanes, const Operand& operand, Visit visit)
 
 void count_work(Core& core, const Lanes& lanes) {
   if (core.watch && lanes.repeats)
-    core.watch->work(lanes.repeats, lanes.active_count() * kRepeatBytes >> std::countr_zero(std::bit_ceil(lanes.per_repeat)));
+    core.watch->work(lanes.repeats,
+                     lanes.active_count() * kRepeatBytes >> std::countr_zero(std::bit_ceil(lanes.per_repeat)));
 }
 
 // Whether running straight through the arrays gives what running a repeat at a time would.

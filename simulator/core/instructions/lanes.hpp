@@ -32,7 +32,9 @@ struct Lanes {
   // Meaningful if all operands are `flat`.
   u64 total() const { return repeats ? (repeats - 1) * per_repeat + last_span : 0; }
   u64 active_count() const {
-    return has_holes ? repeats * (std::popcount(mask[0]) + std::popcount(mask[1])) : repeats ? (repeats - 1) * span + last_span : 0;
+    return has_holes ? repeats * (std::popcount(mask[0]) + std::popcount(mask[1]))
+           : repeats ? (repeats - 1) * span + last_span
+                     : 0;
   }
   // Whether the operand's active lanes are one unbroken array.
   bool flat(const Operand& operand) const {

@@ -118,7 +118,8 @@ void extremes_of_repeats(Core& core, u64 target, u64 source, u64 word, u64 order
     if (leads) overall_index = repeat * lanes.per_repeat + index;
     overall = Operation::combine(overall, extreme);
     const u64 value = bits_of<T>(extreme);
-    const u64 result = core.shadowing ? -u64{value != 0} : order == Order::IndexValue || order == Order::Index
+    const u64 result = core.shadowing ? -u64{value != 0}
+                       : order == Order::IndexValue || order == Order::Index
                            ? index | (order == Order::Index ? 0 : value << width)
                            : value | index << width;
     std::memcpy(to + repeat * step.stride, &result, bytes);

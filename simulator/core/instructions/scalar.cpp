@@ -23,7 +23,8 @@ constexpr u64 kPollsPerTurn = 1024;
   Journal& journal = core.runner.journal;
   const Place place = locate(core.runner.request, address);
   if (!place.region || !place.holds(bytes) || (place.host - place.region->storage_address) % bytes ||
-      place.region->role != Role::Tensor || journal.wants_reads(*place.region) || !journal.read(place, bytes)) [[unlikely]]
+      place.region->role != Role::Tensor || journal.wants_reads(*place.region) || !journal.read(place, bytes))
+      [[unlikely]]
     return core.read_global({Space::GM, address, bytes}, bytes);
   if (address != core.polled_address) core.polls = 0;
   if (core.watch) core.watch->load_global(place, bytes);

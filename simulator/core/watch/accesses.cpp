@@ -7,7 +7,8 @@ namespace npu {
 Watched::Watched(const Request& request) : order(kProgramCores * kSpaces + request.region_count) {
   for (u32 index = 0; index < request.region_count; ++index)
     if (request.regions[index].role == Role::Workspace)
-      workspace_bytes = request.regions[index].storage_bytes / (u64{request.grid[0]} * request.grid[1] * request.grid[2]);
+      workspace_bytes =
+          request.regions[index].storage_bytes / (u64{request.grid[0]} * request.grid[1] * request.grid[2]);
   if (workspace_bytes) workspace.emplace(workspace_bytes);
 }
 
@@ -137,9 +138,10 @@ void Watch::report(const Hazard& hazard, Use use, const Region* region) {
                                      : format("bytes %lu to %lu of %s", hazard.bytes.begin, hazard.bytes.end - 1,
                                               name(earlier.footprint.space));
     const std::string owner = other_core == index_ ? "" : " of " + core_.program.cores[other_core]->title();
-    return format("%s %s with %s on pipe %s, but nothing makes that wait for %s on pipe %s%s, which %s them at {site %u}.",
-                  verb(use), bytes.c_str(), actor(*core_.instruction), name(pipe), actor(*earlier.instruction),
-                  name(earlier_pipe), owner.c_str(), verb(earlier.use), earlier.site);
+    return format(
+        "%s %s with %s on pipe %s, but nothing makes that wait for %s on pipe %s%s, which %s them at {site %u}.",
+        verb(use), bytes.c_str(), actor(*core_.instruction), name(pipe), actor(*earlier.instruction),
+        name(earlier_pipe), owner.c_str(), verb(earlier.use), earlier.site);
   });
 }
 

@@ -86,8 +86,9 @@ void Watch::finish() {
       for (u64 id = 0; id < kEvents; ++id)
         if (core_.registers.events[u8(from)][u8(to)][id])
           findings.add("flag-left", at(set_sites_[queue_of(0, from)][queue_of(0, to)][id]), 0, [&] {
-            return core_.describe() + format(" sets event %lu from pipe %s to pipe %s, and ends without waiting for it.",
-                                             id, name(from), name(to));
+            return core_.describe() +
+                   format(" sets event %lu from pipe %s to pipe %s, and ends without waiting for it.", id, name(from),
+                          name(to));
           });
 }
 

@@ -65,9 +65,10 @@ void Owners::compare(const Touch& touch, Use earlier_use, const Claims& claims, 
 void Owners::claim(Storage& storage, const Touch& touch) {
   if (intervals_ >= kIntervals)
     return findings_.add("too-scattered", {0, 0, 0}, 0, [&] {
-      return format("The launch's accesses to GM fall into more than %lu separate pieces, so races among programs "
-                    "from %s on were not looked for.",
-                    kIntervals, program_id(request_, touch.moment.program).c_str());
+      return format(
+          "The launch's accesses to GM fall into more than %lu separate pieces, so races among programs "
+          "from %s on were not looked for.",
+          kIntervals, program_id(request_, touch.moment.program).c_str());
     });
   Claims& claims = storage.claims[u8(touch.use)];
   const u32 program = touch.moment.program, site = touch.moment.site;

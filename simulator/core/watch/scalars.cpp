@@ -8,7 +8,8 @@ void Watch::check_scalar_ub(u64 address, u64 bytes, Use use) {
   const Footprint footprint{Space::UB, address, bytes};
   if (!stored_.empty()) end_scalar_stores();
   Hull& clear = use == Use::Read ? clear_to_load_ : clear_to_store_;
-  if (!clear.holds(address, bytes)) clear = shared_.order.clear_around(memory_of(Space::UB), address, use, queue(Pipe::Scalar));
+  if (!clear.holds(address, bytes))
+    clear = shared_.order.clear_around(memory_of(Space::UB), address, use, queue(Pipe::Scalar));
   if (use == Use::Write || !clear.holds(address, bytes)) order_scalar(memory_of(Space::UB), footprint, use, nullptr);
   follow_scalar(&ub_, footprint, use);
   if (use == Use::Read) return;
@@ -19,7 +20,8 @@ void Watch::check_scalar_ub(u64 address, u64 bytes, Use use) {
 
 void Watch::end_scalar_stores() {
   const Footprint footprint{Space::UB, stored_.begin, stored_.end - stored_.begin};
-  shared_.order.log(memory_of(Space::UB), {footprint, Use::Write, queue(Pipe::Scalar), storing_site_, storing_instruction_});
+  shared_.order.log(memory_of(Space::UB),
+                    {footprint, Use::Write, queue(Pipe::Scalar), storing_site_, storing_instruction_});
   ub_.define(footprint);
   stored_.begin = stored_.end;
 }
@@ -39,7 +41,8 @@ void Watch::check_scalar_global(const Place& place, u64 bytes, Use use) {
   if (region.role != Role::Tensor) return;
   if (use == Use::Read) {
     const Hull clear = shared_.order.clear_around(memory_of(region), place.host, use, queue(Pipe::Scalar));
-    clear_in_tensor_ = {std::max(clear.begin, region.storage_address), std::min(clear.end, region.storage_address + region.storage_bytes)};
+    clear_in_tensor_ = {std::max(clear.begin, region.storage_address),
+                        std::min(clear.end, region.storage_address + region.storage_bytes)};
   } else if (const Origin origin = scalar_origin()) {
     report_undefined("undefined-store", origin, "fills " + describe_elements(region, footprint.hull()) + " with");
   }
@@ -48,7 +51,8 @@ void Watch::check_scalar_global(const Place& place, u64 bytes, Use use) {
 // A scalar load has finished before the next instruction is issued, so only stores are logged.
 void Watch::order_scalar(u32 memory, const Footprint& footprint, Use use, const Region* region) {
   const u32 own = queue(Pipe::Scalar);
-  if (const Hazard hazard = shared_.order.check(memory, footprint, use, own); hazard.earlier) report(hazard, use, region);
+  if (const Hazard hazard = shared_.order.check(memory, footprint, use, own); hazard.earlier)
+    report(hazard, use, region);
   if (use != Use::Read) shared_.order.log(memory, {footprint, use, own, core_.site, core_.instruction});
 }
 

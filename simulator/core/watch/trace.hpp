@@ -55,7 +55,9 @@ class Traces {
   // Takes over the traces of later programs.
   void absorb(Traces& later);
   void clear();
-  Profile profile() const { return {events_.data(), starts_.data(), starts_.size() - 1, programs_.data(), programs_.size()}; }
+  Profile profile() const {
+    return {events_.data(), starts_.data(), starts_.size() - 1, programs_.data(), programs_.size()};
+  }
 
  private:
   static constexpr u64 kKept = 3 << 20;

@@ -63,10 +63,11 @@ void Watch::branch_on(Origin origin) {
 void Watch::report_undefined(const char* rule, Origin origin, const std::string& deed) {
   const Watched::Source& source = shared_.sources[origin - kFirstSource];
   core_.runner.findings.add(rule, core_.moment(), source.site, [&] {
-    return format("%s %s uninitialised data. It comes from byte %lu of %s, which nothing had written when it was read "
-                  "at {site %u}.",
-                  core_.describe().c_str(), deed.c_str(), source.address,
-                  source.space == Space::GM ? "the workspace" : name(source.space), source.site);
+    return format(
+        "%s %s uninitialised data. It comes from byte %lu of %s, which nothing had written when it was read "
+        "at {site %u}.",
+        core_.describe().c_str(), deed.c_str(), source.address,
+        source.space == Space::GM ? "the workspace" : name(source.space), source.site);
   });
 }
 
