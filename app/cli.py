@@ -42,7 +42,8 @@ def main() -> None:
 def _execute(settings: Settings, arguments: argparse.Namespace) -> None:
     if arguments.action or arguments.command == "migrate":
         with closing(Store(settings)) as store:
-            store.migrate()
+            if arguments.command != "workers":  # which a health check runs all day
+                store.migrate()
             if arguments.action:
                 arguments.action(store, arguments)
             else:

@@ -11,21 +11,25 @@ from store.errors import is_outage
 
 log = logging.getLogger(__name__)
 
+_SLEPT_SECONDS = 60
 _RETENTION_SECONDS = 300
 _BLOB_SWEEP_SECONDS = 3600
 
 
 async def sweep_queue(service: Service) -> None:
     store = service.store
-    watching_since = time.monotonic()
+    watching_since = last_round = time.time()
     while True:
+        if time.time() - last_round > _SLEPT_SECONDS:  # the host was suspended, and its workers with it
+            watching_since = time.time()
+        last_round = time.time()
         try:
             if await run_in_threadpool(store.queue.sweep):
                 service.wake_worker()
-            await run_in_threadpool(store.queue.end_stranded, time.monotonic() - watching_since)
+            await run_in_threadpool(store.queue.end_stranded, last_round - watching_since)
         except Exception as error:
             log.error("The sweeper failed, and will try again: %s", error, exc_info=not is_outage(error))
-            watching_since = time.monotonic()
+            watching_since = time.time()
             await asyncio.sleep(store.settings.lease_seconds / 2)  # workers get to renew their leases first
         await asyncio.sleep(min(store.settings.lease_seconds, 20) / 10)
 

@@ -17,7 +17,7 @@ from npubolt.result import Compilation, Finding, Launch, Pass, PassDump, TestRes
 from store import dumps as packing
 from store.backend import Backend, JobChange
 from store.blobs import Content
-from store.errors import NotFound, is_outage
+from store.errors import ArtifactsUnavailable, NotFound, is_outage
 from store.tables import CacheRow, CompilationFileRow, CompilationRow, JobCompilationRow, JobFileRow
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class Attempt:
         self.settings = settings
         self._backend = backend
         self._pending: list[Appendable] = []
-        self._writing = threading.Lock()
+        self._writing = threading.RLock()
 
     def write_files(self, folder: Path) -> None:
         """Puts the submitted files into a fresh folder."""
@@ -172,7 +172,7 @@ class Attempt:
             return result
 
     def _patiently(self, work: Callable[[], T]) -> T:
-        """Waits out an outage for as long as a lease lasts. After that the sweeper will queue the job again."""
+        """Waits out an outage for as long as a lease lasts. After that the job goes back to the queue."""
         deadline = None
         while True:
             try:
@@ -184,6 +184,8 @@ class Attempt:
                     log.warning("Job %s: waiting for the store: %s", self.job_id, error.__cause__ or error)
                     deadline = time.monotonic() + self._backend.settings.lease_seconds
                 if time.monotonic() > deadline:
+                    if isinstance(error, ArtifactsUnavailable):  # without the database, that is left to the sweeper
+                        self.release()
                     raise LeaseLost(self.job_id) from error
                 time.sleep(_RETRY_SECONDS)
 

@@ -17,6 +17,8 @@ _CLOCKS = {
 }
 _POSTGRES: dict[str, Any] = {
     "pool_pre_ping": True,
+    "pool_size": 15,
+    "max_overflow": 0,  # connections past the pool would be opened anew for each transaction
     "connect_args": {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10, "keepalives_interval": 5},
 }
 
@@ -35,7 +37,7 @@ class Database:
             event.listen(self.engine, "connect", _configure_postgres)
 
     def time(self, session: Session) -> float:
-        return session.execute(select(self.now)).scalar_one()
+        return float(session.execute(select(self.now)).scalar_one())
 
     def lock_schema(self, session: Session) -> None:
         """Makes processes that start together migrate one by one. In SQLite every writer is alone already."""

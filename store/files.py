@@ -1,5 +1,6 @@
 """The blobs' files, compressed with zstd, in a folder or in S3. Either way a file appears whole or not at all."""
 
+import errno
 import os
 import secrets
 import tempfile
@@ -19,6 +20,11 @@ _S3 = {
     "default_block_size": 8 * CHUNK_BYTES,
     "config_kwargs": {"connect_timeout": 5, "read_timeout": 30, "retries": {"total_max_attempts": 2}},
 }
+_MISSING = "a stored file is missing, as it is when the API and a worker do not share one NPUBOLT_ARTIFACT_URL"
+
+
+class _Missing(FileNotFoundError):
+    """Unlike an outage, this will not pass."""
 
 
 class Files:
@@ -36,8 +42,13 @@ class Files:
         return None
 
     def chunks(self, sha256: str) -> Iterator[bytes]:
-        with self._reaching(), self._system.open(self._path(sha256), "rb") as file:
-            yield from zstandard.ZstdDecompressor().read_to_iter(file, write_size=CHUNK_BYTES)
+        with self._reaching():
+            try:
+                file = self._system.open(self._path(sha256), "rb")
+            except FileNotFoundError:
+                raise _Missing(errno.ENOENT, _MISSING) from None
+            with file:
+                yield from zstandard.ZstdDecompressor().read_to_iter(file, write_size=CHUNK_BYTES)
 
     def write(self, sha256: str, content: BinaryIO, size: int) -> int:
         """Returns the compressed size."""
@@ -86,7 +97,7 @@ class Files:
         try:
             yield
         except Exception as error:
-            if self.folder or isinstance(error, zstandard.ZstdError):
+            if self.folder or isinstance(error, zstandard.ZstdError | _Missing):
                 raise
             raise ArtifactsUnavailable("The store of artifacts cannot be used.") from error
 

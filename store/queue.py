@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterator
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import ColumnElement, exists, select, update
+from sqlalchemy.orm import aliased
 
 from npubolt.events import StatusChange
 from npubolt.request import JobSettings
@@ -35,6 +36,11 @@ class Queue:
             return None
         now = self._database.now
         runnable = select(JobRow.number).filter_by(status="queued").where(JobRow.route.in_(routes))
+        if worker:
+            # Of two jobs that lost a worker together, one may be the cause. Apart, only that one uses up its attempts.
+            other = aliased(JobRow)
+            suspect = exists().where(other.status == "running", other.worker == worker.name, other.lost_attempts > 0)
+            runnable = runnable.where((JobRow.lost_attempts == 0) | ~suspect)
         first = runnable.order_by(JobRow.turn, JobRow.number).limit(1).with_for_update(skip_locked=True)
         take = (
             update(JobRow)

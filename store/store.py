@@ -59,7 +59,7 @@ class Store:
         if self.free_bytes() < self.settings.reserve_bytes:
             raise OSError(errno.ENOSPC, "Less than NPUBOLT_RESERVE_BYTES of the disk is free")
 
-    def migrate(self, revision: str = "head") -> None:
+    def migrate(self) -> None:
         """Brings the schema up to date, in one transaction."""
         # Workers never migrate, and start sooner without Alembic.
         from alembic import command
@@ -70,7 +70,7 @@ class Store:
         with self.database.write() as session:
             self.database.lock_schema(session)
             config.attributes["connection"] = session.connection()
-            command.upgrade(config, revision)
+            command.upgrade(config, "head")
 
     def close(self) -> None:
         self.database.engine.dispose()

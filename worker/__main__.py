@@ -23,6 +23,8 @@ from worker.slots import Slots
 
 log = logging.getLogger("worker")
 
+_RETRY_SECONDS = 5
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m worker", description="Run npubolt jobs.")
@@ -52,7 +54,7 @@ def main() -> None:
     with Presence(store.workers, announcement, settings.lease_seconds) as presence:
         try:
             with Runtime(settings, toolchain) as runtime:
-                if runtime.wait_until_warm(slots.draining):
+                if runtime.wait_until_warm(slots.draining) and _wait_for_artifacts(store, slots.draining):
                     presence.become("ready")
                     log.info("Ready, with %d slots", settings.slots)
                     slots.serve(runtime, presence)
@@ -61,6 +63,18 @@ def main() -> None:
             log.error(problem)
             presence.become("refusing", problem)
             slots.draining.wait()  # a restart would change nothing
+
+
+def _wait_for_artifacts(store: Store, stopping: threading.Event) -> bool:
+    """A worker that cannot store files would take jobs from those that can. False if `stopping` was set first."""
+    while not stopping.is_set():
+        try:
+            store.blobs.check()
+            return True
+        except OSError as error:
+            log.error("Cannot write to the store of artifacts, and will try again: %s", error.__cause__ or error)
+            stopping.wait(_RETRY_SECONDS)
+    return False
 
 
 def _follow_stdin(slots: Slots) -> None:

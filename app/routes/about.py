@@ -1,6 +1,7 @@
 """What the service accepts, and whether it works."""
 
 import logging
+from collections.abc import Callable
 
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import PlainTextResponse
@@ -69,7 +70,11 @@ def read_health(service: CurrentService) -> Health:
 def read_readiness(service: CurrentService) -> Readiness:
     """Needs no token. Fails, naming the part, unless the database, the artifacts, the disk and any broker work."""
     store = service.store
-    checks = {"database": store.workers.known, "artifacts": store.blobs.check, "disk": store.require_room}
+    checks: dict[str, Callable[[], object]] = {
+        "database": store.workers.known,
+        "artifacts": store.blobs.check,
+        "disk": store.require_room,
+    }
     if service.check_broker:
         checks["broker"] = service.check_broker
     failed = []

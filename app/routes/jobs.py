@@ -56,7 +56,7 @@ async def submit_job(
     idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Queues a job. It is stored before the answer, and survives a restart of the service."""
-    service.store.require_room()
+    await run_in_threadpool(service.store.require_room)
     async with read_submission(request, service.store.settings) as submission:
         job_id = await run_in_threadpool(_queue, service, submission, await service.workers(), caller, idempotency_key)
     job = await read_job(job_id, service, access, jobs_url, wait)

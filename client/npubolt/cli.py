@@ -4,18 +4,24 @@ import argparse
 import io
 import sys
 import traceback
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 from npubolt import __version__
+
+_LISTS = {"run": "paths", "download": "names"}
 
 
 def main() -> None:
     parser = _parser()
     arguments, rest = parser.parse_known_args()
     # Paths may also come after a flag, which argparse does not allow within a subcommand.
-    if unknown := [word for word in rest if word.startswith("-") or arguments.command != "run"]:
+    if unknown := [word for word in rest if word.startswith("-") or arguments.command not in _LISTS]:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if rest:
-        arguments.paths += rest
+        getattr(arguments, _LISTS[arguments.command]).extend(rest)
     try:
         sys.exit(_execute(arguments))
     except (KeyboardInterrupt, BrokenPipeError):
@@ -26,18 +32,27 @@ def main() -> None:
 
 
 def _execute(arguments: argparse.Namespace) -> int:
-    from npubolt import passes, run
+    import logging
+
+    from npubolt import links
     from npubolt.client import Client
     from npubolt.errors import NpuboltError
     from npubolt.terminal import plain
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a job may print what this terminal's encoding lacks
-    command = {"run": run.run, "passes": passes.passes, "diff": passes.diff}[arguments.command]
+    logging.basicConfig(format="npubolt: %(message)s")
+    module = {"run": "run", "passes": "passes", "diff": "passes"}.get(arguments.command, "history")
+    command: Callable[[Client, argparse.Namespace], int] = getattr(
+        import_module(f"npubolt.{module}"), arguments.command
+    )
+    url, share = links.shared(getattr(arguments, "job", "")) or (None, None)
     try:
-        with Client() as client:
+        with Client(url, share=share, retry_seconds=arguments.retry) as client:
             return command(client, arguments)
-    except NpuboltError as error:
+    except BrokenPipeError:
+        raise
+    except (NpuboltError, OSError) as error:
         print(f"npubolt: {plain(str(error))}", file=sys.stderr)
         return 2
 
@@ -50,15 +65,25 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
+    for add_commands in (_add_run, _add_history, _add_passes):
+        add_commands(commands)
+    for command in commands.choices.values():
+        meaning = "how long to go on trying a server that is away or busy (default: %(default)s)"
+        command.add_argument("--retry", type=float, default=60, metavar="SECONDS", help=meaning)
+    return parser
+
+
+def _add_run(commands: Any) -> None:
     run = commands.add_parser(
         "run",
         help="submit a job and show its result",
-        description="Submit a job and show its result. Ctrl-C cancels it.",
-        epilog="Exits with 0 if the job passed, 1 if it failed, and 2 otherwise.",
+        description="Submit a job and show its result. Ctrl-C cancels it. "
+        "Several targets, or several values of an option, make a job for each combination.",
+        epilog="Exits with 0 if every job passed, 1 if one failed, and 2 otherwise.",
     )
     add = run.add_argument
     add("paths", nargs="+", metavar="PATH", help="a Python or MLIR file, a folder, or data that the job needs")
-    add("--target", metavar="T", help="the chip to compile for, such as Ascend910B4")
+    add("--target", action="append", default=[], metavar="T", help="the chip to compile for, such as Ascend910B4")
     add("--option", action="append", default=[], type=_option, metavar="NAME=VALUE", help="a compiler option")
     add("--passes", action="append", metavar="P,Q", help="run just these bishengir-opt passes on an MLIR file")
     add("--launch", metavar="FILE", help="a JSON description of one launch; the tensors that it names are sent too")
@@ -72,7 +97,43 @@ def _parser() -> argparse.ArgumentParser:
     add("--project", help="the project that the job belongs to")
     add("--name", help="the job's name in the history")
     add("--label", action="append", default=[], type=_pair, metavar="NAME=VALUE", help="a label to find the job by")
+    add("--junit", type=Path, metavar="FILE", help="write the results as JUnit XML")
+    add("--summary", type=Path, metavar="FILE", help="append a summary in Markdown, with links")
+    add("--idempotency-key", metavar="KEY", help="a second run with this key follows the first one's jobs")
 
+
+def _add_history(commands: Any) -> None:
+    add = commands.add_parser("jobs", help="list the history, newest first").add_argument
+    add("text", nargs="?", metavar="TEXT", help="text in a job's name, id, labels or kernels")
+    for name in ("status", "person", "project", "target", "kernel"):
+        add(f"--{name}", help=f"only jobs with this {name}")
+    add("--label", action="append", default=[], metavar="NAME[=VALUE]", help="only jobs with this label")
+    add("--pinned", action="store_const", const=True, help="only pinned jobs")
+    add("--limit", type=int, default=20, metavar="N", help="at most so many (default: %(default)s)")
+    add("--json", action="store_true", help="print them as JSON")
+
+    def about(name: str, text: str, several: bool = False) -> Any:
+        add = commands.add_parser(name, help=text).add_argument
+        add("jobs" if several else "job", nargs="+" if several else None, metavar="JOB", help="a job's id or link")
+        return add
+
+    add = about("show", "show a job's output and result")
+    add("--follow", action="store_true", help="go on until it ends")
+    add("--json", action="store_true", help="print it as JSON")
+    add = about("download", "save a job's artifacts")
+    add("names", nargs="*", metavar="NAME", help="an artifact, a folder of them or a pattern (default: all)")
+    add("-o", "--output", metavar="FOLDER", help="where to put them (default: npubolt-ID)")
+    add("--list", action="store_true", help="only list them")
+    add("--force", action="store_true", help="replace files that have other contents")
+    about("cancel", "stop jobs", several=True)
+    about("delete", "remove jobs from the history", several=True)
+    about("pin", "keep jobs for good", several=True)("--remove", action="store_true", help="unpin them")
+    add = about("share", "print a link with which anyone can read a job")
+    add("--days", type=float, help="how long it lasts (default: until revoked)")
+    add("--revoke", action="store_true", help="end all of the job's links instead")
+
+
+def _add_passes(commands: Any) -> None:
     passes = commands.add_parser("passes", help="list a job's passes, search them, or print the IR after one")
     diff = commands.add_parser("diff", help="show what a pass changed, or where two jobs first differ")
     for command in (passes, diff):
@@ -83,7 +144,6 @@ def _parser() -> argparse.ArgumentParser:
     passes.add_argument("--find", metavar="TEXT", help="list the passes in which this text appears or vanishes")
     diff.add_argument("other", nargs="?", metavar="OTHER", help="a second job")
     diff.add_argument("--exact", action="store_true", help="also show lines in which only value names changed")
-    return parser
 
 
 def _pair(text: str) -> tuple[str, str]:

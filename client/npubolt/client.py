@@ -1,30 +1,36 @@
 """The Python client."""
 
+import hashlib
 import math
 import os
+import secrets
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 from urllib.parse import quote
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
+from npubolt.accounts import IssuedShare, Session, Share
 from npubolt.comparison import Diff, Divergence, Occurrences
 from npubolt.connection import TIMEOUT_SECONDS, Connection
-from npubolt.errors import BadInput, Unreachable
+from npubolt.errors import BadInput, NpuboltError
 from npubolt.events import EVENT_MODELS, Event, StatusChange
 from npubolt.request import JobSettings
 from npubolt.result import UNFINISHED, Artifact, Job, JobFilter, JobPage, JobSummary, JobUpdate, Pass, PassDump
+from npubolt.retry import Patience
 from npubolt.toolchain import Limits, Option, Target
 from npubolt.upload import Upload, gather
 from npubolt.wording import field_problems, summarise
 
+T = TypeVar("T")
+
 # Proxies cut requests that stay silent for long, so a long wait is a row of short ones.
 _WAIT_SECONDS = 30
-_RECONNECT_SECONDS = 60
+_RECONNECT_SECONDS = 0.25
 # Smaller files are read at once, so that thousands of them need no descriptor each.
 _STREAMED_BYTES = 4_000_000
 
@@ -33,10 +39,14 @@ class Client:
     """Without arguments it reads NPUBOLT_URL and NPUBOLT_TOKEN, and else finds this user's own server.
 
     Every failure is a `npubolt.errors.NpuboltError`. A job that fails is a result, not an exception.
+    A server that is away or busy is tried again for `retry_seconds`. `share` is the secret of a share link.
     """
 
-    def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        self._connection = Connection(url, token)
+    def __init__(
+        self, url: str | None = None, token: str | None = None, *, retry_seconds: float = 60, share: str | None = None
+    ) -> None:
+        self._connection = Connection(url, token, share)
+        self._retry_seconds = retry_seconds
 
     def __enter__(self) -> "Client":
         return self
@@ -52,37 +62,39 @@ class Client:
         *paths: str | os.PathLike[str],
         files: Mapping[str, str | bytes] | None = None,
         wait: float = 0,
+        idempotency_key: str | None = None,
         **settings: Any,
     ) -> Job:
         """Sends local files or folders, and `files` from memory, then waits up to `wait` seconds for the result.
 
         The other keywords are the fields of `JobSettings`. `launch` may also be the path of a JSON file.
+        Retries carry one key, so they make one job. Give your own to extend that to a second call.
         """
+        key = hashlib.sha256(os.fsencode(idempotency_key)).hexdigest() if idempotency_key else secrets.token_hex(16)
         limits = self.limits()
         try:
             upload = gather(paths, limits)
             upload.add_contents(files or {})
             request = _settings(settings, upload)
             upload.check(limits)
-            job = self._post(upload, request, min(wait, _WAIT_SECONDS))
+            job = self._post(upload, request, key, min(wait, _WAIT_SECONDS))
         except OSError as error:
             raise BadInput(f"Cannot read {error.filename!r}: {error.strerror}.") from error
         return self.wait(job.id, wait - _WAIT_SECONDS) if job.status in UNFINISHED and wait > _WAIT_SECONDS else job
 
     def job(self, job_id: str) -> Job:
-        return Job.model_validate_json(self._connection.request("GET", _job_path(job_id)))
+        return Job.model_validate_json(self._request("GET", _job_path(job_id)))
 
     def wait(self, job_id: str, timeout: float = math.inf) -> Job:
         """The job once it has ended, or as it is after `timeout` seconds. Outlasts a restart of the server."""
         deadline = time.monotonic() + timeout
-        patience = _Patience()
+        patience = Patience(self._retry_seconds)
         while True:
             seconds = max(0, min(deadline - time.monotonic(), _WAIT_SECONDS))
             try:
-                job = Job.model_validate_json(self._waiting("GET", _job_path(job_id), seconds))
-            except Unreachable:
-                if time.monotonic() >= deadline or not patience.pause():
-                    raise
+                job = Job.model_validate_json(self._connection.request("GET", _job_path(job_id), **_waiting(seconds)))
+            except NpuboltError as error:
+                patience.bear(error, until=deadline)
                 continue
             patience.restore()
             if job.status not in UNFINISHED or time.monotonic() >= deadline:
@@ -90,7 +102,8 @@ class Client:
 
     def events(self, job_id: str, after: int = 0) -> Iterator[Event]:
         """Each event once and in order, until the job ends. Resumes by itself if the connection breaks."""
-        patience = _Patience()
+        patience = Patience(self._retry_seconds)
+        ended = False
         while True:
             try:
                 for event in self._read_events(job_id, after):
@@ -99,31 +112,34 @@ class Client:
                     yield event
                     if isinstance(event.data, StatusChange) and event.data.status not in UNFINISHED:
                         return
-                if self.job(job_id).status not in UNFINISHED:
-                    yield from self._read_events(job_id, after)
-                    return
-                patience.restore()
-                patience.pause()
-            except Unreachable:
-                if not patience.pause():
-                    raise
+            except NpuboltError as error:
+                patience.bear(error)
+                continue
+            if ended:
+                return
+            ended = self.job(job_id).status not in UNFINISHED
+            patience.restore()
+            time.sleep(0 if ended else _RECONNECT_SECONDS)
 
     def jobs(self, **wanted: Any) -> Iterator[JobSummary]:
         """The history, newest first, fetched a page at a time. The keywords are the fields of `JobFilter`."""
-        query = JobFilter(**wanted).model_dump(exclude_none=True)
+        try:
+            query = JobFilter(**wanted).model_dump(exclude_none=True)
+        except ValidationError as error:
+            raise BadInput(summarise(field_problems(error.errors()))) from None
         while True:
-            page = JobPage.model_validate_json(self._connection.request("GET", "/jobs", params=query))
+            page = JobPage.model_validate_json(self._request("GET", "/jobs", params=query))
             yield from page.jobs
             if page.next_cursor is None:
                 return
             query["cursor"] = page.next_cursor
 
     def cancel(self, job_id: str) -> Job:
-        return Job.model_validate_json(self._connection.request("POST", f"{_job_path(job_id)}/cancel"))
+        return Job.model_validate_json(self._request("POST", f"{_job_path(job_id)}/cancel"))
 
     def update(self, job_id: str, *, name: str | None = None, pinned: bool | None = None) -> Job:
         update = JobUpdate.model_construct(name=name, pinned=pinned).model_dump()
-        return Job.model_validate_json(self._connection.request("PATCH", _job_path(job_id), json=update))
+        return Job.model_validate_json(self._request("PATCH", _job_path(job_id), json=update))
 
     def delete(self, job_id: str) -> None:
         self._connection.request("DELETE", _job_path(job_id))
@@ -154,33 +170,77 @@ class Client:
     def download(self, job_id: str, name: str) -> bytes:
         return self._get(job_id, f"artifacts/{quote(name, safe='')}")
 
+    def save(self, job_id: str, artifact: Artifact, path: Path) -> None:
+        """Streams an artifact into a file, which appears only once it is whole."""
+        partial = path.with_name(f".{secrets.token_hex(8)}.part")
+        address = f"{_job_path(job_id)}/artifacts/{quote(artifact.name, safe='')}"
+
+        def fetch() -> None:
+            digest = hashlib.sha256()
+            with self._connection.stream("GET", address) as response, partial.open("wb") as file:
+                for chunk in response.iter_bytes():
+                    digest.update(chunk)
+                    file.write(chunk)
+            if digest.hexdigest() != artifact.sha256:
+                raise NpuboltError(f"{artifact.name!r} arrived with other contents than were listed. Try again.")
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self._patiently(fetch)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def share(self, job_id: str, days: float | None = None) -> IssuedShare:
+        answer = self._connection.request("POST", f"{_job_path(job_id)}/shares", json={"days": days})
+        return IssuedShare.model_validate_json(answer)
+
+    def shares(self, job_id: str) -> list[Share]:
+        return TypeAdapter(list[Share]).validate_json(self._get(job_id, "shares"))
+
+    def unshare(self, job_id: str, share_id: str) -> None:
+        self._connection.request("DELETE", f"{_job_path(job_id)}/shares/{quote(share_id, safe='')}")
+
+    def session(self) -> Session:
+        """Who the token stands for, and their projects."""
+        return Session.model_validate_json(self._request("GET", "/session"))
+
     def targets(self) -> list[Target]:
-        return TypeAdapter(list[Target]).validate_json(self._connection.request("GET", "/targets"))
+        return TypeAdapter(list[Target]).validate_json(self._request("GET", "/targets"))
 
     def options(self) -> list[Option]:
-        return TypeAdapter(list[Option]).validate_json(self._connection.request("GET", "/options"))
+        return TypeAdapter(list[Option]).validate_json(self._request("GET", "/options"))
 
     def limits(self) -> Limits:
-        return Limits.model_validate_json(self._connection.request("GET", "/limits"))
+        return Limits.model_validate_json(self._request("GET", "/limits"))
 
     def _get(self, job_id: str, path: str, **query: str | int) -> bytes:
-        return self._connection.request("GET", f"{_job_path(job_id)}/{path}", params=query)
+        return self._request("GET", f"{_job_path(job_id)}/{path}", params=query)
 
-    def _waiting(self, method: str, path: str, seconds: float, **arguments: Any) -> bytes:
-        timeout = seconds + TIMEOUT_SECONDS
-        return self._connection.request(method, path, params={"wait": seconds}, timeout=timeout, **arguments)
+    def _request(self, method: str, path: str, **arguments: Any) -> bytes:
+        """For requests that do no harm if they arrive twice."""
+        return self._patiently(lambda: self._connection.request(method, path, **arguments))
 
-    def _post(self, upload: Upload, settings: JobSettings, wait: float) -> Job:
+    def _patiently(self, call: Callable[[], T]) -> T:
+        patience = Patience(self._retry_seconds)
+        while True:
+            try:
+                return call()
+            except NpuboltError as error:
+                patience.bear(error)
+
+    def _post(self, upload: Upload, settings: JobSettings, key: str, wait: float) -> Job:
         with ExitStack() as open_files:
             parts: list[tuple[str, tuple[str | None, bytes | BinaryIO]]] = [
-                ("request", (None, settings.model_dump_json(exclude_defaults=True).encode()))
+                ("request", (None, settings.model_dump_json(exclude_unset=True).encode()))
             ]
             for name, file in upload.files.items():
                 if isinstance(file, Path) and file.stat().st_size > _STREAMED_BYTES:
                     parts.append(("file", (name, open_files.enter_context(file.open("rb")))))
                 else:
                     parts.append(("file", (name, file.read_bytes() if isinstance(file, Path) else file)))
-            return Job.model_validate_json(self._waiting("POST", "/jobs", wait, files=parts))
+            answer = self._request("POST", "/jobs", files=parts, headers={"Idempotency-Key": key}, **_waiting(wait))
+            return Job.model_validate_json(answer)
 
     def _read_events(self, job_id: str, after: int) -> Iterator[Event]:
         path = f"{_job_path(job_id)}/events"
@@ -195,20 +255,8 @@ class Client:
                     fields.clear()
 
 
-class _Patience:
-    """How long to go on trying a server that has stopped answering."""
-
-    def __init__(self) -> None:
-        self._deadline = math.inf
-
-    def restore(self) -> None:
-        self._deadline = math.inf
-
-    def pause(self) -> bool:
-        """Returns whether to try again."""
-        self._deadline = min(self._deadline, time.monotonic() + _RECONNECT_SECONDS)
-        time.sleep(0.25)
-        return time.monotonic() < self._deadline
+def _waiting(seconds: float) -> dict[str, Any]:
+    return {"params": {"wait": seconds}, "timeout": seconds + TIMEOUT_SECONDS}
 
 
 def _job_path(job_id: str) -> str:

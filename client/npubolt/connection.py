@@ -16,7 +16,7 @@ _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 class Connection:
-    def __init__(self, url: str | None, token: str | None) -> None:
+    def __init__(self, url: str | None, token: str | None, share: str | None = None) -> None:
         local_url = _read_local(local.URL_FILE)
         url = url or os.environ.get("NPUBOLT_URL") or local_url
         if not url:
@@ -27,6 +27,9 @@ class Connection:
         # The local server's token goes to that server only.
         if not token and local_url and _place(address) == _place(_parse(local_url)):
             token = _read_local(local.TOKEN_FILE)
+        if share:
+            token = None  # a link may lead anywhere
+        self._share = share
         headers = {b"User-Agent": f"npubolt/{__version__}".encode()}
         if token and (token := token.strip()):
             if not token.isprintable():
@@ -42,11 +45,13 @@ class Connection:
 
     @contextmanager
     def stream(self, method: str, path: str, **arguments: Any) -> Iterator[httpx.Response]:
+        if self._share:
+            arguments["params"] = arguments.get("params", {}) | {"share": self._share}
         try:
             with self._http.stream(method, path, **arguments) as response:
                 # npubolt answers with no page, but another site, or a proxy's sign-in, may.
                 if not response.is_success or response.headers.get("content-type", "").startswith("text/html"):
-                    raise ApiError(self._problem(response))
+                    raise ApiError(self._problem(response), _retry_after(response))
                 yield response
         except httpx.TransportError as error:
             reason = str(error).rstrip(".") or type(error).__name__
@@ -66,6 +71,13 @@ class Connection:
             status = f"{response.status_code} {response.reason_phrase}"
             detail = f"{self.url} answered {status}, and not as npubolt does. Check the URL, and any proxy before it."
             return Problem(title=response.reason_phrase, status=response.status_code, detail=detail)
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    if (seconds := response.headers.get("retry-after", "")).isdecimal():
+        return float(seconds)
+    from_proxy = response.headers.get("content-type") != "application/problem+json"
+    return 0 if from_proxy and response.status_code in (429, 502, 503, 504) else None
 
 
 def _parse(url: str) -> httpx.URL:

@@ -41,7 +41,9 @@ class Unreachable(NpuboltError):
 class ApiError(NpuboltError):
     """The server refused the request."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, retry_after: float | None = None) -> None:
         super().__init__(problem.detail)
         self.problem = problem
         self.status = problem.status
+        self.retry_after = retry_after
+        """In how many seconds the same request may succeed. None if it will not."""

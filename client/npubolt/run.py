@@ -2,50 +2,101 @@
 
 import argparse
 import json
-from functools import cache
+import math
+import signal
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
 from typing import Any
 
+from npubolt import checkout, history, reports
 from npubolt.client import Client
-from npubolt.result import Job
+from npubolt.errors import BadInput, NpuboltError
+from npubolt.result import UNFINISHED, Job
 from npubolt.terminal import Terminal
 from npubolt.wording import split_list
 
 _EXIT_CODES = {"passed": 0, "failed": 1}
+_MOST_JOBS = 256
 
 
 def run(client: Client, arguments: argparse.Namespace) -> int:
-    return _EXIT_CODES.get(_run(client, arguments).status, 2)
-
-
-def _run(client: Client, arguments: argparse.Namespace) -> Job:
-    terminal = Terminal()
-    job_id = client.submit(*arguments.paths, **_settings(arguments)).id
+    matrix = _matrix(arguments)
+    for path in filter(None, (arguments.junit, arguments.summary)):  # a wrong path should not cost a whole run
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir():
+            raise BadInput(f"{str(path)!r} is a folder. Name a file for the report.")
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # how CI cancels a step
     try:
-        if not arguments.json:
-            terminal.follow(client.events(job_id))
-        job = client.wait(job_id)
-    except KeyboardInterrupt:
-        job = client.cancel(job_id)
-
-    @cache
-    def read_source(name: str) -> str:
-        return client.download(job_id, f"source/{name}").decode("utf-8-sig", "replace") if name in job.files else ""
-
+        jobs = _run(client, arguments, matrix)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    titled = [(_title(job, cell), job) for job, cell in zip(jobs, matrix, strict=False)]
+    if arguments.junit:
+        arguments.junit.write_bytes(reports.junit(titled))
+    if arguments.summary:
+        with arguments.summary.open("a", encoding="utf-8") as file:
+            file.write(reports.markdown(titled))
     if arguments.json:
-        print(json.dumps(job.model_dump(mode="json"), indent=2))
-        return job
-    if job.settings.passes and job.status == "passed":
-        terminal.output(client.dump(job_id, 0, client.passes(job_id)[-1].index).ir.rstrip() + "\n")
-    terminal.report(job, read_source)
-    return job
+        documents = [job.model_dump(mode="json") for job in jobs]
+        print(json.dumps(documents if len(matrix) > 1 else documents[0], indent=2))
+    elif len(matrix) > 1:
+        Terminal().line("")
+        Terminal().table([[job.status, title, job.url] for title, job in titled])
+    return max(_EXIT_CODES.get(job.status, 2) for job in jobs) if len(jobs) == len(matrix) else 2
+
+
+def _run(client: Client, arguments: argparse.Namespace, matrix: list[dict[str, Any]]) -> list[Job]:
+    """All are queued first, so that they can run side by side. They are shown one after the other."""
+    terminal, settings = Terminal(), _settings(arguments)
+    jobs: list[Job] = []
+    shown = 0
+    try:
+        for number, cell in enumerate(matrix):
+            key = arguments.idempotency_key and f"{arguments.idempotency_key}/{number}"
+            jobs.append(client.submit(*arguments.paths, idempotency_key=key, **settings, **cell))
+    except (NpuboltError, KeyboardInterrupt):
+        with suppress(NpuboltError):
+            for job in jobs:
+                client.cancel(job.id)
+        raise
+    try:
+        for shown, job in enumerate(jobs):
+            if not arguments.json:
+                if len(matrix) > 1:
+                    terminal.line(f"\n== {_title(job, matrix[shown])}", "bold")
+                history.follow(client, terminal, job)
+            jobs[shown] = client.wait(job.id)
+            if not arguments.json:
+                history.report(client, terminal, jobs[shown])
+    except KeyboardInterrupt:
+        jobs = [client.cancel(job.id) if job.status in UNFINISHED else job for job in jobs]
+        if not arguments.json:
+            history.report(client, terminal, jobs[shown])
+    return jobs
+
+
+def _matrix(arguments: argparse.Namespace) -> list[dict[str, Any]]:
+    """Every combination of the targets, and of the values of each option."""
+    targets = [{"target": name} for name in dict.fromkeys(split_list(",".join(arguments.target)))] or [{}]
+    values: dict[str, dict[str, None]] = {}
+    for name, value in arguments.option:
+        values.setdefault(name, {})[value] = None
+    if (count := len(targets) * math.prod(map(len, values.values()))) > _MOST_JOBS:
+        raise BadInput(f"The targets and options make {count:,} jobs, and one command runs at most {_MOST_JOBS}.")
+    choices = [dict(zip(values, choice, strict=True)) for choice in product(*values.values())]
+    return [{**target, "options": options} for target in targets for options in choices]
+
+
+def _title(job: Job, cell: dict[str, Any]) -> str:
+    return ", ".join([job.target, *(f"{name}={value}" for name, value in cell["options"].items())])
 
 
 def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    as_given = ("entry", "target", "launch", "select", "compile_only", "no_cache", "project", "name")
+    as_given = ("entry", "launch", "select", "compile_only", "no_cache", "project", "name")
     return {name: value for name in as_given if (value := getattr(arguments, name)) is not None} | {
-        "options": dict(arguments.option),
         "env": dict(arguments.env),
-        "labels": dict(arguments.label),
+        "labels": checkout.labels(Path(arguments.paths[0])) | dict(arguments.label),
         "ignore": split_list(",".join(arguments.ignore)),
         "passes": arguments.passes and split_list(",".join(arguments.passes)),
     }

@@ -5,6 +5,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.text import Text
@@ -42,7 +43,7 @@ class Terminal:
         self._console = _Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._unfinished_line = ""
 
-    def follow(self, events: Iterable[Event]) -> None:
+    def follow(self, events: Iterable[Event], queue_position: int | None = None) -> None:
         """Prints output as it comes, above a line of progress that only a terminal gets."""
         counts: Counter[str] = Counter()
         state = "queued"
@@ -64,13 +65,26 @@ class Terminal:
                             counts["compiled"] += 1
                         case Launch():
                             counts["launched"] += 1
-                    progress.update(Text(", ".join([state, *(f"{count} {what}" for what, count in counts.items())])))
+                    notes = [f"{count} {what}" for what, count in counts.items()]
+                    if state == "queued" and queue_position:
+                        notes.append(f"{queue_position:,} ahead of it at first")
+                    progress.update(Text(", ".join([state, *notes])))
         finally:
             if self._unfinished_line:
                 self.output("\n")
 
     def line(self, text: str, style: str = "") -> None:
         self._print((text, style))
+
+    def table(self, rows: list[list[str]]) -> None:
+        """A line for each row, however wide, so that grep and cut work."""
+        cells = [[plain(cell).replace("\n", " ") for cell in row] for row in rows]
+        widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+        for row in cells:
+            padded = [cell + " " * (width - cell_len(cell) + 2) for cell, width in zip(row, widths, strict=True)]
+            line = Text.assemble(*((text, _STYLES.get(text.strip(), "")) for text in padded))
+            line.rstrip()
+            self._console.print(line)
 
     def report(self, job: Job, read_source: Callable[[str], str]) -> None:
         self._tests(job.tests)
@@ -81,6 +95,8 @@ class Terminal:
         summary = [f"{job.name} on {job.target}"]
         if outcomes := Counter(test.outcome for test in job.tests):
             summary.append("tests: " + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
+        if job.queue_position is not None:
+            summary.append(f"{job.queue_position:,} ahead of it")
         if job.started_at and job.finished_at:
             summary.append(f"{(job.finished_at - job.started_at).total_seconds():.2f} s")
         self._print((job.status, _STYLES.get(job.status, "")), "  " + "; ".join(summary))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from npubolt.errors import BadInput
 from npubolt.files import Allowance, is_runnable, is_tensor, is_test
+from npubolt.ignore import Ignored
 from npubolt.imports import Needs
 from npubolt.request import LaunchDescription
 from npubolt.toolchain import Limits
@@ -69,12 +70,12 @@ def gather(given: Sequence[str | os.PathLike[str]], limits: Limits) -> Upload:
     for path in paths:
         if not (path.is_file() or path.is_dir()):
             raise BadInput(f"There is no file or folder {os.path.relpath(path)!r}.")
-        for file in _walk(path) if path.is_dir() else [path]:
+        for file in _walk(path, Ignored.above(path)) if path.is_dir() else [path]:
             if file not in files:
                 allowance.add_file(os.path.relpath(file), file.stat().st_size)
                 files.add(file)
     if not files:
-        raise BadInput(f"There are no files in {os.path.relpath(paths[0])!r}, apart from hidden ones.")
+        raise BadInput(f"There are no files in {os.path.relpath(paths[0])!r}, apart from hidden and ignored ones.")
     needs = Needs(sorted(files))
     entry = _entry(paths, files, needs)
     files |= needs.files
@@ -98,14 +99,15 @@ def _absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.normpath(Path(path).absolute()))
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path, ignored: Ignored) -> Iterator[Path]:
+    ignored = ignored.inside(folder)
     for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
+        if path.name.startswith(".") or ignored.covers(path):
             continue
         if path.is_file():
             yield path
         elif path.is_dir() and not path.is_symlink() and not _is_generated(path):
-            yield from _walk(path)
+            yield from _walk(path, ignored)
 
 
 def _is_generated(folder: Path) -> bool:

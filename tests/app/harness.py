@@ -1,5 +1,6 @@
 """The real API on the real store and a loopback port. The test plays the worker."""
 
+import secrets
 import threading
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import httpx
 from app.service import Service
 from app.watcher import Watcher
 from app.web_server import WebServer, listen, url_of
+from npubolt.accounts import NewToken, NewUser
 from npubolt.toolchain import Option, Target, Toolchain
 from store.settings import Settings
 from store.store import Store
@@ -43,6 +45,20 @@ class Api:
     def submit(self, files=None, **fields):
         return self.http.post("/jobs", json={"files": {"add.py": "print(1)"} if files is None else files, **fields})
 
+    def user(self, *, is_admin=False, token=None, **roles):
+        """A new user with those roles, by project. `token` limits theirs."""
+        user = self.store.people.add_user(NewUser(name=f"user-{secrets.token_hex(4)}", is_admin=is_admin))
+        for project, role in roles.items():
+            if not self.store.people.has_project(project):
+                self.store.people.add_project(project)
+            self.store.people.set_member(project, user.name, role)
+        return self.store.tokens.issue(user.name, NewToken(name="test", **token or {}))
+
+    def call(self, who, method, path, **arguments):
+        """As the holder of a token, or as nobody."""
+        headers = {"Authorization": f"Bearer {who.secret}" if who else ""} | arguments.pop("headers", {})
+        return self.http.request(method, path, headers=headers, **arguments)
+
     def claim(self):
         """Like a worker, it waits to be woken."""
         while not (attempt := self.store.queue.claim()):
@@ -63,7 +79,9 @@ def running_api(folder, *, port=0, announce=True, **settings):
         thread.start()
         headers = {"Authorization": f"Bearer {TOKEN}"}
         try:
-            with httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=30, trust_env=False) as http:
+            with httpx.Client(
+                base_url=f"{url}/api/v1", headers=headers, timeout=30, trust_env=False, verify=False
+            ) as http:
                 http.get("/health")
                 yield Api(url, service, http, woken)
         finally:

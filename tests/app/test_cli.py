@@ -1,10 +1,14 @@
 import socket
 import stat
 import sys
+from contextlib import closing
 
 import pytest
 
 from app import cli, data_folder
+from store.sessions import digest
+from store.settings import Settings
+from store.store import Store
 
 
 @pytest.fixture
@@ -70,3 +74,31 @@ def test_a_second_server_on_the_folder_points_to_the_first(command, tmp_path):
     ):
         command("serve", "--port", "0")
     assert not (tmp_path / "url").exists()
+
+
+def test_people_are_managed_without_a_server(command, tmp_path):
+    command("project", "add", "kernels")
+    with pytest.raises(SystemExit, match="no project 'kernel'"):
+        command("user", "add", "dev", "--project", "kernel")
+    first = command("user", "add", "dev", "--project", "kernels").strip()
+    command("member", "set", "default", "dev", "admin")
+    limited = command("token", "add", "dev", "ci", "--project", "default", "--role", "member").strip()
+    assert command("member", "list", "kernels").split() == ["USER", "ROLE", "dev", "member"]
+    with closing(Store(Settings(data_dir=tmp_path))) as store:
+        assert store.tokens.caller(digest(first)).roles == {"kernels": "member", "default": "admin"}
+        assert store.tokens.caller(digest(limited)).roles == {"default": "member"}
+        command("token", "revoke", command("token", "list", "dev").splitlines()[-1].split()[0])
+        assert store.tokens.caller(digest(limited)) is None
+        command("user", "set", "dev", "--disabled")
+        assert store.tokens.caller(digest(first)) is None
+    with pytest.raises(SystemExit, match="A name has up to 64"):
+        command("user", "add", "a/b")
+    with pytest.raises(SystemExit, match="No worker on this host"):
+        command("workers", "--check")
+
+
+def test_a_teams_server_makes_no_token_of_its_own(command, monkeypatch, tmp_path):
+    monkeypatch.setenv("NPUBOLT_BROKER_URL", "redis://127.0.0.1:1")
+    with pytest.raises(SystemExit, match="token add admin"):
+        command("token")
+    assert list(tmp_path.iterdir()) == []

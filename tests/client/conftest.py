@@ -1,7 +1,12 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from npubolt import cli
 from tests.app.conftest import api
-from tests.app.harness import running_api
+from tests.app.harness import TOKEN, running_api
+from tests.store.samples import add_compilation
 
 __all__ = ["api"]
 
@@ -25,3 +30,30 @@ def write(tmp_path, monkeypatch):
             (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
     return write
+
+
+@pytest.fixture
+def npubolt(api, monkeypatch, capsys, write):
+    """Runs the command, and gives its exit code and output. A worker ends a job for each of `outcomes`."""
+    monkeypatch.setenv("NPUBOLT_URL", api.url)
+    monkeypatch.setenv("NPUBOLT_TOKEN", TOKEN)
+    for name in ("FORCE_COLOR", "GITHUB_SHA", "CI_COMMIT_SHA"):
+        monkeypatch.delenv(name, raising=False)
+    write({"add.py": "\ufeffimport torch\r\n\x0c\r\nx = tl.load(p)  # 读取\r\n", "k.mlir": "module {}", "x.npy": "x"})
+
+    def work(outcomes):
+        for status, items in outcomes:
+            attempt = api.claim()
+            add_compilation(attempt)
+            for item in items:
+                attempt.append(item)
+            attempt.finish(status)
+
+    def npubolt(*words, outcomes=()):
+        monkeypatch.setattr(sys, "argv", ["npubolt", *words])
+        with ThreadPoolExecutor() as pool, pytest.raises(SystemExit) as raised:
+            pool.submit(work, outcomes)
+            cli.main()
+        return raised.value.code, "".join(capsys.readouterr())
+
+    return npubolt

@@ -3,46 +3,19 @@ import signal
 import subprocess
 import sys
 import unicodedata
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from npubolt import cli
 from npubolt.result import Finding, Launch, Output, TestResult
 from npubolt.terminal import plain
-from tests.app.harness import TOKEN
-from tests.store.samples import add_compilation
 
 
 @pytest.fixture(autouse=True)
-def environment(api, monkeypatch, write):
-    monkeypatch.setenv("NPUBOLT_URL", api.url)
-    monkeypatch.setenv("NPUBOLT_TOKEN", TOKEN)
-    monkeypatch.delenv("FORCE_COLOR", raising=False)
-    write({"add.py": "\ufeffimport torch\r\n\x0c\r\nx = tl.load(p)  # 读取\r\n", "k.mlir": "module {}", "x.npy": "x"})
-
-
-@pytest.fixture
-def run(api, monkeypatch, capsys):
-    def work(status, items):
-        attempt = api.claim()
-        add_compilation(attempt)
-        for item in items:
-            attempt.append(item)
-        attempt.finish(status)
-
-    def run(*words, status=None, items=()):
-        """With a `status`, a worker ends the job so, after reporting `items`."""
-        monkeypatch.setattr(sys, "argv", ["npubolt", "run", *words])
-        with ThreadPoolExecutor() as pool, pytest.raises(SystemExit) as raised:
-            if status:
-                pool.submit(work, status, items)
-            cli.main()
-        return raised.value.code, "".join(capsys.readouterr())
-
-    return run
+def run(npubolt):
+    """With a `status`, a worker ends the job so, after reporting `items`."""
+    return lambda *words, status=None, items=(): npubolt("run", *words, outcomes=[(status, items)] if status else [])
 
 
 @pytest.mark.parametrize(("status", "code"), [("passed", 0), ("failed", 1), ("error", 2)])
