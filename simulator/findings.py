@@ -150,7 +150,7 @@ def _widened(name: str, report: native.Report, sites: list[Site]) -> tuple[Site,
 
 def _blame_widening(rule: Rule, site: Site, writes: bool) -> Rule:
     effect = "reads and rewrites the whole tile" if writes else "reads every lane and discards the masked ones"
-    reason, rewrite = _WIDENINGS[site.widened_by or ""]
+    reason, rewrite = _WIDENINGS.get(site.widened_by or "", ("it cannot lower it", ""))
     cause = (
         f"The access at {_place(site)} has a mask, but the compiler's pass {site.widened_by} dropped it because "
         f"{reason}, so the device {effect}."
