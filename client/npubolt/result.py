@@ -26,6 +26,10 @@ FindingKind = Literal[
     "assert",
     "mismatch",
     "scalar-fallback",
+    "small-copies",
+    "idle-cores",
+    "many-programs",
+    "no-overlap",
     "exception",
     "limit",
     "unsupported",
@@ -108,6 +112,16 @@ class Launch(Model):
     simulator_seconds: float = 0
     """How long the simulator took. It says nothing of a device."""
     outputs: list[Output] = []
+    estimated_us: float | None = None
+    """How long it would take on the chip. None if it was not profiled, or a fault stopped it."""
+    pipes: dict[str, float] = {}
+    """The share of that time for which each pipe would be busy, under the vendor's names, such as `aiv_vec`."""
+    bottleneck: str | None = None
+    """One sentence."""
+    profile: int | None = None
+    """The number of its profile among the job's. Launches that did the same share one, and a job keeps only so many."""
+    tuning: bool = False
+    """Whether the autotuner launched it to try a configuration."""
 
 
 class JobSummary(Model):
