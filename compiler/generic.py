@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,24 +12,27 @@ from compiler.tools import ADAPTER, Tools, tool_for
 from npubolt.result import PassDump
 from npubolt.toolchain import Target
 
-_SEPARATOR = "\n// -----\n"
 _POSITION = re.compile(r'loc\("(?:within split at )?<stdin>[^"]*":(\d+):\d+\)')
-_FLAGS = ["--split-input-file", "--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-disable-threading"]
+_FLAGS = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-disable-threading"]
 
 
 def generic_forms(
     tools: Tools, target: Target, dumps: Mapping[int, PassDump], folder: Path, seconds: float
 ) -> dict[int, str]:
-    """Each dump that a tool can read, by its key. Locations are source lines, named after their line in the dump."""
+    """Each dump that a tool can read, by its key. Locations are source lines, named after their line in the dump.
+
+    Raises subprocess.TimeoutExpired if a tool takes longer than `seconds`.
+    """
     by_tool: dict[str, list[int]] = {}
     for index, dump in dumps.items():
         tool = ADAPTER if source.is_ttir(dump.ir) else tool_for("bishengir-opt", target)
         by_tool.setdefault(tool, []).append(index)
+    marker = f"// {uuid.uuid4().hex}"  # the usual one could stand in a kernel's strings
     forms: dict[int, str] = {}
     for tool, indices in by_tool.items():
         printed = subprocess.run(
-            [tools.path(tool), *_FLAGS],
-            input="\n" + _SEPARATOR.join(dumps[index].ir for index in indices),
+            [tools.path(tool), *_FLAGS, f"--split-input-file={marker}", f"--output-split-marker={marker}"],
+            input="\n" + f"\n{marker}\n".join(dumps[index].ir for index in indices),
             cwd=folder,
             env=tools.environment(folder),
             capture_output=True,
@@ -36,7 +40,7 @@ def generic_forms(
             errors="replace",
             timeout=seconds,
         ).stdout
-        parts = printed.split(_SEPARATOR[1:])
+        parts = printed.split(f"{marker}\n")
         forms |= {
             index: _placed(part, dumps[index]) for index, part in zip(indices, parts, strict=False) if part.strip()
         }

@@ -89,6 +89,7 @@ class Comparison:
         excess = self.excess(values)
         wrong = (excess > 1) & (distance(values, self.own) > self._allowed)
         if self.output.view.dtype in FLOATS and wrong.any():
+            wrong &= np.isfinite(distance(self.own, self.truth))  # after an overflow, any value is the types' doing
             wrong &= (excess > NOISE_FACTOR * _largest_finite(self.excess(self.own))) | (
                 distance(values, self.truth) > NOISE_FACTOR * _largest_finite(distance(self.own, self.truth))
             )

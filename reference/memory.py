@@ -130,6 +130,11 @@ class View:
         shape = tuple(max(size, 0) for size in sizes)
         return View(self.name, self.storage, self.dtype, self.base, offset, shape, strides, self.whole or self)
 
+    def is_at(self, other: "View") -> bool:
+        """Whether both are the same elements, axes of size 1 aside."""
+        own, others = ([axis for axis in zip(v.shape, v.strides, strict=True) if axis[0] != 1] for v in (self, other))
+        return self.storage is other.storage and self._start == other._start and own == others
+
     def can_collapse(self, groups: Sequence[Sequence[int]]) -> bool:
         return all(
             self.strides[outer] == self.strides[inner] * self.shape[inner]

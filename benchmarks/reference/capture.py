@@ -1,6 +1,7 @@
 """Runs a seeded sample of a pytest suite on the simulator, and keeps each launch: inputs, dumps and results.
 
-The suite runs outside the sandbox, so use only one that you trust.
+The suite runs outside the sandbox, so use only one that you trust. Left out are launches that the simulator cannot
+start, those with over 64 MB of tensors, and those that a file has not finished after a minute.
 """
 
 import ctypes
@@ -28,13 +29,14 @@ from worker.protocol import Assignment, Compiled
 from worker.settings import WorkerSettings
 
 TARGET = "Ascend910B4"
-LARGEST_LAUNCH_BYTES = 16_000_000
-SECONDS_PER_FILE = 30
+LARGEST_LAUNCH_BYTES = 64_000_000
+SECONDS_PER_FILE = 60
 _SAMPLER = """
 import random
 
 def pytest_collection_modifyitems(items):
-    items[:] = random.Random(0).sample(items, min(len(items), {count}))
+    wanted = [item for item in items if not item.get_closest_marker("skip")]
+    items[:] = random.Random(0).sample(wanted, min(len(wanted), {count}))
 """
 
 

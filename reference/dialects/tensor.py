@@ -89,10 +89,13 @@ def extract_slice(core: Core, step: Step, *operands: Any) -> Any:
     return part.reshape([part.shape[axis] for axis in memref.kept_axes(step)])
 
 
-@runs("tensor.insert_slice")
-def insert_slice(core: Core, step: Step, *operands: Any) -> Array:
-    result = np.array(operands[1])
-    put_slice(step, result, operands[0], operands)
+@runs("tensor.insert_slice", aliases=True)
+def insert_slice(core: Core, step: Step, *operands: Any) -> Any:
+    part, whole = operands[:2]
+    if type(part) is View and type(whole) is View and part.is_at(whole.part(*step.slice(operands))):
+        return whole  # it was stored there
+    result = np.array(core.read(whole))
+    put_slice(step, result, core.read(part), operands)
     return result
 
 

@@ -126,8 +126,7 @@ def dot(core: Core, step: Step, left: Array, right: Array, addend: Array) -> Any
 
 
 @runs("tt.dot_scaled")
-def dot_scaled(core: Core, step: Step, *operands: Array) -> Any:
-    (left,), (right,), (addend,), left_scale, right_scale = step.groups(operands)
+def dot_scaled(core: Core, step: Step, left: Array, right: Array, addend: Array, *scales: Array) -> Any:
     if left.dtype not in FLOATS or right.dtype not in FLOATS:
         raise Unsupported("tt.dot_scaled on packed floats")
 
@@ -138,7 +137,7 @@ def dot_scaled(core: Core, step: Step, *operands: Array) -> Any:
         factors = np.repeat(np.exp2(scale[0].astype(float)), values.shape[-1] // scale[0].shape[-1], -1)
         return core.held(step, values.astype(float) * factors, step.operand_types[kind].dtype)
 
-    return dot(core, step, scaled(left, left_scale, 0), scaled(right.mT, right_scale, 1).mT, addend)
+    return dot(core, step, scaled(left, scales[:1], 0), scaled(right.mT, scales[1:], 1).mT, addend)
 
 
 def _combiner(core: Core, step: Step) -> tensors.Combiner:

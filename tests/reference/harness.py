@@ -33,6 +33,7 @@ _TRITON_TYPES = {
     "int32": "i32",
     "int16": "i16",
     "int64": "i64",
+    "int8": "i8",
 }
 
 
@@ -75,7 +76,8 @@ def generic(dumps, target=A2):
 @cache
 def compile_ir(text, target=A2, file=None, **launch_options):
     with tempfile.TemporaryDirectory() as folder:
-        request = CompileRequest(ir=text, target=target, file=file, launch_options=launch_options)
+        options = {"enable-tuning-mode": True} if file else {}
+        request = CompileRequest(ir=text, target=target, file=file, options=options, launch_options=launch_options)
         result = _compiler().compile(request, Path(folder))
     assert result.compilation.succeeded, result.findings
     return Compiled(result, generic({each.index: result.dumps[each.index] for each in lineage(result.passes)}, target))

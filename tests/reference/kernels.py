@@ -97,6 +97,12 @@ def attention(q, k, v, out):
 
 
 @triton.jit
+def batched(a, b, out):
+    tile = tl.arange(0, 2)[:, None, None] * 256 + tl.arange(0, 16)[None, :, None] * 16 + tl.arange(0, 16)[None, None, :]
+    tl.store(out + tile, tl.dot(tl.load(a + tile), tl.load(b + tile)) * 1.25)
+
+
+@triton.jit
 def long_sum(x, out):
     lanes = tl.arange(0, 32)
     partial = tl.zeros((32,), x.dtype.element_ty)
@@ -181,6 +187,7 @@ _CASES = [
         lambda r: {"a": r(50, 70).astype(np.float16), "b": r(70, 32).astype(np.float16), "m": 50, "k": 70},
         lambda a, b, m, k: a @ b * 1.25,
     ),
+    Case(batched, (1, 1, 1), lambda r: {"a": r(2, 16, 16), "b": r(2, 16, 16)}, lambda a, b: a @ b * 1.25),
     Case(
         attention,
         (1, 1, 1),

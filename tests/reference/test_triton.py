@@ -1,6 +1,5 @@
 """What Triton's operations mean, on TTIR straight from the front end."""
 
-import ml_dtypes
 import numpy as np
 import triton
 import triton.language as tl
@@ -82,15 +81,19 @@ def test_a_loop_without_end_meets_the_time_limit():
 
 
 def test_float8_rounds_to_its_own_values():
-    @triton.jit
-    def kernel(x):
-        i = tl.arange(0, 4)
-        tl.store(x + i, tl.load(x + i).to(tl.float8e5).to(tl.float32))
-
-    x = np.array([0.3, -1.1, 100, 3e-5], np.float32)
-    expected = x.astype(ml_dtypes.float8_e5m2).astype(np.float32)
-    assert not run(kernel, x=x)
-    assert x.tolist() == expected.tolist()
+    """The front end has float8 only where it finds a 950."""
+    text = """
+    tt.func public @kernel(%x: !tt.ptr<f32>) {
+      %p = tt.splat %x : !tt.ptr<f32> -> tensor<1x!tt.ptr<f32>>
+      %wide = tt.load %p : tensor<1x!tt.ptr<f32>>
+      %narrow = tt.fp_to_fp %wide, rounding = rtne : tensor<1xf32> -> tensor<1xf8E4M3FN>
+      %back = tt.fp_to_fp %narrow : tensor<1xf8E4M3FN> -> tensor<1xf32>
+      tt.store %p, %back : tensor<1x!tt.ptr<f32>>
+      tt.return
+    }"""
+    x = np.array([0.3], np.float32)
+    assert not execute(Program(generic({0: annotate(text)})[0]), launch((1, 1, 1), {"x": x})).findings
+    assert x.tolist() == [0.3125]
 
 
 def test_a_cast_saturates_if_it_is_told_to():
@@ -144,3 +147,18 @@ def test_the_950s_gathers_and_scatter():
     named = dict(zip(("embedded", "gathered", "scattered"), outputs, strict=True))
     assert not run(kernel, table=table, rows=integers(2, 0, 3, 4), **named)
     assert outputs.tolist() == [[5, 6, 1, 2, 0, 0, 0, 0], [5, 2, 7, 0, 0, 0, 0, 0], [1, 2, 0, 0, 5, 6, 0, 0]]
+
+
+def test_a_scaled_product():
+    @triton.jit
+    def kernel(a, a_scales, b, b_scales, out):
+        i, k = tl.arange(0, 2), tl.arange(0, 64)
+        square = i[:, None] * 2 + i[None, :]
+        left, right = tl.load(a + i[:, None] * 64 + k[None, :]), tl.load(b + k[:, None] * 2 + i[None, :])
+        left_scales, right_scales = tl.load(a_scales + square), tl.load(b_scales + square)
+        tl.store(out + square, tl.dot_scaled(left, left_scales, "fp16", right, right_scales, "fp16"))
+
+    a, b, out = np.ones((2, 64), np.float16), np.ones((64, 2), np.float16), np.zeros((2, 2), np.float32)
+    a_scales, b_scales = np.array([[[0, 1], [2, -1]], [[1, 0], [-2, 3]]], np.int8)
+    assert not run(kernel, a=a, a_scales=a_scales, b=b, b_scales=b_scales, out=out)
+    assert out.tolist() == (32 * 2.0**a_scales @ 2.0**b_scales.T).tolist()
