@@ -13,6 +13,7 @@ _CAUSE_WIDTH = 150
 @dataclass(frozen=True)
 class Verdict:
     outcome: str
+    """passed, failed, skipped, or flagged: its own checks hold, but the simulator found an error in it."""
     cause: str = ""
 
 
@@ -20,14 +21,14 @@ def verdicts(job: Job) -> Iterator[Verdict]:
     """One for each test. A script counts as one test, and so does a job's failure that no test accounts for."""
     errors = [found for found in job.findings if found.severity == "error"]
     for test in job.tests:
-        # A test that catches a fault's exception has not passed.
         if own := [error for error in errors if error.test == test.name]:
-            yield Verdict("failed", _cause(own[0]))
+            yield Verdict("flagged" if test.outcome == "passed" else "failed", _cause(own[0]))
         else:
             yield Verdict(test.outcome, _in_general(test.message or ""))
     names = {test.name for test in job.tests}
     if others := [error for error in errors if error.test not in names and error.kind != "nothing-to-run"]:
-        yield Verdict("failed", _cause(others[0]))
+        went_on = all(error.program is not None for error in others)
+        yield Verdict("flagged" if went_on else "failed", _cause(others[0]))
     elif job.status in ("error", "cancelled"):
         yield Verdict("failed", f"the job ended as {job.status}")
     elif job.status == "passed" and not job.tests:
@@ -40,14 +41,15 @@ def outline(job: Job) -> str:
 
 
 def pass_rate(jobs: Mapping[str, Job]) -> float:
-    """Of the tests that are not skipped."""
+    """Of the tests that are not skipped. A flagged test has not passed."""
     counts = _outcomes(jobs)
-    return counts["passed"] / max(1, counts["passed"] + counts["failed"])
+    return counts["passed"] / max(1, counts.total() - counts["skipped"])
 
 
 def print_suite(jobs: Mapping[str, Job]) -> None:
     counts = _outcomes(jobs)
-    print(f"  {counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped: {pass_rate(jobs):.1%}")
+    summary = ", ".join(f"{counts[outcome]} {outcome}" for outcome in ("passed", "flagged", "failed", "skipped"))
+    print(f"  {summary}: {pass_rate(jobs):.1%} pass")
     launches = [launch for job in jobs.values() for launch in job.launches]
     seconds = sum(launch.simulator_seconds for launch in launches)
     print(f"  {len(launches)} launches, which the simulator ran in {seconds:.0f} s")
