@@ -67,8 +67,10 @@ class Finding(Model):
     """An index into the job's launches."""
     program: int | None = None
     """The program's number in launch order: the grid's last axis runs fastest."""
+    core: int | None = None
+    """Which of the program's cores, the cube core first."""
     step: int | None = None
-    """How many instructions the program's cores had issued before it."""
+    """The instruction's number on that core, from 1."""
     test: str | None = None
     """The test during which it arose."""
 

@@ -75,7 +75,7 @@ class Session:
         is_error = finding.severity == "error"
         self.failed |= is_error and finding.kind not in self.settings.ignore
         # Later launches repeat a fault of the kernel with other programs and addresses.
-        particulars = {"message", "count", "program", "step"} if finding.program is not None else None
+        particulars = {"message", "count", "program", "core", "step"} if finding.program is not None else None
         key = (in_test if is_error else finding).model_dump_json(exclude=particulars)
         with self._lock:
             if key not in self._reported:
