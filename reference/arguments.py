@@ -74,7 +74,7 @@ class Arguments:
         if role == "workspace":
             size = self._workspace_bytes()
             buffer = View("the workspace", Storage.allocate(size), kind.dtype, 0, 0, (size,), (1,))
-        elif role == "sync_block_lock":
+        elif role in ("sync_block_lock", "sub_workspace"):
             buffer = new_buffer(kind.dtype, [0])
         elif role in ("tiling_key", "tiling_struct"):
             buffer = new_buffer(INT64, kind.sizes())

@@ -56,16 +56,18 @@ def saturated(values: Array, target: DType) -> Array:
 
 
 def convert(step: Step, values: Array, *, widen: bool) -> Array:
-    """HFusion's and HIVM's cast."""
-    source, target = step.operand_types[0].dtype, step.operand_types[1].dtype
-    mode, is_unsigned = step.enum("round_mode", "rint"), step.enum("cast") == "cast_unsigned"
-    wraps = mode == "truncwithoverflow" and not step.flag("saturates")
+    """HFusion's and HIVM's cast, and the arith operations to which the 950's compiler gives the same attributes."""
+    source, target = step.operand_types[0].dtype, (step.result_types or step.operand_types[1:])[0].dtype
+    mode = step.enum("round_mode", "rint")
+    signs = "ui2ui" if step.enum("cast") == "cast_unsigned" else step.enum("unsigned_mode", "si2si")
+    wraps = mode == "truncwithoverflow" or (step.attributes.get("enable_saturate") == "false" and source not in FLOATS)
+    wraps &= not (step.flag("saturates") or step.flag("enable_saturate"))
     if target == BOOL:
         return np.asarray(values != 0)
-    if is_unsigned and target not in FLOATS:
+    if target not in FLOATS and (signs.endswith("ui") or step.name == "arith.fptoui"):
         target = bits_type(target)
     if source not in FLOATS:
-        values = unsigned(values) if is_unsigned else values
+        values = unsigned(values) if signs.startswith("ui") else values
         if target in FLOATS:
             return values if widen or mode in ("rint", "trunc") else narrowed(values, target, mode)
         return values if wraps else saturated(values, target)

@@ -45,6 +45,8 @@ class Core:
         """On the chip, by address space."""
         self.indices: Sequence[Any] = ()
         """Of the structured operation that is running."""
+        self.mask: Array | None = None
+        """Of the vector operation that is running."""
         self.atomic = "none"
         """How stores to global memory combine with what is there."""
         self._turns: Counter[Step] = Counter()

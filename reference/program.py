@@ -7,8 +7,7 @@ from compiler.ir import nodes, syntax
 from compiler.ir.parser import parse
 from compiler.ir.types import parse_signature
 from compiler.locations import Locations
-from reference import dialects  # noqa: F401  (registers the rules)
-from reference.dialects import library
+from reference.dialects import arith, library
 from reference.errors import Unsupported
 from reference.steps import RULES, Block, Step
 from reference.types import Shaped, shaped
@@ -74,6 +73,12 @@ def _block_step(function: Step) -> int | None:
     return None
 
 
+def _reaches_another_core(step: Step) -> bool:
+    """Only the 950 can."""
+    spaces = [kind.buffer.space for kind in step.operand_types if kind.buffer]
+    return "hivm.tightly_coupled_buffer" in step.attributes or ("ub" in spaces and len({"cc", "cbuf"} & {*spaces}) > 0)
+
+
 def _apply_overflow_hints(steps: list[Step]) -> None:
     """One annotation changes a meaning: it makes the cast that it marks saturate."""
     saturated = {step.operands[0] for step in steps if step.attributes.get("overflow_mode") == '"saturate"'}
@@ -104,6 +109,8 @@ class Program:
         if len(kernels := {entry.kernel for entry in self.entries}) != 1:
             raise Unsupported(f"a module with {len(kernels)} kernels to choose from")
         (self.kernel,) = kernels
+        if len(self.entries) > 1 and any(_reaches_another_core(step) for entry in self.entries for step in entry.steps):
+            raise Unsupported("copies between the cube's and the vector cores' own memories")
         tiling = self.entries[0].tiling_function
         self.tiling = Entry(self.symbol(tiling), self._reach(tiling, set())) if tiling and self.has(tiling) else None
 
@@ -121,7 +128,7 @@ class Program:
             for name, operation in self._symbols.items()
             if operation.name in _FUNCTIONS
             and operation.regions[0]
-            and "hacc.host_func_type" not in operation.attributes
+            and {"hacc.host_func_type", "hivm.backup_function"}.isdisjoint(operation.attributes)
         }
         return (
             [name for name in defined if _HALF.sub("", name) == kernel]
@@ -148,7 +155,8 @@ class Program:
 
     def _step(self, operation: nodes.Operation) -> Step:
         result_types = [shaped(value.type) for value in operation.results]
-        rule = RULES.get(operation.name)
+        is_vendor_cast = operation.name in arith.CASTS and "round_mode" in operation.attributes
+        rule = RULES.get(arith.WITH_ROUND_MODE if is_vendor_cast else operation.name)
         # A named operation's region only restates its name.
         has_regions = not operation.name.startswith("hfusion.")
         return Step(

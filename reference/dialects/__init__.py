@@ -14,6 +14,7 @@ from reference.dialects import (
     tensor,
     triton,
     triton_memory,
+    vector,
 )
 
 __all__ = [
@@ -30,4 +31,5 @@ __all__ = [
     "tensor",
     "triton",
     "triton_memory",
+    "vector",
 ]

@@ -11,6 +11,10 @@ from reference.memory import View
 from reference.steps import Step, runs
 from reference.types import BOOL, Array, bits_type, constant
 
+WITH_ROUND_MODE = "arith with a round_mode"
+"""The rule for these casts, if the 950's compiler has given them that attribute."""
+CASTS = ("math.round", "arith.fptosi", "arith.fptoui", "arith.truncf", "arith.trunci")
+
 _SAME_NAME = "exp exp2 expm1 log log2 log10 log1p sqrt rsqrt cbrt sin cos tan sinh cosh tanh asin acos atan atan2"
 _SAME_NAME += " asinh acosh atanh erf erfc floor ceil trunc round fma copysign isnan isinf isfinite"
 _FLOAT = {
@@ -118,6 +122,11 @@ def to_integer(core: Core, step: Step, value: Array) -> Any:
         return value != 0
     convert = casts.to_integer if step.flag("saturates") else casts.to_integer_wrapping
     return convert(FUNCTIONS["trunc"](value), bits_type(target) if step.name.endswith("ui") else target)
+
+
+@runs(WITH_ROUND_MODE)
+def vendor_cast(core: Core, step: Step, value: Array) -> Array:
+    return casts.convert(step, value, widen=core.run.widen)
 
 
 @runs("arith.bitcast", "tensor.bitcast")

@@ -13,7 +13,7 @@ from reference.types import Array
 # No chip has more in one memory. Whether buffers fit is for the compiler and the simulator to say.
 _ON_CHIP_BYTES = 1 << 20
 _NO_EFFECT = "set_flag wait_flag pipe_barrier set_mask_norm set_ctrl set_ffts_base_addr dcci init_debug finish_debug"
-_NO_EFFECT += " sync_block_lock sync_block_unlock free_lock_var"
+_NO_EFFECT += " sync_block_lock sync_block_unlock free_lock_var anchor"
 
 
 @runs(*(f"hivm.hir.{name}" for name in _NO_EFFECT.split()))

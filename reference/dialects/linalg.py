@@ -74,9 +74,10 @@ def reduce(core: Core, step: Step, *operands: Any) -> Any:
     def combine(total: Sequence[Array], element: Sequence[Array]) -> list[Any]:
         return core.region(step.regions[0], [*element, *total])
 
-    # One operation on both arguments is taken to be associative. Any other region gets its elements in order.
-    body = step.body
-    if len(body.steps) == 1 and sorted(body.steps[0].operands) == sorted(body.arguments) and len(rows[0]):
+    # Triton's combiners must be associative, and a single operation is taken to be. Others get the elements in order.
+    body, elements = step.body, [kind.element for kind in step.operand_types]
+    is_single = len(body.steps) == 1 and sorted(body.steps[0].operands) == sorted(body.arguments)
+    if (is_single or core.run.program.entries[0].from_triton) and elements[:count] == elements[count:] and len(rows[0]):
         totals = combine(totals, tensors.reduce(combine, rows))
     else:
         for position in range(len(rows[0])):

@@ -49,7 +49,7 @@ class Compiled:
         return passes[: [each.name for each in passes].index("convert-hivm-to-std")]
 
     def after(self, name):
-        return Program(self.dumps[next(each.index for each in self.result.passes if each.name == name)])
+        return Program(self.dumps[next(each.index for each in lineage(self.result.passes) if each.name == name)])
 
     def simulate(self, grid, arguments):
         fields = Buffer.__dataclass_fields__

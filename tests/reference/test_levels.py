@@ -49,16 +49,22 @@ def test_the_simulator_is_within_rounding_of_the_interpreter(name):
         assert [(output.name, output.elements) for output in accuracy.outputs] == [("out", arguments["out"].size)]
 
 
-@pytest.mark.parametrize("name", ["softmax", "ragged_matmul"])
-def test_a_950_runs_until_its_vector_dialect(name):
+@pytest.mark.parametrize(
+    ("name", "end", "lacks"),
+    [
+        ("softmax", "convert-vector-to-hivmave", "ave.hir"),
+        ("quantise", "convert-vector-to-hivmave", "ave.hir"),
+        ("ragged_matmul", "hivm-split-mix-kernel", "own memories"),
+    ],
+)
+def test_a_950_runs_until_its_own_instructions(name, end, lacks):
     case = CASES[name]
     arguments, expected = case.arguments(seed=0)
     compiled = compile_kernel(case.kernel, arguments, "Ascend950PR_9599")
-    names = [each.name for each in compiled.passes]
-    vectorised = names.index("hfusion-auto-vectorize-v2")
-    assert_computes(compiled, compiled.passes[:vectorised], case.grid, arguments, expected, case.rtol)
-    with pytest.raises(Unsupported, match=r"cannot run vector\.\w+"):
-        Program(compiled.dumps[compiled.passes[vectorised].index])
+    count = [each.name for each in compiled.passes].index(end)
+    assert_computes(compiled, compiled.passes[:count], case.grid, arguments, expected, case.rtol)
+    with pytest.raises(Unsupported, match=lacks):
+        compiled.after(end)
 
 
 def test_programs_that_loop_over_the_grid_each_run_once():
