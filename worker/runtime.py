@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 from typing import Self
 
+from compiler.toolchain import check_installation
 from npubolt.toolchain import Toolchain
 from npubolt.workers import Offers
 from worker.cache_key import CacheKeys
@@ -25,6 +26,7 @@ class Runtime:
     """Raises a SandboxError if it cannot confine jobs. The warm parents go on warming after it returns."""
 
     def __init__(self, settings: WorkerSettings, toolchain: Toolchain) -> None:
+        check_installation()
         self.settings = settings
         self.toolchain = toolchain
         self.cache_keys = CacheKeys(toolchain)

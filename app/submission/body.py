@@ -1,5 +1,6 @@
 """Reads a submission from JSON or from a multipart form."""
 
+import codecs
 import io
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
@@ -110,7 +111,7 @@ def _from_form(form: FormData) -> Submission:
         if isinstance(part, UploadFile) and name not in _SETTING_PARTS:
             files.append((part.filename or "", part.file))
             continue
-        text = part if isinstance(part, str) else part.file.read().decode("utf-8-sig", "replace")
+        text = part if isinstance(part, str) else _decode(part.file.read())
         if name == "request":
             whole |= _json_object(text.encode(), name, "The part `request` is not a JSON object")
         else:
@@ -118,6 +119,11 @@ def _from_form(form: FormData) -> Submission:
     for name, value in fields.items():
         whole[name] = whole[name] | value if isinstance(value, dict) and isinstance(whole.get(name), dict) else value
     return Submission(_validate(JobSettings, whole), files)
+
+
+def _decode(data: bytes) -> str:
+    """PowerShell saves UTF-16."""
+    return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8", "replace")
 
 
 def _add_field(fields: dict[str, Any], name: str, text: str) -> None:

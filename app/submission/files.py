@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from app.problems import Invalid
-from npubolt.files import MLIR_SUFFIXES, is_mlir, is_runnable, is_test
+from npubolt.files import MLIR_SUFFIXES, is_mlir, is_python, is_runnable, is_test
 from npubolt.request import JobSettings
 from npubolt.wording import nearest
 
@@ -79,7 +79,7 @@ def _choose(folder: str, settings: JobSettings, files: Mapping[str, BinaryIO]) -
 
 
 def _check_source(name: str, file: BinaryIO) -> None:
-    if not (name.endswith(".py") or is_mlir(name)):
+    if not (is_python(name) or is_mlir(name)):
         raise Invalid("entry", f"The entry {name!r} cannot be run. {_ACCEPTED}")
     file.seek(0)
     content = file.read()

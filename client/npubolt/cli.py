@@ -94,6 +94,8 @@ def _add_run(commands: Any) -> None:
     add("--env", action="append", default=[], type=_pair, metavar="NAME=VALUE", help="a variable for the job")
     add("--ignore", action="append", default=[], metavar="KIND", help="a kind of finding that does not fail the job")
     add("--no-cache", action="store_true", help="compile afresh")
+    add("--no-checks", dest="checks", action="store_false", help="do not look for races or uninitialised data")
+    add("--no-profile", dest="profile", action="store_false", help="do not estimate the launches' times")
     add("--project", help="the project that the job belongs to")
     add("--name", help="the job's name in the history")
     add("--label", action="append", default=[], type=_pair, metavar="NAME=VALUE", help="a label to find the job by")

@@ -1,6 +1,7 @@
 """The Python client."""
 
 import hashlib
+import json
 import math
 import os
 import secrets
@@ -12,7 +13,6 @@ from typing import Any, BinaryIO, TypeVar
 from urllib.parse import quote
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import from_json
 
 from npubolt.accounts import IssuedShare, Session, Share
 from npubolt.comparison import Diff, Divergence, Occurrences
@@ -268,8 +268,8 @@ def _settings(given: dict[str, Any], upload: Upload) -> JobSettings:
     if isinstance(path := given.get("launch"), str | os.PathLike):
         base = Path(path).parent
         try:
-            given = given | {"launch": from_json(Path(path).read_text(encoding="utf-8-sig"))}
-        except ValueError as error:
+            given = given | {"launch": json.loads(Path(path).read_bytes())}  # UTF-16 too, as PowerShell saves it
+        except (ValueError, RecursionError) as error:
             raise BadInput(f"{os.fspath(path)!r} is not JSON: {error}.") from None
     try:
         settings = JobSettings.model_validate(given).model_copy(deep=True)

@@ -10,7 +10,11 @@ TENSOR_SUFFIXES = (".npy", ".safetensors", ".bin")
 
 
 def is_mlir(name: str) -> bool:
-    return name.endswith(MLIR_SUFFIXES)
+    return name.lower().endswith(MLIR_SUFFIXES)
+
+
+def is_python(name: str) -> bool:
+    return name.lower().endswith(".py")
 
 
 def is_tensor(name: str) -> bool:
@@ -18,7 +22,7 @@ def is_tensor(name: str) -> bool:
 
 
 def is_runnable(name: str) -> bool:
-    return is_mlir(name) or (name.endswith(".py") and PurePosixPath(name).name not in ("conftest.py", "__init__.py"))
+    return is_mlir(name) or (is_python(name) and PurePosixPath(name).name not in ("conftest.py", "__init__.py"))
 
 
 def is_test(name: str) -> bool:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from npubolt.files import is_tensor, is_test
+from npubolt.files import is_python, is_tensor, is_test
 
 _TELLING = (ast.Import, ast.ImportFrom, ast.Constant, ast.FunctionDef)
 
@@ -22,7 +22,7 @@ class Needs:
         self._seen: set[tuple[Path, tuple[Path, ...]]] = set()
         self._trees: dict[Path, list[ast.AST]] = {}
         for source in sources:
-            if source.suffix == ".py":
+            if is_python(source.name):
                 self._add_program(source)
 
     def _add_program(self, source: Path) -> None:
@@ -40,7 +40,7 @@ class Needs:
             if (file, folders) not in self._seen:
                 self._seen.add((file, folders))
                 self.files.add(file)
-                used = set(self._used_by(file, folders)) - {file} if file.suffix == ".py" else set()
+                used = set(self._used_by(file, folders)) - {file} if is_python(file.name) else set()
                 self.used |= used
                 starts += used
 

@@ -93,7 +93,7 @@ def _title(job: Job, cell: dict[str, Any]) -> str:
 
 
 def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    as_given = ("entry", "launch", "select", "compile_only", "no_cache", "project", "name")
+    as_given = ("entry", "launch", "select", "compile_only", "no_cache", "checks", "profile", "project", "name")
     return {name: value for name in as_given if (value := getattr(arguments, name)) is not None} | {
         "env": dict(arguments.env),
         "labels": checkout.labels(Path(arguments.paths[0])) | dict(arguments.label),

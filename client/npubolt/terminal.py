@@ -122,6 +122,10 @@ class Terminal:
         if finding.file and finding.line and finding.line > 0:
             for line in re.split(r"\r\n?|\n", read_source(finding.file))[finding.line - 1 : finding.line]:
                 self._print((f"{finding.line:>6} | ", "dim"), line[:300])
+        for caller in finding.stack:
+            self._print((f"  called from {caller.file}:{caller.line}", "dim"))
+        if finding.count > 1:
+            self._print((f"  {finding.count:,} times", "dim"))
         if finding.test:
             self._print((f"  in {finding.test}", "dim"))
         if details:

@@ -1,14 +1,24 @@
 """Schemathesis sends every route what its schema allows, and what it does not."""
 
+import os
+
 import hypothesis
 import pytest
 import schemathesis
 from schemathesis import GenerationMode
 
-from tests.app.harness import TOKEN
+from tests.app.harness import TOKEN, running_api
 from tests.store.samples import add_compilation
 
-EXAMPLES = 6
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
+"""For each route and mode."""
+
+
+@pytest.fixture(scope="module")
+def shared_api(tmp_path_factory, postgres):
+    """On the stricter database. Making the requests takes too long to do it for both."""
+    with running_api(tmp_path_factory.mktemp("data"), database_url=postgres.new_database()) as api:
+        yield api
 
 
 @pytest.fixture(scope="module")

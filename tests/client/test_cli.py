@@ -27,7 +27,7 @@ def test_the_exit_code_and_the_json_follow_the_status(run, status, code):
 def test_flags_become_settings(run):
     flags = "--target Ascend910B1 --option block-dim=4 --option enable-auto-multi-buffer -k small --compile-only --json"
     more = "--env A=1 --ignore race,assert --no-cache --label commit=abc --project ci --name nightly --entry ./add.py"
-    job = json.loads(run("add.py", *flags.split(), "k.mlir", *more.split(), status="passed")[1])
+    job = json.loads(run("add.py", *flags.split(), "--no-checks", "k.mlir", *more.split(), status="passed")[1])
     assert job["files"] == ["add.py", "k.mlir"]
     assert job["settings"] == job["settings"] | {
         "entry": "add.py",
@@ -38,6 +38,8 @@ def test_flags_become_settings(run):
         "env": {"A": "1"},
         "ignore": ["race", "assert"],
         "no_cache": True,
+        "checks": False,
+        "profile": True,
         "labels": {"commit": "abc"},
         "project": "ci",
         "name": "nightly",
@@ -50,10 +52,11 @@ def test_a_job_with_passes_prints_the_ir_after_them(run):
 
 def test_the_result_is_readable(run):
     output = Output(name="out", shape=[8], dtype="float32", artifact="outputs/out.npy")
+    particulars = {"test": "test_add", "count": 2, "stack": [{"file": "add.py", "line": 9}]}
     items = [
         "first\nunfinished",
         Launch(kernel="add", grid=(98, 1, 1), compilation=0, outputs=[output]),
-        Finding(kind="out-of-bounds", message="Reads past x.\nAdd a mask.", file="add.py", line=3, test="test_add"),
+        Finding(kind="out-of-bounds", message="Reads past x.\nAdd a mask.", file="add.py", line=3, **particulars),
         TestResult(name="test_add[float16]", outcome="failed", message="Not close\nmore"),
     ]
     lines = run("add.py", status="failed", items=items)[1].splitlines()
@@ -63,6 +66,8 @@ def test_the_result_is_readable(run):
         "failed  test_add[float16]  Not close",
         "add.py:3: error [out-of-bounds]: Reads past x.",
         "     3 | x = tl.load(p)  # 读取",
+        "  called from add.py:9",
+        "  2 times",
         "  in test_add",
         "  Add a mask.",
         "add: compiled in 1.00 s, 1 launch on grid 98x1x1",

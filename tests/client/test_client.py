@@ -139,3 +139,13 @@ def test_another_kind_of_site_is_explained():
 def test_the_models_and_the_parser_of_arguments_load_no_http_library():
     code = "import sys, npubolt.cli, npubolt.result; print({'httpx', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("name", ["K.MLIR", "K.PY"])
+def test_files_as_windows_saves_them(api, client, write, name):
+    launch = '{"kernel": "加"}'.encode("utf-16")
+    write({name: "text", "launch.json": launch})
+    job = client.submit(name, launch="launch.json")
+    assert (job.settings.entry, job.settings.launch.kernel) == (name, "加")
+    form = api.http.post("/jobs", files={"file": (name, "text"), "launch": ("launch.json", launch)})
+    assert form.json()["settings"] == job.settings.model_dump()
