@@ -24,6 +24,9 @@ class Comparisons:
 
     def of_passes(self, before: Side, before_index: int, after: Side, after_index: int, *, masked: bool) -> Diff:
         """The index -1 stands for the nothing that comes before the input."""
+        if before == after and before_index >= 0:
+            old, new = self._results.dumps_after(*after, [before_index, after_index])
+            return _diff(old, new, masked)
         new = self._results.dump(*after, after_index)
         return _diff(self._results.dump(*before, before_index) if before_index >= 0 else _unlocated(""), new, masked)
 

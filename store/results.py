@@ -1,6 +1,6 @@
 """The large results of a job, read one at a time: passes, dumps and artifacts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from sqlalchemy import CompoundSelect, Text, case, cast, literal, select, union_all
@@ -23,13 +23,17 @@ class Results:
             return [Pass.model_validate(entry) for entry in _compilation(session, job_id, compilation).passes]
 
     def dump(self, job_id: str, compilation: int, pass_index: int) -> PassDump:
+        return self.dumps_after(job_id, compilation, [pass_index])[0]
+
+    def dumps_after(self, job_id: str, compilation: int, pass_indices: Sequence[int]) -> list[PassDump]:
+        """Neighbours mostly share a frame, which is then read once."""
         with self._database.read() as session:
             row = _compilation(session, job_id, compilation)
-            position = dumps.locate(_positions(row), pass_index)
-            if position is None or all(entry["index"] != pass_index for entry in row.passes):
-                raise NotFound(f"Compilation {compilation} has no pass {pass_index}: it has {len(row.passes)}, from 0.")
-            frame = session.get_one(CompilationFileRow, (row.id, "frame", str(position.frame)))
-        return dumps.unpack(self._blobs.read(frame.sha256), position)
+            positions = [_position(row, compilation, index) for index in pass_indices]
+            numbers = {position.frame for position in positions}
+            files = {number: session.get_one(CompilationFileRow, (row.id, "frame", str(number))) for number in numbers}
+        frames = {number: self._blobs.read(file.sha256) for number, file in files.items()}
+        return [dumps.unpack(frames[position.frame], position) for position in positions]
 
     def positions(self, job_id: str, compilation: int) -> list[dumps.Position]:
         with self._database.read() as session:
@@ -71,6 +75,15 @@ class Results:
 
 def _positions(row: CompilationRow) -> list[dumps.Position]:
     return [dumps.Position(*fields) for fields in row.dumps]
+
+
+def _position(row: CompilationRow, compilation: int, pass_index: int) -> dumps.Position:
+    """Reads the list of passes, which can have thousands, only for an index past the last dump."""
+    positions = _positions(row)
+    position = dumps.locate(positions, pass_index)
+    if position is None or (pass_index > positions[-1].pass_index and pass_index >= len(row.passes)):
+        raise NotFound(f"Compilation {compilation} has no pass {pass_index}: it has {len(row.passes)}, from 0.")
+    return position
 
 
 def _files(job_id: str) -> CompoundSelect[str, str]:

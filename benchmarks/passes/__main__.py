@@ -23,7 +23,7 @@ _PAINTED = """selector => new Promise(resolve => {
     ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look)
   requestAnimationFrame(look)
 })"""
-# The steps follow one another without a pause, so the page has no time to fetch ahead.
+# The steps follow one another without the pause in which a reader lets the page fetch ahead.
 _STEPS = f"""async indices => {{
   const times = []
   for (const index of indices) {{

@@ -90,6 +90,18 @@ def test_a_refused_job_says_why_and_loses_nothing(page):
     expect(page.get_by_role("textbox", name="Source")).to_have_text("print('mine')")
 
 
+def test_running_again_keeps_a_launchs_numbers_exactly(page, client):
+    arguments = {"scale": 1.0, "seed": 2**63 - 1, "bias": None, "n": 1}
+    job = client.submit(files={"a.py": "pass"}, launch={"args": arguments})
+    page.goto(f"/jobs/{job.id}")
+    page.get_by_role("button", name="Options").click()
+    field = page.get_by_role("textbox", name="Launch")
+    field.fill(field.input_value().replace('"n":1', '"n":2.0'))
+    page.reload()
+    again = client.job(run(page, "failed"))
+    assert repr(again.settings.launch.args) == repr(arguments | {"n": 2.0})
+
+
 def test_markup_stays_text(page, client):
     module = (EXAMPLES / "hivm_exp.mlir").read_text().replace("@exponential", f'@"{MARKUP}"')
     kernel = client.submit(files={f"{MARKUP}.mlir": module}, passes=["cse"], labels={"note": MARKUP}, wait=120)

@@ -40,6 +40,7 @@ const shared = (url: string) =>
 /** The body of an answer from `api`. */
 export const body = async <T>(answer: Promise<{ data?: T }>) => (await answer).data as T;
 
-export const jobUrl = (job: string, path: string) => shared(`/api/v1/jobs/${encodeURIComponent(job)}/${path}`);
+export const jobUrl = (job: string, path = "") =>
+  shared(`/api/v1/jobs/${encodeURIComponent(job)}${path && `/${path}`}`);
 export const artifactUrl = (job: string, name: string) => jobUrl(job, `artifacts/${encodeURIComponent(name)}`);
 export const download = async (job: string, name: string) => (await send(new Request(artifactUrl(job, name)))).blob();

@@ -19,7 +19,8 @@ export function differingSpans(line: string, other: string, masked: boolean): Sp
       common[i * width + j] = left[i] === right[j] ? at(i + 1, j + 1) + 1 : Math.max(at(i + 1, j), at(i, j + 1));
     }
   }
-  if (at(0, 0) < Math.min(left.length, right.length) * 0.5) return [];
+  const [fewer, more] = [Math.min(left.length, right.length), Math.max(left.length, right.length)];
+  if (at(0, 0) < Math.max(0.75 * fewer, 0.35 * more)) return [];
   const spans: Span[] = [];
   let [j, position] = [0, 0];
   own.forEach((word, i) => {

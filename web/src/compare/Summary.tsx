@@ -1,5 +1,5 @@
 import type { Job, Schemas } from "../api/types";
-import { memoryOf, Section } from "../job/Results";
+import { estimateOf, memoryOf, Section } from "../job/Results";
 import { here } from "../shell/router";
 import { useFirst } from "../ui/controls";
 import { count } from "../ui/format";
@@ -24,6 +24,9 @@ function resultsOf(job: Job, place: number): Facts {
     status: job.status,
     findings: job.findings.map(({ kind, message }) => `${kind}: ${message.split("\n")[0]}`).join("\n"),
     "on-chip memory": compilation && memoryOf(compilation),
+    "estimated on the chip": [
+      ...new Set(job.launches.filter((each) => each.compilation === place).map(estimateOf)),
+    ].join(", "),
     compilations: job.compilations.length,
     launches: job.launches.length,
     grids: [...new Set(job.launches.map(({ kernel, grid }) => `${kernel} ${grid.join(" × ")}`))].join("\n"),

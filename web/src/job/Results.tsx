@@ -149,6 +149,9 @@ export const Head = ({ titles }: { titles: string[] }) => (
 
 const passesOf = (job: Job, compilation: number) => link(`/jobs/${job.id}/passes`, { compilation });
 
+export const estimateOf = ({ estimated_us }: Job["launches"][number]) =>
+  estimated_us == null ? "" : `${number(Number(estimated_us.toPrecision(3)))} µs`;
+
 function Launches({ job }: { job: Job }) {
   const [shown, more] = useFirst(job.launches, 12);
   return (
@@ -160,7 +163,7 @@ function Launches({ job }: { job: Job }) {
             "Kernel",
             "Grid",
             job.launches.some(({ outputs }) => outputs.length) ? "Outputs" : "",
-            "Simulated in",
+            "Estimated on the chip",
           ]}
         />
         <tbody>
@@ -168,7 +171,8 @@ function Launches({ job }: { job: Job }) {
             <tr key={place}>
               <td class="tight muted">{place}</td>
               <td class="mono breaks">
-                <a href={passesOf(job, launch.compilation)}>{launch.kernel}</a>
+                <a href={passesOf(job, launch.compilation)}>{launch.kernel}</a>{" "}
+                {launch.tuning && <span class="badge">tuning</span>}
               </td>
               <td>{launch.grid.join(" × ")}</td>
               <td>
@@ -183,8 +187,8 @@ function Launches({ job }: { job: Job }) {
                   </p>
                 ))}
               </td>
-              <td class="figure muted" title="How long the simulator took. It says nothing of a device.">
-                {seconds(launch.simulator_seconds)}
+              <td class="figure" title={launch.bottleneck ?? undefined}>
+                {estimateOf(launch)}
               </td>
             </tr>
           ))}

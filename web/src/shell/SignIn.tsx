@@ -1,9 +1,11 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Logo } from "../ui/Icon";
 import { signIn, signInProblem } from "./session";
 
 export function SignIn() {
   const [token, setToken] = useState("");
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => field.current?.focus(), []);
   const submit = (event: Event) => {
     event.preventDefault();
     signIn(token);
@@ -16,7 +18,13 @@ export function SignIn() {
       <p>Compile Triton and MLIR kernels for Ascend NPUs, read their IR pass by pass, and run them on a simulator.</p>
       <label>
         Token
-        <input type="password" required value={token} onInput={(event) => setToken(event.currentTarget.value)} />
+        <input
+          ref={field}
+          type="password"
+          required
+          value={token}
+          onInput={(event) => setToken(event.currentTarget.value)}
+        />
       </label>
       {signInProblem.value && (
         <p class="problem" role="alert">

@@ -6,12 +6,33 @@ import { Check } from "../ui/controls";
 import { useLoad } from "../ui/load";
 import { Pending } from "../ui/states";
 import type { Draft, Settings } from "./draft";
+import { parseExactly } from "./exact";
 import { readToolchain } from "./toolchain";
 
 const sizeOf = (value?: object | null) => Object.keys(value ?? {}).length;
 
-export function settingsInUse({ options, env, ignore, launch, select, compile_only, no_cache }: Settings) {
-  return sizeOf(options) + [sizeOf(env), sizeOf(ignore), launch, select, compile_only, no_cache].filter(Boolean).length;
+export function settingsInUse({
+  options,
+  env,
+  ignore,
+  launch,
+  select,
+  compile_only,
+  no_cache,
+  checks,
+  profile,
+}: Settings) {
+  const others = [
+    sizeOf(env),
+    sizeOf(ignore),
+    launch,
+    select,
+    compile_only,
+    no_cache,
+    checks === false,
+    profile === false,
+  ];
+  return sizeOf(options) + others.filter(Boolean).length;
 }
 
 /** Commas inside brackets belong to a nested pipeline or to a pass's options. */
@@ -41,6 +62,12 @@ function parsePairs(text: string): Record<string, string> {
     }),
   );
 }
+
+/** Without the fields that were left out. An argument that is null was given so. */
+const formatLaunch = (launch: NonNullable<Settings["launch"]>) =>
+  JSON.stringify(launch, function (this: unknown, _, value) {
+    return this === launch.args ? value : (value ?? undefined);
+  });
 
 interface FieldProps {
   draft: Draft;
@@ -103,7 +130,7 @@ export function SettingsPanel({ draft }: { draft: Draft }) {
   const field = (label: string, text: FieldProps["text"], hint: string, parse: FieldProps["parse"], rows?: number) => (
     <Field {...{ draft, label, text, hint, parse, rows }} />
   );
-  const launch = now.launch && JSON.stringify(now.launch, (_, value) => value ?? undefined);
+  const launch = now.launch && formatLaunch(now.launch);
   const projects = session.value?.projects.filter(({ role }) => role !== "viewer") ?? [];
   return (
     <div class="settings">
@@ -112,7 +139,17 @@ export function SettingsPanel({ draft }: { draft: Draft }) {
           Compile only
         </Check>
         <Check checked={now.no_cache ?? false} onChange={(no_cache) => draft.set({ no_cache })}>
-          Skip the compile cache
+          Skip the cache
+        </Check>
+        <Check
+          checked={now.checks ?? true}
+          onChange={(checks) => draft.set({ checks })}
+          title="Races, uninitialised data and unpaired flags"
+        >
+          Deep checks
+        </Check>
+        <Check checked={now.profile ?? true} onChange={(profile) => draft.set({ profile })}>
+          Estimate time
         </Check>
       </div>
       <div class="fields">
@@ -139,7 +176,7 @@ export function SettingsPanel({ draft }: { draft: Draft }) {
           "Launch",
           launch,
           '{"grid": [4], "args": [{"shape": [64], "dtype": "float32"}, 64]}',
-          (text) => ({ launch: text.trim() ? JSON.parse(text) : null }),
+          (text) => ({ launch: text.trim() ? parseExactly(text) : null }),
           1,
         )}
       </div>

@@ -5,6 +5,7 @@ import { batch, computed, effect, signal } from "@preact/signals";
 import { download, send } from "../api/client";
 import type { Job, JobSettings } from "../api/types";
 import { toast } from "../ui/Toast";
+import { parseExactly } from "./exact";
 
 const LARGEST_EDITED_BYTES = 8_000_000;
 export const isTensor = (name: string) => /\.(npy|safetensors|bin)$/i.test(name);
@@ -155,7 +156,7 @@ export class Draft {
   }
 
   private restore() {
-    const saved: Saved | null = JSON.parse(sessionStorage.getItem(this.key) ?? "null");
+    const saved: Saved | null = parseExactly(sessionStorage.getItem(this.key) ?? "null");
     if (!saved) return;
     this.settings.value = saved.settings;
     this.files.value = saved.files.map(({ name, text, stored }) => {

@@ -1,9 +1,10 @@
 // Where a draft comes from: a job, one of its passes, or an example.
-import { listPasses, readJob, readPass } from "../api/results";
-import type { Job } from "../api/types";
+import { listPasses, readPass } from "../api/results";
+import type { Job, Pass } from "../api/types";
 import { isMlir } from "../code/syntax";
 import { numberParam, param } from "../shell/router";
 import { Draft, DraftFile, isTensor, keep, keptDraft } from "./draft";
+import { readJobExactly } from "./exact";
 import { examples, FIRST_EXAMPLE } from "./examples";
 
 export type Origin = { key: string; make: (key: string) => Promise<Draft> };
@@ -33,14 +34,14 @@ const storedFiles = (job: Job) => job.files.map((name) => new DraftFile(name, un
 
 /** Name and labels, such as a commit, describe that job and not a changed copy. */
 async function fromJob(id: string): Promise<Draft> {
-  const job = await readJob(id);
+  const job = await readJobExactly(id);
   return new Draft(id, storedFiles(job), { ...job.settings, name: null, labels: {} });
 }
 
 /** TTIR and final HIVM are compiled to the end. Any other dump is given the next pass that changed it. */
 async function fromPass(key: string, id: string, compilation: number, index: number): Promise<Draft> {
   const [job, passes, { ir }] = await Promise.all([
-    readJob(id),
+    readJobExactly(id),
     listPasses(id, compilation),
     readPass(id, compilation, index),
   ]);
@@ -52,9 +53,12 @@ async function fromPass(key: string, id: string, compilation: number, index: num
     const tensors = described ? storedFiles(job).filter((file) => isTensor(file.name.value)) : [];
     return new Draft(key, [source, ...tensors], { target, project, options, launch: described || null });
   }
-  const next = passes.slice(index + 1).find((pass) => (pass.changed || pass.failed) && !isOurs(pass.name, pass.stage));
+  const next = passes.slice(index + 1).find((pass) => (pass.changed || pass.failed) && optKnows(pass));
   return new Draft(key, [source], { target, project, passes: [next?.name ?? "canonicalize"] });
 }
 
-const isOurs = (name: string, stage: string) =>
-  stage === "final" || stage === "llvm" || name === "add-entry-attributes";
+/** The rest are steps of npubolt's own, or of Triton's adapter. */
+const optKnows = ({ name, stage }: Pass) =>
+  stage !== "final" &&
+  stage !== "llvm" &&
+  !["add-entry-attributes", "remove-mix-mode", "triton-to-linalg"].includes(name);
