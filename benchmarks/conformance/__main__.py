@@ -26,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--failed", action="store_true", help="run only the files whose saved job did not pass")
     parser.add_argument("--report", action="store_true", help="run nothing, and report on the saved jobs")
     parser.add_argument("--packages", type=Path, help="a folder of more packages for jobs; a tutorial needs matplotlib")
+    parser.add_argument("--no-checks", action="store_true", help="turn the simulator's optional checks off")
     parser.add_argument("--seconds", type=int, default=1800, help="the time limit of a job")
     parser.add_argument("--gigabytes", type=int, default=16, help="the memory limit of a job")
     return parser.parse_intermixed_args()
@@ -71,7 +72,7 @@ def run(files: list[Path], arguments: argparse.Namespace) -> None:
             client.cancel(left_over.id)
         for number, file in enumerate(files, 1):
             started = time.perf_counter()
-            job = client.wait(client.submit(file).id)
+            job = client.wait(client.submit(file, checks=not arguments.no_checks).id)
             save(arguments.output, file, job)
             seconds = time.perf_counter() - started
             print(f"{number:3}/{len(files)} {file.name:48} {seconds:6.1f} s  {report.outline(job)}", flush=True)

@@ -21,7 +21,7 @@ def address_of(function: Function, operation: Operation) -> str:
 
 @rules.lowers("llvm.inline_asm")
 def inline_assembly(function: Function, operation: Operation) -> None:
-    raise Unsupported("it holds inline assembly, and the device's assembly language is not public")
+    raise Unsupported("it holds inline assembly, for which the simulator has no assembler")
 
 
 @rules.lowers("llvm.getelementptr")
