@@ -2,6 +2,7 @@ import pytest
 
 PRELUDE = "import torch, torch_npu, triton, triton.language as tl\nfrom kernels import *\n"
 OVERRUN = "x = torch.zeros(16, device='npu')\nfor _ in range(2): fill[(1,)](x, 2.0, 64)\nprint('went on')\n"
+FAULT = "for _ in range(2): positive[(1,)](torch.zeros(1).npu())\nprint('went on')\n"
 
 
 def test_a_script_runs_as_main_with_the_same_data_each_time(run):
@@ -31,20 +32,27 @@ print("开始")
     assert job.stdout == "开始\n"
 
 
-def test_a_fault_stops_the_script_with_one_finding(run, errors):
+def test_an_overrun_lets_the_script_go_on_and_fails_the_job(run, errors):
     job = run({"main.py": PRELUDE + OVERRUN})
+    assert (job.status, job.stdout) == ("failed", "went on\n")
     assert errors(job) == [("out-of-bounds", "kernels.py", 17)]
+
+
+def test_a_fault_stops_the_script_with_one_finding(run, errors):
+    job = run({"main.py": PRELUDE + FAULT})
+    assert errors(job) == [("assert", "kernels.py", 22)]
     assert "went on" not in job.stdout
 
 
 def test_an_ignored_fault_lets_the_script_go_on_and_is_reported_once(run, errors):
-    job = run({"main.py": PRELUDE + OVERRUN}, ignore=["out-of-bounds"])
-    assert (job.status, len(job.launches), len(errors(job)), job.stdout) == ("passed", 2, 1, "went on\n")
+    job = run({"main.py": PRELUDE + FAULT}, ignore=["assert"])
+    assert (job.status, len(job.launches), len(errors(job))) == ("passed", 2, 1)
+    assert job.stdout.endswith("went on\n")
 
 
 def test_a_caught_fault_still_fails_the_job(run, errors):
-    job = run({"main.py": PRELUDE + "try: fill[(1,)](torch.zeros(16).npu(), 2.0, 64)\nexcept RuntimeError: pass"})
-    assert errors(job) == [("out-of-bounds", "kernels.py", 17)]
+    job = run({"main.py": PRELUDE + "try: positive[(1,)](torch.zeros(1).npu())\nexcept RuntimeError: pass"})
+    assert (job.status, errors(job)) == ("failed", [("assert", "kernels.py", 22)])
 
 
 REJECTED = """@triton.jit

@@ -15,11 +15,11 @@ SUITE = {
     "tests/helper.py": "VALUE = 2.0",
     "tests/test_a.py": """
         import ctypes, os, pytest, torch, helper
-        from kernels import fill
+        from kernels import fill, positive
         def test_first(shared): torch.randn(5)
         def test_crash(): ctypes.string_at(0)
         def test_exit(): os._exit(0)
-        def test_fault(): fill[(1,)](torch.zeros(16).npu(), 2.0, 64)
+        def test_fault(): positive[(1,)](torch.zeros(1).npu())
         def test_wrong(): assert "\\x00<" == ""
         def test_skip(): pytest.skip("not today")
         @pytest.mark.xfail
@@ -66,7 +66,7 @@ def test_findings_name_their_test_and_line(job):
         ("tests/test_c.py", "exception", "tests/test_c.py", 2),
         ("test_crash", "exception", "tests/test_a.py", 4),
         ("test_exit", "exception", None, None),
-        ("test_fault", "out-of-bounds", "kernels.py", 17),
+        ("test_fault", "assert", "kernels.py", 22),
         ("test_wrong", "exception", "tests/test_a.py", 7),
         ("test_fixture", "exception", "tests/test_a.py", 11),
     ]
@@ -76,7 +76,7 @@ def test_junit_has_every_result(job, client):
     suite = ElementTree.fromstring(client.download(job.id, "junit.xml")).find("testsuite")
     assert [suite.get(count) for count in ("tests", "failures", "skipped")] == ["14", "7", "2"]
     fault = suite.find("testcase[@classname='tests.test_a'][@name='test_fault']/failure")
-    assert fault.get("message").startswith("kernels.py:17: out-of-bounds")
+    assert fault.get("message").startswith("kernels.py:22: assert")
 
 
 def test_selection_does_not_change_a_tests_data(job, run):

@@ -15,3 +15,8 @@ def add(x_ptr, y_ptr, out_ptr, n, BLOCK: tl.constexpr):
 @triton.jit
 def fill(out_ptr, value, BLOCK: tl.constexpr):
     tl.store(out_ptr + tl.arange(0, BLOCK), value)
+
+
+@triton.jit
+def positive(x_ptr):
+    tl.device_assert(tl.load(x_ptr) > 0)
