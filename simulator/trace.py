@@ -3,6 +3,8 @@
 import ctypes
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
+from itertools import count, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,12 +99,15 @@ class Traces:
         return cls(np.split(events, starts[1:-1]), programs["trace"], programs["length"], list(map(_traffic, regions)))
 
 
-def instruction_name(number: int) -> str:
-    return str(native.core(None).npubolt_intrinsic_name(number).decode())
+@cache
+def instruction_names() -> list[str]:
+    """By an event's `instruction`."""
+    names = map(native.core(None).npubolt_intrinsic_name, count())
+    return [name.decode() for name in takewhile(bool, names)]
 
 
-def _array(address: int | None, count: int, dtype: np.dtype[np.generic]) -> NDArray[np.void]:
-    return np.frombuffer(ctypes.string_at(address or 0, count * dtype.itemsize), dtype)  # type: ignore[return-value]
+def _array(address: int | None, length: int, dtype: np.dtype[np.generic]) -> NDArray[np.void]:
+    return np.frombuffer(ctypes.string_at(address or 0, length * dtype.itemsize), dtype)  # type: ignore[return-value]
 
 
 def _traffic(region: native.Region) -> Traffic:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Literal
 
-from npubolt.result import Finding, Launch, TestResult
+from npubolt.result import SPEED_ADVICE, Finding, Launch, TestResult
 from store.attempt import Attempt
 from worker.redact import Redactor
 
@@ -46,7 +46,8 @@ class Record:
         self._check(item)
         if isinstance(item, Finding):
             # What the simulator found comes right after its launch.
-            follows_launch = item.program is not None and 0 < self._kept[Launch] == self._seen[Launch]
+            is_simulators = item.program is not None or item.kind in SPEED_ADVICE
+            follows_launch = is_simulators and 0 < self._kept[Launch] == self._seen[Launch]
             item.launch = self._kept[Launch] - 1 if follows_launch else None
         before = self._status
         self._judge(item)
@@ -81,7 +82,8 @@ class Record:
     def _check(self, item: Finding | Launch | TestResult) -> None:
         if isinstance(item, Launch) and not 0 <= item.compilation < self.compilations:
             raise Misbehaviour(f"a launch of compilation {item.compilation}, which does not exist")
-        if not all(math.isfinite(value) for _, value in item if isinstance(value, float)):
+        values = [*(value for _, value in item), *(item.pipes.values() if isinstance(item, Launch) else ())]
+        if not all(math.isfinite(value) for value in values if isinstance(value, float)):
             raise Misbehaviour("a number that is not finite")
 
     def _judge(self, item: Finding | Launch | TestResult, ignore: Collection[str] | None = None) -> None:

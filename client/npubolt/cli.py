@@ -5,6 +5,7 @@ import io
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from npubolt import __version__
 
 _LISTS = {"run": "paths", "download": "names"}
+_MODULES = {"run": "run", "passes": "passes", "diff": "passes", "profile": "profiling"}
 
 
 def main() -> None:
@@ -42,7 +44,7 @@ def _execute(arguments: argparse.Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a job may print what this terminal's encoding lacks
     logging.basicConfig(format="npubolt: %(message)s")
-    module = {"run": "run", "passes": "passes", "diff": "passes"}.get(arguments.command, "history")
+    module = _MODULES.get(arguments.command, "history")
     command: Callable[[Client, argparse.Namespace], int] = getattr(
         import_module(f"npubolt.{module}"), arguments.command
     )
@@ -65,7 +67,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
-    for add_commands in (_add_run, _add_history, _add_passes):
+    for add_commands in (_add_run, _add_history, _add_passes, _add_profile):
         add_commands(commands)
     for command in commands.choices.values():
         meaning = "how long to go on trying a server that is away or busy (default: %(default)s)"
@@ -79,7 +81,7 @@ def _add_run(commands: Any) -> None:
         help="submit a job and show its result",
         description="Submit a job and show its result. Ctrl-C cancels it. "
         "Several targets, or several values of an option, make a job for each combination.",
-        epilog="Exits with 0 if every job passed, 1 if one failed, and 2 otherwise.",
+        epilog="Exits with 0 if every job passed, 1 if one failed or fell behind its baseline, and 2 otherwise.",
     )
     add = run.add_argument
     add("paths", nargs="+", metavar="PATH", help="a Python or MLIR file, a folder, or data that the job needs")
@@ -102,6 +104,10 @@ def _add_run(commands: Any) -> None:
     add("--junit", type=Path, metavar="FILE", help="write the results as JUnit XML")
     add("--summary", type=Path, metavar="FILE", help="append a summary in Markdown, with links")
     add("--idempotency-key", metavar="KEY", help="a second run with this key follows the first one's jobs")
+    add("--baseline", metavar="JOB|NAME=VALUE", help="fail if a kernel got slower or needs more UB than in that job")
+    for name, what in (("time", "estimated time"), ("ub", "UB use")):
+        meaning = f"by how much {what} may rise over the baseline's (default: %(default)s)"
+        add(f"--max-{name}-rise", type=_percent, default=5, metavar="PERCENT", help=meaning)
 
 
 def _add_history(commands: Any) -> None:
@@ -146,6 +152,21 @@ def _add_passes(commands: Any) -> None:
     passes.add_argument("--find", metavar="TEXT", help="list the passes in which this text appears or vanishes")
     diff.add_argument("other", nargs="?", metavar="OTHER", help="a second job")
     diff.add_argument("--exact", action="store_true", help="also show lines in which only value names changed")
+
+
+def _add_profile(commands: Any) -> None:
+    add = commands.add_parser("profile", help="show where a launch's time would go").add_argument
+    add("job", metavar="JOB", help="a job's id or link")
+    add("--launch", type=int, metavar="N", help="which of the job's, from 0 (default: the slowest)")
+    add("--export", type=Path, metavar="FOLDER", help="write a Chrome trace and the CSV files of msprof op")
+    add("--json", action="store_true", help="print the profile as JSON")
+
+
+def _percent(text: str) -> float:
+    with suppress(ValueError):
+        if (percent := float(text.strip().removesuffix("%"))) >= 0:
+            return percent
+    raise argparse.ArgumentTypeError(f"{text!r} is not a percentage, such as 5 or 2.5%")
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -19,6 +19,7 @@ from npubolt.comparison import Diff, Divergence, Occurrences
 from npubolt.connection import TIMEOUT_SECONDS, Connection
 from npubolt.errors import BadInput, NpuboltError
 from npubolt.events import EVENT_MODELS, Event, StatusChange
+from npubolt.profile import Profile, Timeline, Tuning, Tunings
 from npubolt.request import JobSettings
 from npubolt.result import UNFINISHED, Artifact, Job, JobFilter, JobPage, JobSummary, JobUpdate, Pass, PassDump
 from npubolt.retry import Patience
@@ -163,6 +164,16 @@ class Client:
         """The passes that change how often a text occurs."""
         found = self._get(job_id, f"compilations/{compilation}/search", text=text)
         return TypeAdapter(list[Occurrences]).validate_json(found)
+
+    def profile(self, job_id: str, number: int) -> Profile:
+        """A launch's `profile` gives the number."""
+        return Profile.model_validate_json(self._get(job_id, f"profiles/{number}"))
+
+    def timeline(self, job_id: str, number: int) -> Timeline:
+        return Timeline.model_validate_json(self._get(job_id, f"profiles/{number}/timeline"))
+
+    def tunings(self, job_id: str) -> list[Tuning]:
+        return Tunings.model_validate_json(self._get(job_id, "tunings")).tunings
 
     def artifacts(self, job_id: str) -> list[Artifact]:
         return TypeAdapter(list[Artifact]).validate_json(self._get(job_id, "artifacts"))

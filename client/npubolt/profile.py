@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from npubolt.result import Model, SourceLine
 
@@ -19,7 +19,23 @@ PipeName = Literal[
     "aic_fixpipe",
 ]
 """As the vendor's profilers name them: `aiv` is a vector core, `aic` a cube core."""
-PathName = Literal["GM>UB", "UB>GM", "UB>UB", "GM>L1", "L1>GM", "L1>L0", "L0C>GM", "GM>scalar", "scalar>GM"]
+PathName = Literal[
+    "GM>UB",
+    "UB>GM",
+    "GM>L1",
+    "L1>GM",
+    "L1>L0A",
+    "L1>L0B",
+    "L0C>GM",
+    "GM>scalar",
+    "scalar>GM",
+    "UB>vector",
+    "vector>UB",
+    "UB>scalar",
+    "scalar>UB",
+]
+MOST_SPANS = 200_000
+"""Of a timeline."""
 TUNINGS_ARTIFACT = "profiles/autotune.json"
 
 
@@ -72,9 +88,14 @@ class CoreUse(_Figures):
     """`aiv3` or `aic0`."""
     programs: int
     cycles: int
-    """Until its last program ends."""
+    """In which it had a program."""
     pipes: dict[PipeName, int]
     """Busy cycles."""
+    stalls: dict[PipeName, int]
+    """Cycles at flags and barriers."""
+    instructions: dict[PipeName, int]
+    operations: int
+    """As in `Roofline`."""
     bytes: dict[PathName, int]
 
 
@@ -103,7 +124,7 @@ class Profile(_Figures):
     grid: tuple[int, int, int]
     programs: int
     estimated_us: float
-    clock_mhz: float
+    clock_mhz: float = Field(gt=0)
     """Cycles per microsecond."""
     bottleneck: str
     """One sentence."""
@@ -116,7 +137,7 @@ class Profile(_Figures):
     """The share of the vector unit's lanes that were active. None if it did nothing."""
     balance: float
     """The mean time of the chip's cores, idle ones included, over the longest."""
-    cores: list[CoreUse]
+    cores: list[CoreUse] = Field(max_length=256)
     """Every core of the kinds that the kernel uses."""
     roofline: Roofline
     lines: list[LineCost]

@@ -38,8 +38,10 @@ FindingKind = Literal[
     "nothing-to-run",
     "unchecked",
     "untimed",
+    "regression",
     "service",
 ]
+SPEED_ADVICE: tuple[FindingKind, ...] = ("scalar-fallback", "small-copies", "idle-cores", "many-programs", "no-overlap")
 
 
 class Model(BaseModel):
@@ -111,6 +113,9 @@ class Launch(Model):
     grid: tuple[int, int, int]
     compilation: int
     """An index into the job's compilations."""
+    test: str | None = None
+    tensors: str = ""
+    """The types and shapes of its tensor arguments, as `float32[64,512], int32[64]`."""
     simulator_seconds: float = 0
     """How long the simulator took. It says nothing of a device."""
     outputs: list[Output] = []

@@ -4,16 +4,18 @@ import argparse
 import json
 import math
 import signal
+import sys
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from npubolt import checkout, history, reports
+from npubolt import checkout, history, profiling, reports
+from npubolt.baseline import RECOMPILED_LABEL, Gate
 from npubolt.client import Client
 from npubolt.errors import BadInput, NpuboltError
-from npubolt.result import UNFINISHED, Job
-from npubolt.terminal import Terminal
+from npubolt.result import UNFINISHED, Finding, Job
+from npubolt.terminal import Terminal, plain
 from npubolt.wording import split_list
 
 _EXIT_CODES = {"passed": 0, "failed": 1}
@@ -26,12 +28,20 @@ def run(client: Client, arguments: argparse.Namespace) -> int:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir():
             raise BadInput(f"{str(path)!r} is a folder. Name a file for the report.")
+    gate = None
+    if arguments.baseline is not None:
+        gate = Gate(client, arguments.baseline.strip(), arguments.max_time_rise, arguments.max_ub_rise)
+        if not gate.baseline:
+            raise BadInput("--baseline is empty. Give a job, or a label such as branch=main.")
+        gate.named_job()  # nor should a wrong id
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # how CI cancels a step
     try:
-        jobs = _run(client, arguments, matrix)
+        jobs = judged = _run(client, arguments, matrix)
+        if gate:
+            judged = [_judge(gate, arguments, job, cell) for job, cell in zip(jobs, matrix, strict=False)]
     finally:
         signal.signal(signal.SIGTERM, previous)
-    titled = [(_title(job, cell), job) for job, cell in zip(jobs, matrix, strict=False)]
+    titled = [(_title(job, cell), job) for job, cell in zip(judged, matrix, strict=False)]
     if arguments.junit:
         arguments.junit.write_bytes(reports.junit(titled))
     if arguments.summary:
@@ -43,7 +53,7 @@ def run(client: Client, arguments: argparse.Namespace) -> int:
     elif len(matrix) > 1:
         Terminal().line("")
         Terminal().table([[job.status, title, job.url] for title, job in titled])
-    return max(_EXIT_CODES.get(job.status, 2) for job in jobs) if len(jobs) == len(matrix) else 2
+    return max(_EXIT_CODES.get(job.status, 2) for job in judged) if len(jobs) == len(matrix) else 2
 
 
 def _run(client: Client, arguments: argparse.Namespace, matrix: list[dict[str, Any]]) -> list[Job]:
@@ -68,12 +78,42 @@ def _run(client: Client, arguments: argparse.Namespace, matrix: list[dict[str, A
                 history.follow(client, terminal, job)
             jobs[shown] = client.wait(job.id)
             if not arguments.json:
+                if any(launch.tuning for launch in jobs[shown].launches):
+                    profiling.show_tunings(terminal, client.tunings(job.id))
                 history.report(client, terminal, jobs[shown])
     except KeyboardInterrupt:
         jobs = [client.cancel(job.id) if job.status in UNFINISHED else job for job in jobs]
         if not arguments.json:
             history.report(client, terminal, jobs[shown])
     return jobs
+
+
+def _judge(gate: Gate, arguments: argparse.Namespace, job: Job, cell: dict[str, Any]) -> Job:
+    """The job as the reports and the exit code see it. The server's job stays as it is."""
+
+    def recompile() -> Job:
+        settings = _settings(arguments) | {"no_cache": True, "checks": False, "labels": {RECOMPILED_LABEL: job.id}}
+        again = gate.client.submit(*arguments.paths, **settings, **cell)
+        try:
+            return gate.client.wait(again.id)
+        except KeyboardInterrupt:
+            gate.client.cancel(again.id)
+            raise
+
+    if job.status != "passed":
+        return job
+    try:
+        verdict = gate.judge(job, recompile)
+    except BadInput as error:
+        print(f"npubolt: {plain(str(error))}", file=sys.stderr)
+        problem = Finding(kind="regression", message=str(error))
+        return job.model_copy(update={"status": "error", "findings": [*job.findings, problem]})
+    findings = verdict.findings()
+    if arguments.json:
+        print("".join(f"npubolt: {plain(each.message)}\n" for each in findings), end="", file=sys.stderr)
+    else:
+        profiling.show_verdict(Terminal(), verdict)
+    return job.model_copy(update={"status": "failed", "findings": [*job.findings, *findings]}) if findings else job
 
 
 def _matrix(arguments: argparse.Namespace) -> list[dict[str, Any]]:

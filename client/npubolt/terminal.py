@@ -133,7 +133,10 @@ class Terminal:
 
     def _kernels(self, job: Job) -> None:
         grids: dict[int, Counter[tuple[int, int, int]]] = {}
+        timed: dict[int, list[Launch]] = {}
         for launch in job.launches:
+            if launch.estimated_us is not None and not launch.tuning:
+                timed.setdefault(launch.compilation, []).append(launch)
             grids.setdefault(launch.compilation, Counter())[launch.grid] += 1
         for index, compilation in enumerate(job.compilations[:_MOST_ROWS]):
             how = "cached" if compilation.cached else f"compiled in {compilation.seconds:.2f} s"
@@ -143,6 +146,10 @@ class Terminal:
                 where = f"grid {'x'.join(map(str, next(iter(launched))))}" if len(launched) == 1 else "several grids"
                 facts.append(f"{count} {'launch' if count == 1 else 'launches'} on {where}")
             self._print((compilation.kernel, "bold"), f": {', '.join(facts)}")
+            if index in timed:
+                slowest = max(timed[index], key=lambda launch: launch.estimated_us or 0)
+                bound = "up to " * any(launch.estimated_us != slowest.estimated_us for launch in timed[index])
+                self._print(f"  estimated {bound}{slowest.estimated_us:,.2f} us. {slowest.bottleneck or ''}")
         if len(job.compilations) > _MOST_ROWS:
             self._print((f"and {len(job.compilations) - _MOST_ROWS} more compilations", "dim"))
         verdicts = {True: "matches", False: "does not match", None: "compared with nothing"}

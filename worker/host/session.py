@@ -9,14 +9,17 @@ from typing import ClassVar
 
 from triton import TritonError
 
+from compiler.executable import Executable
 from compiler.request import CompileRequest
 from npubolt.request import OptionValue
 from npubolt.result import Finding, Launch, Output, SourceLine
 from simulator.kernel import Kernel
-from simulator.launch import Buffer, Grid, Value
-from worker.host import failures, timing
+from simulator.launch import Buffer, Grid, Outcome, Value
+from worker.host import failures
 from worker.host.errors import explained
 from worker.host.folder import JobFolder
+from worker.host.profiler import Profiler
+from worker.host.tuning import TuningTable
 from worker.protocol import Assignment, Compiled, Worker
 
 
@@ -53,7 +56,11 @@ class Session:
         self.skipped_launch = False
         """Whether `compile_only` has kept a launch of this script or test from running."""
         self.clock_ms = 0.0
-        """The sum of the launches' times, as `timing` measures them."""
+        self.profiler = Profiler(assignment.artifacts, self.settings.profile)
+        self.tunings = TuningTable(assignment.artifacts)
+        self.is_tuning = False
+        self.last_program: Program | None = None
+        """The last that was compiled or launched."""
         self.before_compile: Callable[[], None] = lambda: None
         self.collect_outputs: Callable[[list[str]], list[Output]] = lambda written: []
         """Given the names of the buffers that a launch wrote."""
@@ -114,7 +121,7 @@ class Session:
             if key not in self._programs:
                 self._programs[key] = Program(self.worker.compile(request), "tt.int_to_ptr" in ir)
         self.compiled = True
-        program = self._programs[key]
+        program = self.last_program = self._programs[key]
         for finding in program.compiled.findings:
             if finding.severity != "error" or finding.kind == "service":
                 self.report(finding)
@@ -124,7 +131,9 @@ class Session:
         self, program: Program, grid: Grid, arguments: Sequence[Value], reachable: Sequence[Buffer] = ()
     ) -> None:
         """Raises RuntimeError, as the device's runtime does, if a fault stops the kernel."""
-        self.clock_ms += timing.launch_milliseconds(grid, self.target)
+        self.last_program = program
+        if not self.is_tuning:
+            self.tunings.end_call()
         if self.settings.compile_only:
             self.skipped_launch = True
             return
@@ -135,7 +144,12 @@ class Session:
             return
         with self._lock:
             outcome = program.kernel.launch(
-                grid, arguments, threads=self.assignment.threads, reachable=reachable, checks=self.settings.checks
+                grid,
+                arguments,
+                threads=self.assignment.threads,
+                reachable=reachable,
+                checks=self.settings.checks,
+                profile=self.profiler.is_timing,
             )
             sys.stdout.write(outcome.output)
             buffers = [arguments[position] for position in sorted(outcome.written)]
@@ -146,9 +160,27 @@ class Session:
                 compilation=compiled.index,
                 simulator_seconds=outcome.seconds,
                 outputs=[] if outcome.stopped else self.collect_outputs(written),
+                test=self.test,
+                tensors=_describe_tensors(compiled.executable, arguments),
+                tuning=self.is_tuning,
             )
+            advice = self._time(launch, compiled.executable, arguments, outcome)
             self.worker.report(launch)
-        self._conclude(outcome.findings, outcome.stopped)
+        self._conclude([*outcome.findings, *advice], outcome.stopped)
+
+    def _time(
+        self, launch: Launch, executable: Executable, arguments: Sequence[Value], outcome: Outcome
+    ) -> list[Finding]:
+        """Fills in the launch's estimate, and returns its advice."""
+        if outcome.stopped or not outcome.traces or not len(outcome.traces.of_program):
+            return []
+        timing = self.profiler.time(
+            launch.compilation, executable, launch.grid, outcome.traces, arguments, outcome.written
+        )
+        launch.estimated_us, launch.bottleneck, launch.profile = timing.microseconds, timing.bottleneck, timing.profile
+        launch.pipes = {str(name): ratio for name, ratio in timing.pipes.items()}
+        self.clock_ms += timing.microseconds / 1000
+        return [] if self.is_tuning else self.profiler.new_advice(executable.kernel, timing)
 
     def _here(self) -> SourceLine | None:
         return self.folder.current_line() or self.fallback_line
@@ -166,3 +198,8 @@ class Session:
         for stream in (sys.stdout, sys.stderr):
             with suppress(ValueError):  # the script closed it
                 stream.flush()
+
+
+def _describe_tensors(executable: Executable, arguments: Sequence[Value]) -> str:
+    pairs = zip(executable.arguments, arguments, strict=False)
+    return ", ".join(f"{p.dtype}[{','.join(map(str, value.shape))}]" for p, value in pairs if isinstance(value, Buffer))

@@ -1,0 +1,127 @@
+"""What each event costs by itself, before it meets the others."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npubolt.profile import PathName
+from simulator.timing.chips import FRACTAL_PRODUCTS, REPEAT_CYCLES, TWO_SOURCES, VECTOR_BYTES, Chip
+from simulator.trace import EventType, instruction_names
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+SETUP, CYCLES, LATENCY = range(3)
+"""The columns of an array of costs. core/schedule.cpp says what they mean."""
+PATHS: tuple[PathName, ...] = get_args(PathName)
+NO_PATH = len(PATHS)
+_PATH_OF_PREFIX: dict[str, PathName] = {
+    "MOV.OUT.TO.UB": "GM>UB",
+    "MOV.UB.TO.OUT": "UB>GM",
+    "MOV.OUT.TO.L1": "GM>L1",
+    "MOV.L1.TO.OUT": "L1>GM",
+    "LOAD.L1.TO.L0A": "L1>L0A",
+    "LOAD.L1.TO.L0B": "L1>L0B",
+    "FIX.L0C.TO.OUT": "L0C>GM",
+}
+_MOVES = ("MOV", "VCOPY", "VBRCB", "S.VNCHWCONV", "VGATHER", "VREDUCE", "SET")
+_FRACTAL_SIDE = 16
+
+
+@dataclass(frozen=True)
+class Instructions:
+    """Facts about instructions, by their number."""
+
+    step_cycles: Floats
+    """For a repeat of the vector unit, or a product of two fractals."""
+    two_sources: Mask
+    step_operations: Floats
+    """Arithmetic in a step whose lanes are all active."""
+    path: Integers
+
+
+@cache
+def instructions() -> Instructions:
+    return Instructions(*map(np.array, zip(*map(_facts, instruction_names()), strict=True)))
+
+
+def _facts(name: str) -> tuple[float, bool, float, int]:
+    family, _, form = name.partition(".")
+    path = next((PATHS.index(path) for prefix, path in _PATH_OF_PREFIX.items() if name.startswith(prefix)), NO_PATH)
+    if family == "MAD":
+        depth, cycles = FRACTAL_PRODUCTS[form]
+        return cycles, False, 2.0 * depth * _FRACTAL_SIDE**2, path
+    bits = max(map(int, re.findall(r"[fsub](8|16|32|64)", form)), default=0)
+    elements = VECTOR_BYTES * 8 / bits if bits and not name.startswith(_MOVES) else 0
+    return float(REPEAT_CYCLES.get(family, 1)), family in TWO_SOURCES, elements, path
+
+
+class Events:
+    """The events of all of a launch's distinct traces, as columns."""
+
+    def __init__(self, distinct: list[NDArray[np.void]]) -> None:
+        self.raw = raw = distinct[0] if len(distinct) == 1 else np.concatenate(distinct)
+        self.sizes = np.array([len(trace) for trace in distinct], np.int64)
+        self.starts = np.concatenate([[0], np.cumsum(self.sizes)])
+        self.trace = np.repeat(np.arange(len(distinct)), self.sizes)
+        self.type, self.pipe = raw["type"].copy(), raw["pipe"].copy()
+        self.count = raw["count"].astype(np.float64)
+        self.bytes = np.maximum(raw["read_bytes"], raw["written_bytes"]).astype(np.float64)
+        self.is_work = self.type < EventType.SET
+        self.is_scalar = self.is_work & (self.type >= EventType.LOAD_UB)
+        self.is_copy = (self.type >= EventType.READ_GM) & (self.type <= EventType.UPDATE_GM)
+        """To or from GM."""
+        self.copies = np.flatnonzero(self.is_copy)
+        # On the chip's side a copy may pad or convert.
+        copies = raw[self.copies]
+        reads = copies["type"] == EventType.READ_GM
+        self.bytes[self.copies] = np.where(reads, copies["read_bytes"], copies["written_bytes"])
+        self.runs = np.ceil(self.bytes[self.copies] / np.maximum(copies["active_bytes"], 1))
+        """For each copy, how many unbroken pieces of GM it touches."""
+        self.alignment = copies["detail"]
+        self.calls = raw["calls"].astype(np.float64)
+        if self.is_scalar.any():
+            # The next event's calls include the scalar accesses, which have their own cost and line.
+            accesses = np.diff(np.cumsum(self.count * self.is_scalar)[~self.is_scalar], prepend=0)
+            self.calls[~self.is_scalar] = np.maximum(self.calls[~self.is_scalar] - accesses, 0)
+
+
+def on_chip_costs(events: Events, chip: Chip) -> Floats:
+    """All but the cycles of copies to and from GM, which depend on the other cores."""
+    facts, number = instructions(), events.raw["instruction"]
+    rate = np.full(NO_PATH + 1, float(VECTOR_BYTES))
+    rate[[PATHS.index("L1>L0A"), PATHS.index("L1>L0B")]] = chip.l0a_rate, chip.l0b_rate
+    steps = np.where(events.count > 0, events.count, events.bytes / rate[facts.path][number])
+    steps += (chip.bank_conflicts / VECTOR_BYTES * facts.two_sources)[number] * events.raw["active_bytes"]
+
+    access, latency = np.zeros((2, len(EventType)))
+    access[[EventType.LOAD_UB, EventType.STORE_UB]] = chip.scalar_ub_cycles
+    access[[EventType.LOAD_GM, EventType.STORE_GM]] = chip.scalar_gm_cycles
+    latency[EventType.ON_CHIP] = chip.vector_latency
+    latency[[EventType.READ_GM, EventType.WRITE_GM, EventType.UPDATE_GM]] = chip.copy_latency
+    latency[[EventType.WAIT, EventType.BARRIER]] = chip.flag_latency
+    latency[EventType.CROSS_WAIT] = chip.cross_flag_latency
+
+    costs = np.empty((len(number), 3))
+    costs[:, SETUP] = events.calls * chip.call_cycles
+    costs[:, CYCLES] = np.where(events.type == EventType.ON_CHIP, steps * facts.step_cycles[number], 0)
+    costs[:, CYCLES] += events.count * access[events.type]
+    costs[:, LATENCY] = latency[events.type]
+    return costs
+
+
+def copy_cycles(events: Events, chip: Chip, rate: float) -> Floats:
+    """For each copy to or from GM, if its share of the chip's bandwidth is `rate` bytes a cycle."""
+    own_rate = np.full(NO_PATH + 1, float(chip.core_rate))
+    own_rate[[PATHS.index("GM>L1"), PATHS.index("L0C>GM")]] = chip.cube_rate, chip.fixpipe_rate
+    own_rate = own_rate[instructions().path[events.raw["instruction"][events.copies]]]
+    size, alignment = events.bytes[events.copies], events.alignment
+    streaming = size / np.minimum(rate, own_rate * np.where(alignment == 2, 1, chip.unaligned_efficiency))
+    bursts = events.runs * np.where(alignment == 0, chip.ragged_burst_cycles, chip.burst_cycles)
+    cycles: Floats = np.maximum(streaming, bursts)
+    return cycles
