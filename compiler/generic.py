@@ -13,6 +13,8 @@ from npubolt.result import PassDump
 from npubolt.toolchain import Target
 
 _POSITION = re.compile(r'loc\("(?:within split at )?<stdin>[^"]*":(\d+):\d+\)')
+# With nothing after it, its parser takes the next line's result for an operand.
+_CUSTOM = re.compile(r"^ *tt\.custom .*\}$", re.MULTILINE)
 _FLAGS = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-disable-threading"]
 
 
@@ -32,7 +34,7 @@ def generic_forms(
     for tool, indices in by_tool.items():
         printed = subprocess.run(
             [tools.path(tool), *_FLAGS, f"--split-input-file={marker}", f"--output-split-marker={marker}"],
-            input="\n" + f"\n{marker}\n".join(dumps[index].ir for index in indices),
+            input="\n" + f"\n{marker}\n".join(_CUSTOM.sub(r"\g<0> loc(unknown)", dumps[index].ir) for index in indices),
             cwd=folder,
             env=tools.environment(folder),
             capture_output=True,

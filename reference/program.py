@@ -13,6 +13,7 @@ from reference.steps import RULES, Block, Step
 from reference.types import Shaped, shaped
 
 _FUNCTIONS = ("func.func", "tt.func")
+_LOOPS = ("scf.for", "scf.while")
 _TERMINATOR = re.compile(r".*\.(yield|return|condition|in_parallel)|cf\.(cond_)?br")
 _MAP = re.compile(r"#map\d*\b")
 _HALF = re.compile(r"_mix_ai[cv]$")
@@ -104,6 +105,7 @@ class Program:
             if operation.name in (*_FUNCTIONS, "memref.global")
         }
         self._decoded: dict[str, Step] = {}
+        self._lanewise: dict[Block, bool] = {}
         self.entries = [Entry(self.symbol(name), self._reach(name, set())) for name in self._entry_names(kernel)]
         self.entries.sort(key=lambda entry: not entry.is_cube)
         if len(kernels := {entry.kernel for entry in self.entries}) != 1:
@@ -121,6 +123,20 @@ class Program:
         if name not in self._decoded:
             self._decoded[name] = self._step(self._symbols[name])
         return self._decoded[name]
+
+    def is_lanewise(self, block: Block) -> bool:
+        """Whether a block of scalars can run on whole tensors: it, and what it calls, makes none and never jumps."""
+        if block not in self._lanewise:
+            steps = [inner for step in block.steps for inner in step.walk()]
+            callees = [
+                self.symbol(syntax.symbol(step.attributes["callee"])) for step in steps if step.name == "tt.call"
+            ]
+            self._lanewise[block] = (
+                not (block.end and block.end.successors)
+                and not any(step.name in _LOOPS or any(kind.is_tensor for kind in step.result_types) for step in steps)
+                and all(self.is_lanewise(callee.body) for callee in callees)
+            )
+        return self._lanewise[block]
 
     def _entry_names(self, kernel: str | None) -> list[str]:
         defined = {

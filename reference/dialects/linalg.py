@@ -78,7 +78,9 @@ def reduce(core: Core, step: Step, *operands: Any) -> Any:
     body, elements = step.body, [kind.element for kind in step.operand_types]
     is_single = len(body.steps) == 1 and sorted(body.steps[0].operands) == sorted(body.arguments)
     if (is_single or core.run.program.entries[0].from_triton) and elements[:count] == elements[count:] and len(rows[0]):
-        totals = combine(totals, tensors.reduce(combine, rows))
+        reduced = tensors.reduce(combine, rows)
+        # For argmax and argmin, Triton's adapter leaves the initial values undefined.
+        totals = reduced if "with_index" in step.string("reduce_mode") else combine(totals, reduced)
     else:
         for position in range(len(rows[0])):
             totals = combine(totals, [row[position, ...] for row in rows])

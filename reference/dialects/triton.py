@@ -141,7 +141,18 @@ def dot_scaled(core: Core, step: Step, left: Array, right: Array, addend: Array,
 
 
 def _combiner(core: Core, step: Step) -> tensors.Combiner:
-    return lambda left, right: core.region(step.regions[0], [*left, *right])
+    def at_once(left: Sequence[Array], right: Sequence[Array]) -> list[Any]:
+        return core.region(step.regions[0], [*left, *right])
+
+    def one_by_one(left: Sequence[Array], right: Sequence[Array]) -> list[Any]:
+        results = [np.empty_like(each) for each in left]
+        for index in np.ndindex(left[0].shape):
+            values = at_once(*([each[(*index, ...)] for each in side] for side in (left, right)))
+            for result, value in zip(results, values, strict=True):
+                result[index] = value
+        return results
+
+    return at_once if core.run.program.is_lanewise(step.body) else one_by_one
 
 
 @runs("tt.reduce")

@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from compiler.locations import annotate
 from reference.accuracy import assess
 from reference.errors import Unsupported
 from reference.interpreter import execute
 from reference.program import Program
 from tests.reference import kernels
-from tests.reference.harness import compile_ir, compile_kernel, launch, line_of
+from tests.reference.harness import compile_ir, compile_kernel, generic, launch, line_of
 from tests.reference.kernels import CASES
 
 LEVELS = ["input", "triton-to-linalg", "convert-hfusion-to-hivm", "one-shot-bufferize"]
@@ -122,3 +123,11 @@ def test_prints_read_as_the_simulators_do(level):
     printed = compile_kernel(kernels.unguarded, arguments).simulate((2, 1, 1), arguments).output
     assert "3.750000]" in printed
     assert run_unguarded(level, arguments["x"], 16).output == printed
+
+
+def test_an_argmax_from_triton_ignores_its_undefined_initial_values():
+    text = (Path(__file__).parent / "argmax.mlir").read_text()
+    arguments = {"x": np.array([[-3, -1, -2]], np.float32), "places": np.arange(3, dtype=np.int32)}
+    arguments["out"] = np.zeros(1, np.int32)
+    assert not execute(Program(generic({0: annotate(text)})[0]), launch((1, 1, 1), arguments)).findings
+    assert arguments["out"].tolist() == [1]

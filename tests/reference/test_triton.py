@@ -162,3 +162,32 @@ def test_a_scaled_product():
     a_scales, b_scales = np.array([[[0, 1], [2, -1]], [[1, 0], [-2, 3]]], np.int8)
     assert not run(kernel, a=a, a_scales=a_scales, b=b, b_scales=b_scales, out=out)
     assert out.tolist() == (32 * 2.0**a_scales @ 2.0**b_scales.T).tolist()
+
+
+@triton.jit
+def larger(left, right):
+    tl.static_assert((left + tl.zeros((1,), tl.int1)).dtype.is_int())  # as torch.compile's helpers ask for a type
+    return tl.maximum(left, right)
+
+
+def test_a_combiner_that_makes_tensors_of_its_scalars():
+    @triton.jit
+    def kernel(x, out):
+        i = tl.arange(0, 2)
+        tl.store(out + i, tl.reduce(tl.load(x + i[:, None] * 4 + tl.arange(0, 4)[None, :]), 1, larger))
+
+    out = integers(0, 0)
+    assert not run(kernel, x=integers(1, 7, 3, 2, -4, -9, -2, -5), out=out)
+    assert out.tolist() == [7, -2]
+
+
+def test_flags_between_cores_need_no_waiting_before_the_kernel_is_split():
+    @triton.jit
+    def kernel(x):
+        tl.sync_block_set("cube", "vector", 5)
+        tl.sync_block_wait("cube", "vector", 5)
+        tl.store(x, tl.load(x) + 1)
+
+    x = integers(1)
+    assert not run(kernel, x=x)
+    assert x.tolist() == [2]
