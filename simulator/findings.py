@@ -115,6 +115,7 @@ def finding(report: native.Report, sites: list[Site]) -> Finding:
             "stack": site.stack[1:],
             "count": report.count,
             "program": report.program,
+            "core": report.core,
             "step": report.step,
         }
     )

@@ -10,7 +10,7 @@ from compiler.executable import RUN, TILE, Executable, Parameter
 from npubolt.result import Finding
 from simulator import findings, loader, native
 from simulator.arguments import Arguments
-from simulator.launch import Buffer, Grid, Outcome, Value
+from simulator.launch import Buffer, Grid, Observer, Outcome, Value
 from simulator.trace import Traces
 
 MAX_PROGRAMS = 65535
@@ -45,6 +45,7 @@ class Kernel:
         reachable: Sequence[Buffer] = (),
         checks: bool = False,
         profile: bool = False,
+        observer: Observer | None = None,
     ) -> Outcome:
         """Runs the grid's programs on the caller's memory. The results do not depend on `threads`.
 
@@ -54,6 +55,9 @@ class Kernel:
         """
         started = time.perf_counter()
         request = native.Request(threads=threads, checks=checks, profile=profile)
+        if observer:
+            request.threads, request.checks, request.recorded_program = 1, True, observer.program
+            request.record = native.OnRecord(lambda recorded: observer.show(recorded.contents))
         outcome = self._launch(request, grid, arguments, reachable)
         return replace(outcome, seconds=time.perf_counter() - started)
 

@@ -1,8 +1,10 @@
 """What goes into and comes out of one launch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from npubolt.result import Finding
+from simulator.native import Recorded
 from simulator.trace import Traces
 
 
@@ -22,6 +24,14 @@ class Buffer:
 
 Value = Buffer | int | float | bool
 Grid = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Observer:
+    """Is shown each instruction of one program. What it is shown is valid only during the call."""
+
+    program: int
+    show: Callable[[Recorded], None]
 
 
 @dataclass(frozen=True)

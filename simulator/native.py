@@ -1,7 +1,7 @@
 """The C++ core, as core/api.hpp declares it."""
 
 import ctypes
-from ctypes import POINTER, c_char_p, c_uint32, c_uint64, c_void_p
+from ctypes import POINTER, c_char_p, c_int64, c_uint8, c_uint32, c_uint64, c_void_p
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
@@ -45,8 +45,9 @@ class Report(ctypes.Structure):
         ("site", c_uint32),
         ("other_site", c_uint32),
         ("program", c_uint32),
+        ("core", c_uint32),
+        ("step", c_uint32),
         ("stops", c_uint32),
-        ("step", c_uint64),
         ("count", c_uint64),
     )
 
@@ -61,6 +62,37 @@ class Profile(ctypes.Structure):
     )
 
 
+class Touched(ctypes.Structure):
+    _fields_ = (
+        ("space", c_uint8),
+        ("address", c_int64),
+        ("bytes", c_uint64),
+        ("inner_count", c_uint64),
+        ("inner_stride", c_uint64),
+        ("outer_count", c_uint64),
+        ("outer_stride", c_uint64),
+        ("use", c_uint8),
+        ("region", c_uint32),
+        ("data", c_void_p),
+        ("undefined", c_void_p),
+    )
+
+
+class Recorded(ctypes.Structure):
+    _fields_ = (
+        ("core", c_uint32),
+        ("site", c_uint32),
+        ("step", c_uint32),
+        ("instruction", c_uint32),
+        ("operands", c_uint64 * 5),
+        ("result", c_uint64),
+        ("touched", POINTER(Touched)),
+        ("touched_count", c_uint64),
+        ("registers", c_void_p),
+    )
+
+
+OnRecord = ctypes.CFUNCTYPE(None, POINTER(Recorded))
 OnReport = ctypes.CFUNCTYPE(None, POINTER(Report))
 OnTraced = ctypes.CFUNCTYPE(None, POINTER(Profile))
 OnPrint = ctypes.CFUNCTYPE(None, c_void_p, c_uint64)
@@ -80,10 +112,12 @@ class Request(ctypes.Structure):
         ("grid", c_uint32 * 3),
         ("checks", c_uint32),
         ("profile", c_uint32),
+        ("recorded_program", c_uint32),
         ("capacity", c_uint64 * 8),
         ("output_limit", c_uint64),
         ("report", OnReport),
         ("traced", OnTraced),
+        ("record", OnRecord),
         ("print", OnPrint),
     )
 

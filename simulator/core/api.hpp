@@ -2,6 +2,7 @@
 #pragma once
 
 #include "footprint.hpp"
+#include "registers.hpp"
 
 namespace npu {
 
@@ -37,9 +38,27 @@ struct Region {
 struct Report {
   const char* rule;
   const char* message;
-  u32 site, other_site, program;
+  u32 site, other_site, program, core, step;
   u32 stops;
-  u64 step, count;
+  u64 count;
+};
+
+// Bytes that a recorded instruction read or wrote.
+struct Touched {
+  Footprint footprint;  // in GM, from the region's address
+  Use use;
+  u32 region;
+  const u8* data;       // at the footprint's address, after the instruction
+  const u8* undefined;  // likewise, with a set bit for each undefined one; null in GM
+};
+
+// An instruction of the recorded program, once it has run or faulted.
+struct Recorded {
+  u32 core, site, step, instruction;
+  u64 operands[5], result;
+  const Touched* touched;
+  u64 touched_count;
+  const Registers* registers;
 };
 
 // simulator/trace.py says what each field of an event means for each type.
@@ -92,10 +111,12 @@ struct Request {
   u32 threads;
   u32 grid[3];
   u32 checks, profile;  // whether the sanitizer runs, and whether programs are traced
+  u32 recorded_program;  // if `record` is set; that needs checks and one thread
   u64 capacity[kSpaces];
   u64 output_limit;
   void (*report)(const Report*);
   void (*traced)(const Profile*);
+  void (*record)(const Recorded*);
   void (*print)(const char* text, u64 bytes);
 };
 

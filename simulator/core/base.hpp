@@ -20,6 +20,8 @@ using i64 = std::int64_t;
 
 // The unit in which on-chip memories are addressed and strided.
 constexpr u64 kBlock = 32;
+// What the vector unit takes in one step.
+constexpr u64 kRepeatBytes = 8 * kBlock;
 
 constexpr u64 low_bits(u64 count) { return count >= 64 ? ~u64{0} : (u64{1} << count) - 1; }
 constexpr u64 field(u64 word, int position, int width) { return (word >> position) & low_bits(width); }

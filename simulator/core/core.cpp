@@ -20,6 +20,7 @@ Core::Core(Runner& its_runner, Program& its_program, CoreKind its_kind, u32 its_
       program(its_program),
       kind(its_kind),
       sub_block(its_sub_block),
+      index(program.cores.size()),
       findings_(runner.findings),
       storage_(std::accumulate(runner.request.capacity, runner.request.capacity + kSpaces, (kSpaces + 1) * kSlack)),
       fiber_(run, this) {
@@ -29,7 +30,7 @@ Core::Core(Runner& its_runner, Program& its_program, CoreKind its_kind, u32 its_
     next += window(Space(space));
   }
   ub = memories_[static_cast<u8>(Space::UB)].bytes;
-  if (program.watched) watch = std::make_unique<Watch>(*this, program.cores.size());
+  if (program.watched) watch = std::make_unique<Watch>(*this);
 }
 
 Core::~Core() = default;
@@ -53,7 +54,8 @@ void Core::reset() {
   polled_address = polls = 0;
   output.clear();
   for (const Memory& memory : memories_) std::memset(memory.bytes, kFill, memory.used);
-  calls = 0;
+  steps = 0;
+  recording = runner.request.record && runner.request.recorded_program == program.index;
   shadowing = false;
   ub = memories_[static_cast<u8>(Space::UB)].bytes;
   if (watch) watch->reset();
@@ -76,6 +78,7 @@ void Core::stop() {
 }
 
 void Core::fault(const char* rule, std::string message) {
+  if (recording) watch->record(0);
   runner.fault = Finding{rule, moment(), 0, describe() + " " + message};
   std::string().swap(message);  // this stack is never unwound
   stop();

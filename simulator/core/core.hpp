@@ -19,7 +19,6 @@ struct Watched;
 
 struct Program {
   u32 index = 0;
-  u64 steps = 0;        // accesses and synchronisations so far, if it is watched
   u32 barriers = 0;     // between all programs, that its cores have passed
   bool locked = false;  // whether it has begun to take a lock
   std::unique_ptr<Watched> watched;
@@ -56,7 +55,7 @@ class Core : public Frame {
     if (!shadowing) findings_.add(rule, moment(), other_site, [&] { return describe() + " " + describe_deed(); });
   }
   [[noreturn]] void fault(const char* rule, std::string message);
-  Moment moment() const { return {program.index, site, program.steps}; }
+  Moment moment() const { return {program.index, site, index, steps}; }
   std::string title() const;
   std::string describe() const;
 
@@ -90,10 +89,11 @@ class Core : public Frame {
   Program& program;
   const CoreKind kind;
   const u32 sub_block;
+  const u32 index;  // among the program's cores
   State state = State::Ready;
   const Intrinsic* instruction = nullptr;
-  u32 calls = 0;  // of intrinsics, since the trace last took this count
-  bool shadowing = false;
+  u32 steps = 0;  // calls of intrinsics so far
+  bool shadowing = false, recording = false;
   std::unique_ptr<Watch> watch;
   Registers registers;
   u64 awaited_flag = 0;

@@ -12,8 +12,7 @@ namespace npu {
 
 // When and where a program did something.
 struct Moment {
-  u32 program, site;
-  u64 step;
+  u32 program, site, core, step;
 };
 
 struct Finding {

@@ -75,7 +75,7 @@ void Runner::start(u32 index) {
   Program& program = *running_.emplace_back(std::move(spare_.back()));
   spare_.pop_back();
   program.index = index;
-  program.steps = program.barriers = 0;
+  program.barriers = 0;
   program.locked = false;
   if (program.watched) program.watched->reset(program.cores.size());
   for (auto& core : program.cores) core->reset();

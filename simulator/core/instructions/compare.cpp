@@ -26,6 +26,7 @@ void compare(Core& core, Kernel kernel, u64 repeats, u64 target, const Operand& 
              u64 scalar) {
   if (core.shadowing) kernel = left.element == 2 ? either_is_set<u16> : either_is_set<u32>, scalar = 0;
   if (core.watch && !core.shadowing && !right) core.watch->take_scalar();
+  if (core.watch && !(core.registers.control & control::kCountMode)) core.watch->read_whole_repeats(left.element);
   const Lanes lanes = Lanes::unmasked(core.registers, repeats, left.element);
   const u8* left_base = lanes.read(core, left);
   const u8* right_base = right ? lanes.read(core, *right) : nullptr;

@@ -5,8 +5,6 @@
 
 namespace npu {
 
-constexpr u64 kRepeatBytes = 8 * kBlock;
-
 // Where one operand's lanes lie. Strides are in bytes.
 struct Operand {
   u64 address, element, block_stride, repeat_stride;

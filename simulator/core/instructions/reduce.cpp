@@ -7,6 +7,8 @@ namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
+bool same(float a, float b) { return (a == b) | ((a != a) & (b != b)); }
+
 struct Sum {
   static constexpr float identity = 0;
   static float combine(float a, float b) { return a + b; }
@@ -34,13 +36,29 @@ class Reduction {
         source_{source, sizeof(T), field(word, 16, 16) * kBlock, field(word, 32, 16) * kBlock},
         base_(lanes.read(core, source_)) {}
 
-  const float* load_repeat(u64 repeat) {
+  void load_repeat(u64 repeat) {
     alignas(64) u8 scratch[kRepeatBytes];
     widen_all<T>(values_, lanes.gather(source_, base_, repeat, scratch), kLanes);
     std::fill(values_ + lanes.span_of(repeat), values_ + kLanes, Operation::identity);
     for (u64 lane = 0; lanes.has_holes && lane < lanes.span; ++lane)
       if (!lanes.active(lane)) values_[lane] = Operation::identity;
-    return values_;
+  }
+
+  // Of the loaded repeat. Order does not matter to an extreme, so it is taken on integers, which vectorise.
+  float extreme() const {
+    constexpr i32 kMagnitude = 0x7fffffff, kFlip = std::is_same_v<Operation, Min> ? ~kMagnitude : 0;
+    const auto ordered = [](i32 bits) { return bits ^ (bits >> 31 & kMagnitude); };
+    i32 best = ~kMagnitude;
+    for (const float value : values_) best = std::max(best, value != value ? kMagnitude : ordered(std::bit_cast<i32>(value) ^ kFlip));
+    return with_one_nan(std::bit_cast<float>(ordered(best) ^ kFlip));
+  }
+
+  // The first active lane of the loaded repeat that holds the value.
+  u32 find(float wanted) const {
+    u32 first = kLanes;
+    for (u32 lane = 0; lane < kLanes; ++lane) first = std::min<u32>(first, same(values_[lane], wanted) ? lane : kLanes);
+    while (!(same(values_[first], wanted) && lanes.active(first))) ++first;
+    return first;
   }
 
   // Folds the loaded repeat until `results` are left.
@@ -94,8 +112,6 @@ void sum_repeats(Core& core, u64 target, u64 source, u64 word, u64 accumulates) 
   if (accumulates) core.registers.accumulator = bits_of<T>(total);
 }
 
-bool same(float a, float b) { return a == b || (a != a && b != b); }
-
 // VCMAX and VCMIN: each repeat's extreme and the first lane that holds it. A register gets those of all repeats.
 template <class T, class Operation>
 void extremes_of_repeats(Core& core, u64 target, u64 source, u64 word, u64 order_field) {
@@ -107,14 +123,13 @@ void extremes_of_repeats(Core& core, u64 target, u64 source, u64 word, u64 order
   const Lanes& lanes = reduction.lanes;
   const Step step{lanes.repeats, reduction.target_stride * bytes};
   u8* to = core.write({Space::UB, target, bytes, step}, bytes);
-  float overall = Operation::identity, extreme;
+  float overall = Operation::identity;
   u64 overall_index = 0;
   for (u64 repeat = 0; repeat < lanes.repeats; ++repeat) {
-    const float* values = reduction.load_repeat(repeat);
-    reduction.template fold<1>(&extreme);
+    reduction.load_repeat(repeat);
+    const float extreme = reduction.extreme();
     const bool leads = repeat == 0 || !same(Operation::combine(overall, extreme), overall);
-    u64 index = 0;
-    while ((leads || order != Order::Value) && !(same(values[index], extreme) && lanes.active(index))) ++index;
+    const u64 index = leads || order != Order::Value ? reduction.find(extreme) : 0;
     if (leads) overall_index = repeat * lanes.per_repeat + index;
     overall = Operation::combine(overall, extreme);
     const u64 value = bits_of<T>(extreme);

@@ -19,10 +19,10 @@ void Watched::reset(u32 cores) {
   if (workspace) workspace->reset();
 }
 
-Watch::Watch(Core& core, u32 core_index)
+Watch::Watch(Core& core)
     : core_(core),
       shared_(*core.program.watched),
-      index_(core_index),
+      index_(core.index),
       checks_(core.runner.request.checks),
       profiles_(core.runner.request.profile),
       ub_(shadow(Space::UB)),
@@ -33,20 +33,20 @@ void Watch::reset() {
   for (auto& each : shadows_)
     if (each) each->reset();
   register_origin_ = kDefined;
-  unmatched_sets_ = 0;
+  unmatched_sets_ = traced_steps_ = 0;
 }
 
 void Watch::issue(const Intrinsic& instruction, const u64* operands) {
-  ++core_.program.steps;
   operands_ = operands;
   event_ = {.site = core_.site,
-            .calls = std::exchange(core_.calls, 0),
+            .calls = calls_since_last_event(),
             .instruction = instruction.number,
             .core = u8(index_),
             .pipe = u8(instruction.pipe)};
   if (!checks_) return;
   end_scalar_work();
   writes_.clear();
+  wanted_of_last_repeat_ = 0;
   replayed_ = spoiler_ = register_origin_ = kDefined;
   shared_.order.issue(queue(instruction.pipe));
   if (core_.undefined_index)
@@ -73,10 +73,13 @@ u8* Watch::local(const Footprint& footprint, Use use, u8* data) {
     return shadow(footprint.space).bits() + (footprint.empty() ? 0 : footprint.address);
   }
   if (!inside) return data;
+  if (core_.recording) note_touch(footprint, use, data);
   (use == Use::Read ? event_.read_bytes : event_.written_bytes) += footprint.bytes * footprint.runs();
   if (!checks_) return data;
   const Footprint simple = footprint.simplified();
-  order(memory_of(simple.space), simple, use, nullptr);
+  Footprint wanted = footprint;
+  if (use == Use::Read && wanted_of_last_repeat_) wanted.bytes -= (wanted.bytes - 1) % kRepeatBytes + 1 - wanted_of_last_repeat_;
+  order(memory_of(simple.space), wanted.bytes == footprint.bytes ? simple : wanted.simplified(), use, nullptr);
   if (use == Use::Read) {
     follow_read(shadow(simple.space), simple);
   } else {
@@ -105,6 +108,7 @@ void Watch::write_global(const Place& place, const Footprint& footprint, Use use
 }
 
 void Watch::trace_global(const Place& place, const Footprint& footprint, Use use) {
+  if (core_.recording) note_touch(footprint, use, reinterpret_cast<const u8*>(place.host), place.region);
   if (!profiles_) return;
   const Footprint simple = footprint.at(place.host).simplified();
   const u64 bytes = footprint.bytes * footprint.runs();

@@ -10,12 +10,11 @@ constexpr Pipe kRealPipes[] = {Pipe::Scalar, Pipe::Vector, Pipe::Cube, Pipe::MTE
 }  // namespace
 
 void Watch::synchronize(EventType type, Pipe pipe, u8 detail, u64 id) {
-  ++core_.program.steps;
   end_scalar_work();
   if (!profiles_) return;
   shared_.trace.add({.site = core_.site,
                      .count = u32(id),
-                     .calls = std::exchange(core_.calls, 0),
+                     .calls = calls_since_last_event(),
                      .type = type,
                      .core = u8(index_),
                      .pipe = u8(pipe),
@@ -25,13 +24,13 @@ void Watch::synchronize(EventType type, Pipe pipe, u8 detail, u64 id) {
 void Watch::set_event(Pipe from, Pipe to, u64 id) {
   synchronize(EventType::Set, from, u8(to), id);
   if (!checks_) return;
-  u32& site = set_sites_[queue_of(0, from)][queue_of(0, to)][id];
+  Moment& set = sets_[queue_of(0, from)][queue_of(0, to)][id];
   if (core_.registers.events[u8(from)][u8(to)][id] > 1)
-    core_.report("event-doubled", site, [&] {
+    core_.report("event-doubled", set.site, [&] {
       return format("sets event %lu from pipe %s to pipe %s, which is still set from {site %u}.", id, name(from),
-                    name(to), site);
+                    name(to), set.site);
     });
-  site = core_.site;
+  set = core_.moment();
   ++unmatched_sets_;
   shared_.order.set_event(queue(from), queue(to), id);
 }
@@ -64,7 +63,7 @@ void Watch::set_cross_flag(Pipe pipe, SyncMode mode, u64 flag) {
   const auto& cores = core_.program.cores;
   for (u32 receiver = 0; receiver < cores.size(); ++receiver)
     if ((cores[receiver]->kind == core_.kind) != (mode == SyncMode::CubeAndVectors))
-      shared_.order.send(queue(pipe), receiver, {u32(flag), core_.site});
+      shared_.order.send(queue(pipe), receiver, {u32(flag), core_.moment()});
 }
 
 void Watch::wait_for_cross_flag(u64 flag) {
@@ -75,9 +74,8 @@ void Watch::wait_for_cross_flag(u64 flag) {
 void Watch::finish() {
   if (!checks_) return;
   Findings& findings = core_.runner.findings;
-  const auto at = [&](u32 site) { return Moment{core_.program.index, site, core_.program.steps}; };
   if (const Token* token = shared_.order.leftover(index_))
-    findings.add("flag-left", at(token->site), 0, [&] {
+    findings.add("flag-left", token->set, 0, [&] {
       return core_.describe() + format(" ends without waiting for cross-core flag %u, which is set here.", token->flag);
     });
   if (!unmatched_sets_) return;
@@ -85,7 +83,7 @@ void Watch::finish() {
     for (const Pipe to : kRealPipes)
       for (u64 id = 0; id < kEvents; ++id)
         if (core_.registers.events[u8(from)][u8(to)][id])
-          findings.add("flag-left", at(set_sites_[queue_of(0, from)][queue_of(0, to)][id]), 0, [&] {
+          findings.add("flag-left", sets_[queue_of(0, from)][queue_of(0, to)][id], 0, [&] {
             return core_.describe() +
                    format(" sets event %lu from pipe %s to pipe %s, and ends without waiting for it.", id, name(from),
                           name(to));

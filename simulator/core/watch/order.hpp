@@ -9,8 +9,7 @@
 #include <memory>
 #include <vector>
 
-#include "footprint.hpp"
-#include "registers.hpp"
+#include "findings.hpp"
 
 namespace npu {
 
@@ -34,7 +33,8 @@ struct Hazard {
 
 // A cross-core flag that is set and not yet waited for.
 struct Token {
-  u32 flag, site;
+  u32 flag;
+  Moment set;
 };
 
 class Order {

@@ -64,7 +64,7 @@ void Owners::compare(const Touch& touch, Use earlier_use, const Claims& claims, 
 // Only what no one has claimed yet: if the first to touch a byte is the program at hand, no other has touched it.
 void Owners::claim(Storage& storage, const Touch& touch) {
   if (intervals_ >= kIntervals)
-    return findings_.add("too-scattered", {0, 0, 0}, 0, [&] {
+    return findings_.add("too-scattered", {}, 0, [&] {
       return format(
           "The launch's accesses to GM fall into more than %lu separate pieces, so races among programs "
           "from %s on were not looked for.",

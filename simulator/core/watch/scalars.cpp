@@ -12,6 +12,10 @@ void Watch::check_scalar_ub(u64 address, u64 bytes, Use use) {
     clear = shared_.order.clear_around(memory_of(Space::UB), address, use, queue(Pipe::Scalar));
   if (use == Use::Write || !clear.holds(address, bytes)) order_scalar(memory_of(Space::UB), footprint, use, nullptr);
   follow_scalar(&ub_, footprint, use);
+  if (core_.recording) {
+    note_touch(footprint, use, core_.ub + address);
+    clear = {};
+  }
   if (use == Use::Read) return;
   stored_ = {address + bytes, address + bytes};
   storing_site_ = core_.site;
@@ -35,11 +39,13 @@ void Watch::store_global(const Place& place, u64 bytes) {
 void Watch::check_scalar_global(const Place& place, u64 bytes, Use use) {
   const Region& region = *place.region;
   const Footprint footprint{Space::GM, place.host, bytes};
+  if (core_.recording) note_touch(footprint, use, reinterpret_cast<const u8*>(place.host), &region);
   order_scalar(memory_of(region), footprint, use, &region);
   if (const auto own = in_workspace(place, footprint)) return follow_scalar(&*shared_.workspace, *own, use);
   follow_scalar(nullptr, footprint, use);
   if (region.role != Role::Tensor) return;
   if (use == Use::Read) {
+    if (core_.recording) return;
     const Hull clear = shared_.order.clear_around(memory_of(region), place.host, use, queue(Pipe::Scalar));
     clear_in_tensor_ = {std::max(clear.begin, region.storage_address),
                         std::min(clear.end, region.storage_address + region.storage_bytes)};

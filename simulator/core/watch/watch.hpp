@@ -35,7 +35,7 @@ struct Watched {
 
 class Watch {
  public:
-  Watch(Core& core, u32 core_index);
+  explicit Watch(Core& core);
 
   void reset();
   void finish();
@@ -61,6 +61,9 @@ class Watch {
   }
   // The instruction has a scalar operand, which may be undefined.
   void take_scalar() { spoiler_ = scalar_origin(); }
+  // The instruction reads whole repeats, of which only the first lane of the last is sure to be wanted. The others
+  // may lie in a neighbouring buffer, and what they hold does not matter.
+  void read_whole_repeats(u64 element) { wanted_of_last_repeat_ = element; }
   // A unit flag makes the instruction wait for the other pipe.
   void follow(Pipe earlier);
   // While shadowing: an undefined operand decides an address.
@@ -91,6 +94,10 @@ class Watch {
   void read_result_register() { core_.undefined_loaded = std::max(core_.undefined_loaded, register_origin_); }
   void branch_on(Origin origin);
 
+  // Around each instruction of the recorded program.
+  void begin_record(const u64* operands);
+  void record(u64 result);
+
   void set_event(Pipe from, Pipe to, u64 id);
   void wait_for_event(Pipe from, Pipe to, u64 id);
   void barrier(Pipe pipe);
@@ -114,8 +121,9 @@ class Watch {
   static u32 memory_of(const Region& region) { return kProgramCores * kSpaces + region.storage; }
 
   void order(u32 memory, const Footprint& footprint, Use use, const Region* region);
+  u32 calls_since_last_event() { return core_.steps - std::exchange(traced_steps_, core_.steps); }
+  void note_touch(const Footprint& footprint, Use use, const u8* data, const Region* region = nullptr);
   void count_scalar(EventType type, u64 bytes) {
-    ++core_.program.steps;
     if (profiles_) shared_.trace.count(core_.site, type, bytes);
   }
   void count_traffic(const Place& place, Hull hull, u64 bytes, Use use) {
@@ -154,12 +162,16 @@ class Watch {
   Hull clear_to_load_, clear_to_store_, clear_in_tensor_, stored_;
   u32 storing_site_ = 0;
   const Intrinsic* storing_instruction_ = nullptr;
-  u32 set_sites_[kCoreQueues][kCoreQueues][kEvents];
+  Moment sets_[kCoreQueues][kCoreQueues][kEvents];
   i64 unmatched_sets_ = 0;
+  u32 traced_steps_ = 0;
+  Recorded recorded_;
+  std::vector<Touched> touched_;
 
   // Of the running instruction.
   const u64* operands_ = nullptr;
   Event event_;
+  u64 wanted_of_last_repeat_ = 0;
   std::vector<Write> writes_;
   Origin replayed_ = kDefined, spoiler_ = kDefined, register_origin_ = kDefined;
 };
