@@ -17,8 +17,21 @@ def service(cores: int | None = None, **settings: object) -> Iterator[Client]:
     processors = sorted(os.sched_getaffinity(0))[:cores]
     with tempfile.TemporaryDirectory() as folder:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("NPUBOLT_")}
-        environment |= {f"NPUBOLT_{name.upper()}": str(value) for name, value in (settings | {"data_dir": folder}).items()}
-        command = ["taskset", "-c", ",".join(map(str, processors)), sys.executable, "-P", "-m", "app", "serve", "--port", "0"]
+        environment |= {
+            f"NPUBOLT_{name.upper()}": str(value) for name, value in (settings | {"data_dir": folder}).items()
+        }
+        command = [
+            "taskset",
+            "-c",
+            ",".join(map(str, processors)),
+            sys.executable,
+            "-P",
+            "-m",
+            "app",
+            "serve",
+            "--port",
+            "0",
+        ]
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stdout

@@ -11,8 +11,8 @@ void Findings::absorb(Findings& later) {
 std::vector<Finding> Findings::in_order() const {
   std::vector<Finding> all;
   for (const auto& [key, finding] : folded_) all.push_back(finding);
-  std::ranges::stable_sort(all, {},
-                           [](const Finding& each) { return std::tuple(each.moment.program, each.moment.core, each.moment.step); });
+  std::ranges::stable_sort(
+      all, {}, [](const Finding& each) { return std::tuple(each.moment.program, each.moment.core, each.moment.step); });
   return all;
 }
 

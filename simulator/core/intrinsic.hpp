@@ -45,12 +45,14 @@ void define_on(std::string name, Pipe pipe, Meaning meaning) {
     const u64 operands[] = {a, b, c, d, e};
     core.instruction = &self;
     ++core.steps;
-    if (core.recording) [[unlikely]] core.watch->begin_record(operands);
+    if (core.recording) [[unlikely]]
+      core.watch->begin_record(operands);
     const bool watched = !is_scalar && core.watch && !core.shadowing;
     if (watched) core.watch->issue(self, operands);
     const u64 result = call_with_leading(static_cast<const Defined&>(self).meaning, core, operands);
     if (watched) core.watch->retire();
-    if (core.recording) [[unlikely]] core.watch->record(result);
+    if (core.recording) [[unlikely]]
+      core.watch->record(result);
     return result;
   };
   add_intrinsic(new Defined{{run, std::move(name), pipe}, meaning});

@@ -51,7 +51,8 @@ class Launch {
 
   void report(const Finding& finding, bool stops) const {
     const auto& [program, site, core, step] = finding.moment;
-    const Report report{finding.rule, finding.message.c_str(), site, finding.other_site, program, core, step, stops, finding.count};
+    const Report report{finding.rule, finding.message.c_str(), site, finding.other_site, program, core, step, stops,
+                        finding.count};
     request_.report(&report);
   }
 

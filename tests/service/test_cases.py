@@ -1,4 +1,4 @@
-"""Each case is submitted as it is. Its comments say what the answer must be."""
+"""Each case, and each example of a fault, is submitted as it is. Its comments say what the answer must be."""
 
 import io
 import re
@@ -8,18 +8,8 @@ import numpy as np
 import pytest
 
 CASES = Path(__file__).parents[1] / "cases"
-NAMES = [
-    "add.py",
-    "softmax.py",
-    "square.mlir",
-    "fused.mlir",
-    "tail_unmasked.py",
-    "where_is_no_guard.py",
-    "misaligned.mlir",
-    "grid_too_big.py",
-    "tile_too_big.py",
-    "crashes_compiler.mlir",
-]
+FAULTS = Path(__file__).parents[2] / "examples" / "faults"
+PATHS = sorted(path for folder in (CASES, FAULTS) for path in folder.iterdir() if path.suffix in (".py", ".mlir"))
 EXPECTATION = re.compile(r"(?:#|//) (finding|finding without a line|warning|advice|option): (\S+)$")
 
 
@@ -34,13 +24,13 @@ def npy(array):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_case(client, name):
-    said = comments(CASES / name)
+@pytest.mark.parametrize("path", PATHS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_case(client, path):
+    name, said = path.name, comments(path)
     options = dict(value.split("=") for what, value, _ in said if what == "option")
     expected = [comment for comment in said if comment[0] != "option"]
 
-    job = client.submit(CASES / name, options=options, wait=120)
+    job = client.submit(path, options=options, wait=120)
 
     fails = any(what.startswith("finding") for what, _, _ in expected)
     assert job.status == ("failed" if fails else "passed"), (job.findings, job.stdout)

@@ -49,7 +49,8 @@ class Reduction {
     constexpr i32 kMagnitude = 0x7fffffff, kFlip = std::is_same_v<Operation, Min> ? ~kMagnitude : 0;
     const auto ordered = [](i32 bits) { return bits ^ (bits >> 31 & kMagnitude); };
     i32 best = ~kMagnitude;
-    for (const float value : values_) best = std::max(best, value != value ? kMagnitude : ordered(std::bit_cast<i32>(value) ^ kFlip));
+    for (const float value : values_)
+      best = std::max(best, value != value ? kMagnitude : ordered(std::bit_cast<i32>(value) ^ kFlip));
     return with_one_nan(std::bit_cast<float>(ordered(best) ^ kFlip));
   }
 

@@ -78,7 +78,8 @@ u8* Watch::local(const Footprint& footprint, Use use, u8* data) {
   if (!checks_) return data;
   const Footprint simple = footprint.simplified();
   Footprint wanted = footprint;
-  if (use == Use::Read && wanted_of_last_repeat_) wanted.bytes -= (wanted.bytes - 1) % kRepeatBytes + 1 - wanted_of_last_repeat_;
+  if (use == Use::Read && wanted_of_last_repeat_)
+    wanted.bytes -= (wanted.bytes - 1) % kRepeatBytes + 1 - wanted_of_last_repeat_;
   order(memory_of(simple.space), wanted.bytes == footprint.bytes ? simple : wanted.simplified(), use, nullptr);
   if (use == Use::Read) {
     follow_read(shadow(simple.space), simple);

@@ -1,0 +1,16 @@
+"""A sample of the mutation benchmark: what the sanitizer passes, a brute-force check finds harmless."""
+
+import pytest
+
+from benchmarks.mutation.kernels import SUBJECTS
+from benchmarks.mutation.mutants import Subject
+
+
+@pytest.mark.parametrize("name", ["add", "scaled matmul"])
+def test_mutants_are_reported_or_harmless(compiler, name):
+    subject = Subject(compiler, *SUBJECTS[name])
+    mutants = list(subject.mutants(["remove a wait", "remove a barrier", "remove a mask", "shorten a tensor"]))
+
+    assert subject.false_alarms == []
+    assert [mutant for mutant in mutants if mutant.verdict == "missed"] == []
+    assert sum(mutant.verdict == "reported" for mutant in mutants) >= 8
