@@ -96,7 +96,9 @@ class Traces:
         events = _array(profile.events, int(starts[-1]), EVENT)
         programs = _array(profile.programs, profile.program_count, _PROGRAM)
         programs = programs[np.argsort(programs["program"], kind="stable")]
-        return cls(np.split(events, starts[1:-1]), programs["trace"], programs["length"], list(map(_traffic, regions)))
+        return cls(
+            np.split(events, starts[1:-1].tolist()), programs["trace"], programs["length"], list(map(_traffic, regions))
+        )
 
 
 @cache
@@ -107,10 +109,10 @@ def instruction_names() -> list[str]:
 
 
 def _array(address: int | None, length: int, dtype: np.dtype[np.generic]) -> NDArray[np.void]:
-    return np.frombuffer(ctypes.string_at(address or 0, length * dtype.itemsize), dtype)  # type: ignore[return-value]
+    return np.frombuffer(ctypes.string_at(address or 0, length * dtype.itemsize), dtype)
 
 
 def _traffic(region: native.Region) -> Traffic:
     spans = (max(0, end - begin) for begin, end in region.spans)
     is_workspace = region.role == native.Role.WORKSPACE
-    return Traffic(region.name.decode(errors="replace"), region.storage, is_workspace, *region.bytes, *spans)  # type: ignore[call-arg]
+    return Traffic(region.name.decode(errors="replace"), region.storage, is_workspace, *region.bytes, *spans)

@@ -92,7 +92,8 @@ def _judge(gate: Gate, arguments: argparse.Namespace, job: Job, cell: dict[str, 
     """The job as the reports and the exit code see it. The server's job stays as it is."""
 
     def recompile() -> Job:
-        settings = _settings(arguments) | {"no_cache": True, "checks": False, "labels": {RECOMPILED_LABEL: job.id}}
+        settings = _settings(arguments)
+        settings.update(no_cache=True, checks=False, labels={RECOMPILED_LABEL: job.id})
         again = gate.client.submit(*arguments.paths, **settings, **cell)
         try:
             return gate.client.wait(again.id)

@@ -93,8 +93,8 @@ class _Advisor:
             slowest = int(self._run.duration.argmax())
             cause = f"program {slowest} takes {self._run.duration.max() / self._run.duration.mean():.1f} times the mean"
         text = (
-            f"The cores are idle {1 - estimate.balance:.0%} of the time: {cause}. Split the work evenly over a multiple "
-            f"of {slots} programs."
+            f"The cores are idle {1 - estimate.balance:.0%} of the time: {cause}. "
+            f"Split the work evenly over a multiple of {slots} programs."
         )
         yield from self._finding("idle-cores", None, self._gain(even), text)
 
@@ -161,7 +161,7 @@ class _Advisor:
 
 def _cause(site: Site, types: np.ndarray, width: float) -> str:
     reaches_gm = bool((types >= EventType.LOAD_GM).any())
-    if re.match(r"(\S+ )?(load_gm|store_ubuf|copy_)", site.operation):
+    if re.match(r"load_gm|store_ubuf|copy_", site.operation):
         return "The copy is misaligned or strided. Keep the tile's last axis contiguous, and a multiple of 32 bytes."
     if reaches_gm:
         return (
@@ -172,6 +172,13 @@ def _cause(site: Site, types: np.ndarray, width: float) -> str:
         return "The vector unit has no 64-bit integer arithmetic. If the values fit, cast them with .to(tl.int32)."
     if "cmp" in site.operation:
         return "The vector unit can hardly compare integers. If the values are below 2**24, compare them as tl.float32."
+    if "interleave" in site.operation:
+        return "Its elements are strided. Keep the even and the odd ones in tensors of their own, if you can."
+    if site.operation.startswith("memref."):
+        return (
+            "The compiler made a loop of it, as it does for a scan along the last axis and for what the vector unit "
+            "lacks. Try working along the first axis, with whole rows as the elements."
+        )
     return (
         f"The vector unit has no instruction for {site.operation} on this type or layout. Try float32 or int32, and "
         "rows that are multiples of 32 bytes."

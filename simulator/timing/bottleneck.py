@@ -36,7 +36,7 @@ def bottleneck(estimate: Estimate) -> str:
         cause = "its programs are uneven"
         if estimate.programs < slots:
             cause = f"the chip runs {slots} programs at once, and it has {estimate.programs}"
-        return f"Bound by idle cores: {cause}; on the others the busiest pipe, {busiest}."
+        return f"Bound by idle cores: {cause}; on the cores in use the busiest pipe, {busiest}."
     if starting >= max(0.3, estimate.pipes[pipe] - 0.1):
         return f"Bound by starting programs: it has {estimate.programs:,}, and that takes {starting:.0%} of their time."
     if estimate.pipes[pipe] >= BOUND:

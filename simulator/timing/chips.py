@@ -16,31 +16,31 @@ class Chip:
     clock_mhz: float
     l2_bytes: int
     hbm_gb_per_s: float
-    """The data sheet's."""
+    """At its peak."""
 
     # Fitted.
-    launch_cycles: float = 1500
+    launch_cycles: float = 928
     """For each launch, besides the time of its cores."""
-    dispatch_cycles: float = 50
+    dispatch_cycles: float = 34.7
     """From the start of one program to that of the next, on any core."""
-    start_cycles: float = 1200
+    start_cycles: float = 1244
     """Of the scalar unit, before a program's first instruction."""
-    call_cycles: float = 1
+    call_cycles: float = 0.9
     """Of the scalar unit, for each instruction that it issues or register that it sets."""
-    vector_latency: float = 20
-    bank_conflicts: float = 1
+    vector_latency: float = 17.7
+    bank_conflicts: float = 0.12
     """How much longer than documented a vector instruction takes if it reads two whole operands from UB."""
-    copy_latency: float = 200
+    copy_latency: float = 303
     """Of a copy to or from GM."""
-    burst_cycles: float = 4
+    burst_cycles: float = 4.7
     """The least that one burst of such a copy takes."""
-    ragged_burst_cycles: float = 20
+    ragged_burst_cycles: float = 34.5
     """Likewise, if the bursts do not start on multiples of 32 bytes."""
-    core_rate: float = 100
+    core_rate: float = 60.4
     """Between GM and one vector core."""
-    l2_rate: float = 2400
-    """Of all cores together."""
-    hbm_efficiency: float = 0.9
+    l2_rate: float = 3800
+    """Of all cores together. No measured row reaches it, so it stays at the 7 TB/s of the Ascend C guide."""
+    hbm_efficiency: float = 0.814
 
     # Taken as they are.
     unaligned_efficiency: float = 0.7
@@ -74,8 +74,8 @@ REPEAT_CYCLES = {"VEXP": 2, "VLN": 2, "VSQRT": 2, "VDIV": 2, "VCADD": 7, "VCMAX"
 FRACTAL_PRODUCTS = {"f162f32": (16, 1), "bf162f32": (16, 1), "f322f32": (8, 2), "s8": (32, 1), "s4": (64, 1)}
 """For each type, the depth of a product of two fractals and its cycles, by the table of cube instructions."""
 
-# Clocks and L2 are from CANN's platform_config files. HBM is 1.6 TB/s in the Ascend C guide; the 910B4 has half the
-# stacks, and the chips that share its clock are taken to be like it.
+# Clocks and L2 are from CANN's platform_config files. HBM is 1.6 TB/s in the Ascend C guide. The 910B4 has half as
+# much HBM, and is taken to have half the bandwidth, as are the chips that share its clock.
 _CHIPS = {
     "910B1 910_9391 910_9392": Chip(1850, 192 * _MIB, 1600),
     "910B2 910B2C 910B3 910_9372 910_9381 910_9382": Chip(1800, 192 * _MIB, 1600),

@@ -28,7 +28,7 @@ def timeline(estimate: Estimate, table: CostTable, most_spans: int) -> Timeline:
     offset, slot = np.repeat(run.start[programs], sizes), np.repeat(run.slot[programs], sizes)
 
     def cycles(times: np.ndarray) -> Integers:
-        return np.rint(times).astype(np.int64)
+        return np.array(np.rint(times), np.int64)
 
     lanes, spans = len(layout.lanes), run.spans[event]
     track, start, end = (
@@ -86,7 +86,7 @@ def _sample(estimate: Estimate) -> Integers:
     rounds = zip_longest(*(np.flatnonzero(run.slot == slot)[:_PROGRAMS_A_SLOT].tolist() for slot in slots))
     programs = np.array([program for each in rounds for program in each if program is not None])
     sizes = estimate.events.sizes[estimate.trace_of[programs]]
-    return programs[np.cumsum(sizes) - sizes < _ENOUGH_EVENTS]
+    return programs[: np.count_nonzero(np.cumsum(sizes) - sizes < _ENOUGH_EVENTS)]
 
 
 def _bands(estimate: Estimate, sampled: Integers) -> list[ProgramSpan]:

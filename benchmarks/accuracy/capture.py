@@ -1,0 +1,91 @@
+"""Compiles and simulates each measured row once, and keeps its traces: timing needs nothing else."""
+
+import os
+import pickle
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.accuracy.rows import Row
+from compiler.pipeline import Compiler
+from compiler.request import CompileRequest
+from compiler.targets import TARGETS
+from npubolt.request import JobSettings
+from npubolt.result import Finding
+from simulator.kernel import Kernel
+from worker.host import imports
+from worker.host import main as host
+from worker.protocol import Assignment, Compiled
+from worker.settings import WorkerSettings
+
+# No kernel here branches on its data, so zeros do.
+_ONE_CONFIG = """
+import torch, triton, measured
+measured.{row.function}.configs = [triton.Config({row.config})]
+measured.{row.wrapper}(*(torch.zeros(shape, dtype=torch.{row.dtype}, device="npu") for shape in {row.shapes}))
+"""
+
+
+class _Worker:
+    def __init__(self, compiler: Compiler, scratch: Path) -> None:
+        self._compiler, self._scratch = compiler, scratch
+
+    def report(self, item: object) -> None:
+        if isinstance(item, Finding) and item.severity == "error":
+            print(f"  {item.kind}: {item.message[:300]}", file=sys.stderr)
+
+    def compile(self, request: CompileRequest) -> Compiled:
+        result = self._compiler.compile(request, Path(tempfile.mkdtemp(dir=self._scratch)))
+        return Compiled(
+            index=0,
+            succeeded=result.compilation.succeeded,
+            findings=result.findings,
+            stages={},
+            executable=result.executable,
+            unrunnable=result.unrunnable,
+        )
+
+
+def path_of(row: Row, folder: Path) -> Path:
+    return folder / f"{row.name}.traces"
+
+
+def capture(rows: list[Row], checkouts: Path, folder: Path) -> None:
+    """Runs the checkouts' code outside any sandbox. A row that was tried before is not tried again."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [row for row in rows if not path_of(row, folder).exists()]
+    if not rows:
+        return
+    compiler = Compiler(WorkerSettings().cache_dir)
+    host.preload()
+    imports.hide_our_modules = lambda: None  # pickle finds classes by their modules
+    for row in rows:
+        print(f"Simulating {row.name}", file=sys.stderr, flush=True)
+        source = checkouts / row.repository / row.file
+        with tempfile.TemporaryDirectory() as scratch:
+            Path(scratch, "measured.py").write_text(source.read_text().replace(*row.rewrite))
+            if child := os.fork():
+                os.waitpid(child, 0)
+                path_of(row, folder).touch()
+                continue
+            try:
+                _run(row, Path(scratch), _Worker(compiler, Path(scratch)), path_of(row, folder))
+            finally:
+                os._exit(0)
+
+
+def _run(row: Row, job: Path, worker: _Worker, path: Path) -> None:
+    launch = Kernel.launch
+
+    def watched(kernel, grid, arguments, **options):
+        outcome = launch(kernel, grid, arguments, **options | {"profile": True})
+        if kernel.executable.kernel.startswith(row.function) and outcome.traces:
+            path.write_bytes(pickle.dumps((kernel.executable.model_dump_json(), outcome.traces)))
+        return outcome
+
+    Kernel.launch = watched
+    (job / "main.py").write_text(_ONE_CONFIG.format(row=row))
+    os.chdir(job)
+    entry = "main.py" if row.wrapper else "measured.py"
+    settings = JobSettings(entry=entry, target=row.target, env=row.env, checks=False, profile=False)
+    host.run(Assignment(settings=settings, target=TARGETS[row.target], folder=job, artifacts=job, threads=1), worker)
