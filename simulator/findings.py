@@ -10,7 +10,7 @@ from simulator import native
 _SITE = re.compile(r"\{site (\d+)\}")
 _STALE = "On the device either may happen first."
 _UNDEFINED = "On the device it is whatever an earlier kernel left there."
-_SUPPLY = "Give a masked load an `other=` value, or mask this operation as the load was."
+_SUPPLY = "Give the load that feeds it an `other=` value in place of care_padding=False, or mask its lanes here too."
 
 
 class Rule(NamedTuple):

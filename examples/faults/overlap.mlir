@@ -1,14 +1,15 @@
-// The two tiles are placed by hand, and the second starts one block into the first.
+// The two tiles share one buffer, and the second starts one block into the first.
 !global = memref<128xf32, #hivm.address_space<gm>>
-!tile = memref<128xf32, #hivm.address_space<ub>>
+!room = memref<256xf32, #hivm.address_space<ub>>
+!tile = memref<128xf32, strided<[1]>, #hivm.address_space<ub>>
+!later = memref<128xf32, strided<[1], offset: 8>, #hivm.address_space<ub>>
 
 func.func @exponential(%source: !global, %target: !global) {
-  %first = arith.constant 0 : i64
-  %second = arith.constant 32 : i64
-  %values = hivm.hir.pointer_cast(%first) : !tile
-  %powers = hivm.hir.pointer_cast(%second) : !tile
+  %room = memref.alloc() : !room
+  %values = memref.subview %room[0] [128] [1] : !room to !tile
+  %powers = memref.subview %room[8] [128] [1] : !room to !later
   hivm.hir.load ins(%source : !global) outs(%values : !tile)
-  hivm.hir.vexp ins(%values : !tile) outs(%powers : !tile)  // finding: overlap
-  hivm.hir.store ins(%powers : !tile) outs(%target : !global)
+  hivm.hir.vexp ins(%values : !tile) outs(%powers : !later)  // finding: overlap
+  hivm.hir.store ins(%powers : !later) outs(%target : !global)
   return
 }

@@ -1,4 +1,4 @@
-"""The masked lanes of the load have no value, and the sum takes them in."""
+"""With care_padding=False the masked lanes of the load have no value, and the sum takes them in."""
 
 import torch
 import torch_npu  # noqa: F401
@@ -9,7 +9,7 @@ import triton.language as tl
 @triton.jit
 def total(values, result, length, BLOCK: tl.constexpr):
     offsets = tl.arange(0, BLOCK)
-    block = tl.load(values + offsets, mask=offsets < length)
+    block = tl.load(values + offsets, mask=offsets < length, care_padding=False)
     tl.store(result, tl.sum(block))  # finding: uninitialized
 
 

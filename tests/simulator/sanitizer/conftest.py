@@ -1,5 +1,6 @@
 import inspect
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,11 +14,11 @@ DTYPES = {"float16": "fp16", "float32": "fp32", "int32": "i32", "int64": "i64"}
 HEADER = """!gm = memref<64xf32, #hivm.address_space<gm>>
 !ub = memref<64xf32, #hivm.address_space<ub>>
 func.func @kernel(%x: !gm, %out: !gm) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>} {
-  %0 = arith.constant 0 : i64
-  %256 = arith.constant 256 : i64
-  %a = hivm.hir.pointer_cast(%0) : !ub
-  %b = hivm.hir.pointer_cast(%256) : !ub
+  %a = memref.alloc() : !ub
+  %b = memref.alloc() : !ub
 """
+# While both tiles are live, the compiler cannot put one in the place of the other.
+KEEP_APART = 'hivm.hir.pipe_barrier[<PIPE_ALL>] hivm.hir.copy ins(%a : !ub) outs(%b : !ub)'
 
 
 def buffer(name, array):
@@ -43,7 +44,8 @@ def run(build):
     """Launches a Triton kernel on arrays. Gives its findings, each with the text of its line."""
 
     def run(kernel, programs, *arrays, threads=1):
-        built = build(ttir(kernel, [DTYPES[array.dtype.name] for array in arrays]))
+        text = ttir(kernel, [DTYPES[array.dtype.name] for array in arrays])
+        built = build(text.replace(f"{Path(__file__).parent}/", ""))
         buffers = list(map(buffer, kernel.arg_names, arrays))
         findings = built.launch((programs, 1, 1), buffers, checks=True, threads=threads).findings
         lines = inspect.getsource(inspect.getmodule(kernel.fn)).splitlines()
@@ -57,7 +59,7 @@ def run_hivm(build):
     """Runs lines of HIVM on %x, %out and the tiles %a and %b. Gives each finding's kind and the index of its line."""
 
     def run(*lines):
-        built = build(HEADER + "\n".join([*lines, "return", "}"]), "kernel.mlir")
+        built = build(HEADER + "\n".join([*lines, KEEP_APART, "return", "}"]), "kernel.mlir")
         buffers = [buffer(name, np.ones(64, np.float32)) for name in ("x", "out")]
         findings = built.launch((1, 1, 1), buffers, checks=True).findings
         return [(finding.kind, finding.line - HEADER.count("\n") - 1) for finding in findings]

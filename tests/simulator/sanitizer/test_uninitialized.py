@@ -9,7 +9,7 @@ import triton.language as tl
 @triton.jit
 def partly(x):
     i = tl.arange(0, 64)
-    return tl.load(x + i, mask=i < 40), i
+    return tl.load(x + i, mask=i < 40, care_padding=False), i
 
 
 @triton.jit
@@ -65,7 +65,7 @@ def addressed(x, out):
 def multiplied(x, out):
     """The cube's undefined rows pass through the workspace to the vector cores."""
     rows, columns = tl.arange(0, 32)[:, None], tl.arange(0, 16)[None, :]
-    left = tl.load(x + rows * 16 + columns, mask=rows < 20) + 1
+    left = tl.load(x + rows * 16 + columns, mask=rows < 20, care_padding=False) + 1
     product = tl.dot(left, tl.load(x + tl.arange(0, 16)[:, None] * 16 + columns))
     tl.store(out + rows * 16 + columns, product * 2, mask=rows < tl.load(x).to(tl.int32))
 
