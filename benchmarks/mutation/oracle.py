@@ -8,9 +8,10 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from simulator.native import Recorded, Touched
-from simulator.trace import Pipe, instruction_name
+from simulator.trace import Pipe, instruction_names
 
 _GM, _READ, _ATOMIC, _CUBE_AND_VECTORS = 1, 0, 2, 2
+_NAMES = instruction_names()
 _PIPES = {"MOV.OUT": Pipe.MTE2, "CREATE": Pipe.MTE2, "MOV.UB.TO.OUT": Pipe.MTE3, "MOV.L1.TO.OUT": Pipe.MTE3}
 _PIPES |= {"LOAD.L1": Pipe.MTE1, "MOV.L1.TO.BT": Pipe.MTE1, "MAD": Pipe.CUBE, "FIX": Pipe.FIX}
 _PIPES |= {"LOAD.UB": Pipe.SCALAR, "LOAD.GM": Pipe.SCALAR, "STORE": Pipe.SCALAR}
@@ -43,7 +44,7 @@ class Oracle:
         self._accesses: defaultdict[tuple[int, ...], list[_Access]] = defaultdict(list)
 
     def show(self, step: Recorded) -> None:
-        name, core, (first, second, third, *_) = instruction_name(step.instruction), step.core, step.operands
+        name, core, (first, second, third, *_) = _NAMES[step.instruction], step.core, step.operands
         if name.startswith("SET.FLAG"):
             self._in_flight[core, first, second, third].append(self._drained(core, first))
         elif name.startswith("WAIT.FLAG"):

@@ -1,8 +1,9 @@
 """What a user submits."""
 
+import math
 from typing import Literal
 
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, field_validator
 
 OptionValue = bool | int | str
 Scalar = bool | int | float
@@ -49,6 +50,14 @@ class LaunchDescription(_Strict):
     """May be left out if the file has one kernel."""
     grid: list[int] | None = Field(None, min_length=1, max_length=3)
     args: dict[str, Argument] | list[Argument] = []
+
+    @field_validator("args", mode="before")
+    @classmethod
+    def _finite(cls, args: object) -> object:
+        values = args.values() if isinstance(args, dict) else args if isinstance(args, list) else []
+        if any(isinstance(value, float) and not math.isfinite(value) for value in values):
+            raise ValueError("JSON has no NaN or infinity. Pass a large finite number, or launch from a script")
+        return args
 
     def tensors(self) -> dict[str, TensorArgument]:
         """The arguments that are tensors, by name or position."""

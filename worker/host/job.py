@@ -8,6 +8,7 @@ import os
 import sys
 from pathlib import Path
 
+from npubolt.files import is_python
 from npubolt.result import Finding
 from worker.host import imports, patches, seeds
 from worker.host.described.mlir import run_mlir
@@ -39,7 +40,7 @@ def run(assignment: Assignment, worker: Worker) -> None:
     entry = session.folder.root / (settings.entry or ".")
     _take_over_process(assignment, session.folder.root, entry)
     try:
-        if entry.is_file() and entry.suffix != ".py":
+        if entry.is_file() and not is_python(entry.name):
             run_mlir(session, entry)
         elif settings.launch is not None:
             run_described(session, entry, settings.launch)
