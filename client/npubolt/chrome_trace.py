@@ -1,5 +1,6 @@
 """A timeline in Chrome's trace event format, which Perfetto and chrome://tracing open."""
 
+from operator import add
 from typing import Any
 
 from pydantic_core import to_json
@@ -36,11 +37,16 @@ def chrome_trace(profile: Profile, timeline: Timeline) -> bytes:
         events += [
             {**labels[row], **ids[track.core, track.pipe], **span(start, length)} for start, length, row in spans
         ]
+    span_ends = [set(map(add, track.starts, track.lengths)) for track in tracks]
     ends = zip(arrows.from_tracks, arrows.from_cycles, arrows.to_tracks, arrows.to_cycles, strict=True)
     for number, (source, set_at, target, waited_until) in enumerate(ends):
         # An arrow's ends bind to the spans around them, so they lie just inside.
         flow = {"name": "flag", "cat": "flag", "id": number, "bp": "e"}
-        events.append({"ph": "s", **flow, **ids[threads[source]], "ts": round(set_at / clock - 0.001, 3)})
+        inside = round(set_at / clock - 0.001, 3)
+        if set_at not in span_ends[source]:  # the pipe was idle
+            inside = round(set_at / clock, 3)
+            events.append({"name": "SET.FLAG", **ids[threads[source]], **span(set_at, 0)})
+        events.append({"ph": "s", **flow, **ids[threads[source]], "ts": inside})
         events.append({"ph": "f", **flow, **ids[threads[target]], "ts": round(waited_until / clock - 0.001, 3)})
     about = {"kernel": profile.kernel, "target": profile.target, "sample": timeline.sample, "times": "estimated"}
     return to_json({"traceEvents": events, "displayTimeUnit": "ns", "otherData": about})
