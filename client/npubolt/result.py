@@ -37,7 +37,6 @@ FindingKind = Literal[
     "bad-launch",
     "nothing-to-run",
     "unchecked",
-    "untimed",
     "regression",
     "service",
 ]

@@ -19,11 +19,11 @@ from triton.compiler.code_generator import CodeGenerator
 
 from compiler.launch_options import LAUNCH_OPTIONS
 from npubolt.result import Finding
-from worker.host import timing
 from worker.host.errors import unsupported
-from worker.host.jit.driver import Driver, Utils, measure
+from worker.host.jit.driver import Driver, Utils
 from worker.host.jit.frontend import compile_kernel
 from worker.host.session import Session
+from worker.host.timing import measure, try_configuration
 
 # What triton-ascend 3.2.1 moved from `triton.language` to `triton.language.extra.cann.extension`.
 EXTENSIONS = [
@@ -47,6 +47,7 @@ def patch_triton() -> None:
     _compile_through_the_worker()
     _always_check_assertions()
     _benchmark_once()
+    _record_autotuning()
     _never_interpret()
     _accept_newer_names()
 
@@ -95,18 +96,26 @@ def _benchmark_once() -> None:
         quantiles: Sequence[float] | None = None,
         return_mode: str = "mean",
     ) -> float | list[float]:
-        Session.current.report(timing.STAND_IN)
         time = measure(fn)
         if quantiles is not None:
             return [time] * len(quantiles) if len(quantiles) > 1 else time
         return [time] if return_mode == "all" else time
 
     def do_bench_npu(fn: Callable[[], object], *args: object, **kwargs: object) -> float:
-        Session.current.report(timing.STAND_IN)
-        return measure(fn) / timing.MICROSECOND_MS
+        return measure(fn) * 1000
 
     triton.testing.do_bench = do_bench
     triton.testing.do_bench_npu = do_bench_npu
+
+
+def _record_autotuning() -> None:
+    """The autotuner tells no one what it tried. Its subclasses replace `run`, but all go through `_bench`."""
+    bench = triton.runtime.Autotuner._bench
+
+    def recorded(self: Any, *args: Any, config: Any, **keywords: Any) -> Any:
+        return try_configuration(lambda: bench(self, *args, config=config, **keywords), self, config, keywords)
+
+    triton.runtime.Autotuner._bench = recorded
 
 
 def _never_interpret() -> None:

@@ -55,7 +55,6 @@ class Session:
         self.failed = False
         self.skipped_launch = False
         """Whether `compile_only` has kept a launch of this script or test from running."""
-        self.clock_ms = 0.0
         self.profiler = Profiler(assignment.artifacts, self.settings.profile)
         self.tunings = TuningTable(assignment.artifacts)
         self.is_tuning = False
@@ -179,7 +178,6 @@ class Session:
         )
         launch.estimated_us, launch.bottleneck, launch.profile = timing.microseconds, timing.bottleneck, timing.profile
         launch.pipes = {str(name): ratio for name, ratio in timing.pipes.items()}
-        self.clock_ms += timing.microseconds / 1000
         return [] if self.is_tuning else self.profiler.new_advice(executable.kernel, timing)
 
     def _here(self) -> SourceLine | None:

@@ -30,4 +30,4 @@ def test_errors_that_tests_expect_do_not_fail_the_job(job_of, errors):
     assert (job.status, errors(job)) == ("passed", [])
     assert [compilation.succeeded for compilation in job.compilations].count(False) == 1
     assert any(compilation.options.get("enable-ubuf-saving") for compilation in job.compilations)
-    assert {"untimed", "unsupported"} <= {finding.kind for finding in job.findings if finding.severity == "advice"}
+    assert "unsupported" in {finding.kind for finding in job.findings if finding.severity == "advice"}

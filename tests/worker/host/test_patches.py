@@ -23,6 +23,7 @@ DIGESTS = {
     "triton.compiler.code_generator:CodeGenerator.visit": "009af7248596",
     "triton.compiler.code_generator:CodeGenerator.visit_Assert": "649ac809dee4",
     "triton.language.semantic:device_assert": "bd81376ee347",
+    "triton.runtime.autotuner:Autotuner": "3c3efdf06eb9",
     "triton.runtime.jit:JITFunction.run": "51d511025022",
     "triton.runtime.jit:jit": "a616302aeea9",
     "triton.testing:do_bench": "2fd9f3958ac4",

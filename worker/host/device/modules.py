@@ -4,14 +4,12 @@ import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, Self
+from typing import Any
 
 import torch
 
-from worker.host import timing
-from worker.host.device import operators, runtime, tensors
+from worker.host.device import operators, profiler, runtime, tensors
 from worker.host.errors import unsupported
-from worker.host.session import Session
 
 _TRANSFER = "torch_npu.contrib.transfer_to_npu"
 
@@ -54,29 +52,6 @@ class _Submodules:
             setattr(owner, name, getattr(owner, name.replace("cuda", "npu")))
 
 
-class _Profile:
-    """Lets profiled code run. It records nothing, and the job says so."""
-
-    def __init__(self, *args: object, **kwargs: object) -> None:
-        message = "torch_npu.profiler records nothing here and writes no trace; the code under it runs as usual."
-        Session.current.report(timing.STAND_IN.model_copy(update={"message": message}))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        pass
-
-    start = step = stop = __exit__
-
-
-class _Names:
-    """A profiler enumeration. Nothing reads its members, so each is its own name."""
-
-    def __getattr__(self, name: str) -> str:
-        return name
-
-
 def _autocast(enabled: bool = True, dtype: torch.dtype = torch.float16) -> torch.autocast:
     return torch.autocast("npu", dtype, enabled)
 
@@ -98,13 +73,6 @@ def install() -> ModuleType:
     _module("torch_npu.npu.amp", {"autocast": _autocast})
     _module("torch_npu._C", {"_npu_getCurrentRawStream": lambda device: 0})
     _module("torch_npu.contrib", {})
-    settings = ["schedule", "tensorboard_trace_handler", "_ExperimentalConfig"]
-    enumerations = ["ProfilerActivity", "ProfilerLevel", "AiCMetrics", "ExportType"]
-    _module(
-        "torch_npu.profiler",
-        {"profile": _Profile}
-        | dict.fromkeys(settings, lambda *args, **kwargs: None)
-        | dict.fromkeys(enumerations, _Names()),
-    )
+    _module("torch_npu.profiler", profiler.MEMBERS)
     sys.meta_path.insert(0, _Submodules())
     return npu

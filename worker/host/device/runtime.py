@@ -7,21 +7,20 @@ from typing import Any
 import torch
 
 from npubolt.toolchain import Limits
-from worker.host import timing
 from worker.host.device.storages import device_storages
 from worker.host.session import Session
+from worker.host.timing import interval_milliseconds
 
 
 class Event:
     def __init__(self, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> None:
-        self._time = 0.0
+        self._time = 0
 
     def record(self, stream: object = None) -> None:
-        self._time = Session.current.clock_ms
+        self._time = Session.current.profiler.read_clock_ns()
 
     def elapsed_time(self, end_event: "Event") -> float:
-        Session.current.report(timing.STAND_IN)
-        return timing.interval_milliseconds(self._time, end_event._time)
+        return interval_milliseconds(self._time, end_event._time)
 
     def query(self) -> bool:
         return True

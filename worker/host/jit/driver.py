@@ -10,10 +10,10 @@ from triton.backends.driver import DriverBase
 from triton.runtime.jit import TensorWrapper
 
 from simulator.launch import Buffer, Value
-from worker.host import timing
 from worker.host.described.tensors import HostTensor
 from worker.host.device.storages import device_storages
 from worker.host.session import Program, Session
+from worker.host.timing import measure
 
 
 class Utils:
@@ -90,13 +90,6 @@ def _value(name: str, kind: str, argument: Any) -> Value:
     return Buffer(
         name, tensor.data_ptr(), storage.data_ptr(), storage.nbytes(), tensor.element_size(), tuple(tensor.shape)
     )
-
-
-def measure(fn: Callable[[], object]) -> float:
-    """Milliseconds for one call: repeating a simulation would tell nothing new."""
-    start = Session.current.clock_ms
-    fn()
-    return timing.interval_milliseconds(start, Session.current.clock_ms)
 
 
 class Driver(DriverBase):  # type: ignore[misc]

@@ -11,7 +11,7 @@ from typing import Any, Self
 import torch
 from torch.profiler import ProfilerAction
 
-from worker.host import kernel_details
+from worker.host.device import kernel_details
 from worker.host.profiler import TimedLaunch
 from worker.host.session import Session
 

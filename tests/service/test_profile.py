@@ -1,0 +1,211 @@
+"""Profiles of real kernels, from the job to the command line."""
+
+import csv
+import io
+import json
+import sys
+import zipfile
+from pathlib import Path
+
+import httpx
+import pytest
+
+from npubolt import cli
+
+CASES = Path(__file__).parents[1] / "cases"
+KERNEL = """
+import torch, torch_npu, triton, triton.language as tl
+
+@triton.jit
+def double(x_ptr, out_ptr, n, BLOCK: tl.constexpr):
+    share = n // tl.num_programs(0)
+    for start in range(0, share, BLOCK):
+        i = tl.program_id(0) * share + start + tl.arange(0, BLOCK)
+        tl.store(out_ptr + i, tl.exp(tl.load(x_ptr + i)))
+
+n = 40 * 65536
+x = torch.ones(n, device="npu")
+out = torch.empty_like(x)
+"""
+LAUNCH = "double[(40,)](x, out, n, BLOCK=4096)\n"
+
+
+@pytest.fixture(scope="module")
+def get(service):
+    def get(job, path):
+        return httpx.get(
+            f"{service.url}/api/v1/jobs/{job.id}/{path}", headers={"Authorization": f"Bearer {service.token}"}
+        )
+
+    return get
+
+
+@pytest.fixture
+def npubolt(service, monkeypatch, capsys, tmp_path):
+    monkeypatch.setenv("NPUBOLT_URL", service.url)
+    monkeypatch.setenv("NPUBOLT_TOKEN", service.token)
+    monkeypatch.chdir(tmp_path)
+
+    def npubolt(*words):
+        monkeypatch.setattr(sys, "argv", ["npubolt", *words])
+        with pytest.raises(SystemExit) as raised:
+            cli.main()
+        return raised.value.code, "".join(capsys.readouterr())
+
+    return npubolt
+
+
+@pytest.fixture(scope="module")
+def job(client, run):
+    job = run(client, KERNEL + "for _ in range(20): " + LAUNCH)
+    assert job.status == "passed", job.findings
+    return job
+
+
+def rows(content):
+    return list(csv.DictReader(io.StringIO(content.decode())))
+
+
+def test_equal_launches_share_an_estimate_and_a_profile(client, job):
+    assert len({(launch.estimated_us, launch.profile) for launch in job.launches}) == 1
+    assert job.launches[0].tensors == "float32[2621440], float32[2621440]"
+    assert job.findings == []
+    stored = [artifact.name for artifact in client.artifacts(job.id) if artifact.name.startswith("profiles/")]
+    assert stored == ["profiles/0/profile.json", "profiles/0/timeline.json"]
+    profile = client.profile(job.id, 0)
+    assert (profile.estimated_us, profile.pipes) == (job.launches[0].estimated_us, job.launches[0].pipes)
+    assert profile.bytes["GM>UB"] == profile.bytes["UB>GM"] == 4 * 40 * 65536
+    assert profile.roofline.operations == 40 * 65536
+    assert (profile.lines[0].file, profile.lines[0].line) == ("main.py", 9)
+
+
+def test_double_buffering_shows_as_overlap(client, run, job):
+    single = run(client, KERNEL + LAUNCH, options={"enable-auto-multi-buffer": False})
+
+    def copies_and_work(job):
+        return sum(ratio for pipe, ratio in job.launches[0].pipes.items() if pipe != "aiv_scalar")
+
+    assert copies_and_work(job) > 1.4 * copies_and_work(single)
+    assert job.launches[0].estimated_us < single.launches[0].estimated_us
+    assert [(f.kind, f.line, f.launch) for f in single.findings] == [("no-overlap", 9, 0)]
+
+
+def test_exports(job, get, npubolt):
+    trace = get(job, "profiles/0/trace").json()
+    assert {"VEXP.f32", "WAIT.FLAG", "flag"} <= {event["name"] for event in trace["traceEvents"]}
+    with zipfile.ZipFile(io.BytesIO(get(job, "profiles/0/msprof").content)) as files:
+        assert float(rows(files.read("OpBasicInfo.csv"))[0]["Task Duration(us)"]) == job.launches[0].estimated_us
+        assert len(rows(files.read("PipeUtilization.csv"))) == 40
+    assert get(job, "profiles/1").status_code == 404
+
+    code, text = npubolt("profile", job.url, "--export", "out")
+    assert code == 0
+    assert job.launches[0].bottleneck in text
+    assert "main.py:9" in text
+    assert json.loads(Path("out/trace.json").read_text()) == trace
+    assert npubolt("profile", job.id, "--launch", "20") == (
+        2,
+        "npubolt: The job has no launch 20: it has 20, from 0.\n",
+    )
+
+
+def test_a_profile_that_the_job_overwrote_is_refused(client, run, get):
+    script = """
+import json, pathlib
+folder = pathlib.Path("../artifacts/profiles/0")
+timeline = json.loads((folder / "timeline.json").read_text())
+timeline["tracks"][0]["instructions"][0] = 10**6
+(folder / "timeline.json").write_text(json.dumps(timeline))
+(folder.parent / "autotune.json").write_text("[")
+"""
+    job = run(client, KERNEL + LAUNCH + script)
+    assert job.status == "passed", job.findings
+    assert [get(job, path).status_code for path in ("profiles/0", "profiles/0/trace", "tunings")] == [200, 404, 404]
+
+
+def test_a_job_keeps_few_profiles_of_one_kernel_and_estimates_all(client, run):
+    job = run(client, KERNEL + "for size in range(1, 12): double[(size,)](x, out, size * 4096, BLOCK=4096)")
+    assert [launch.profile for launch in job.launches] == [*range(8), None, None, None]
+    assert all(launch.estimated_us for launch in job.launches)
+
+
+def test_scripts_read_estimates_also_without_profiles(client, run, job):
+    script = f"""
+{LAUNCH}
+start, end = torch.npu.Event(enable_timing=True), torch.npu.Event(enable_timing=True)
+start.record()
+{LAUNCH}{LAUNCH}
+end.record()
+launch = lambda: {LAUNCH}
+print(start.elapsed_time(end) * 500, triton.testing.do_bench(launch) * 1000, triton.testing.do_bench_npu(launch))
+triton.testing.do_bench(x.exp)
+"""
+    timed = run(client, KERNEL + script, profile=False)
+    assert list(map(float, timed.stdout.split())) == pytest.approx([job.launches[0].estimated_us] * 3)
+    assert timed.launches[0].estimated_us is None
+    assert {launch.profile for launch in timed.launches} == {None}
+    assert ["No kernel ran" in finding.message for finding in timed.findings] == [True]
+
+
+def test_autotune_picks_for_the_chip_and_leaves_its_table(client, run):
+    script = """
+tuned = triton.autotune([triton.Config({"BLOCK": size}) for size in (64, 4096, 65536)], key=["n"])(double)
+for _ in range(2):
+    tuned[(40,)](x, out, n)
+print(tuned.best_config.kwargs)
+"""
+    job = run(client, KERNEL + script)
+    assert "{'BLOCK': 4096}" in job.stdout
+    assert [launch.tuning for launch in job.launches] == [True, True, False, False]
+    assert job.findings == []
+    [tuning] = client.tunings(job.id)
+    assert (tuning.kernel, tuning.key) == ("double", "n=2621440, torch.float32")
+    small, good, huge = tuning.trials
+    assert [trial.chosen for trial in tuning.trials] == [False, True, False]
+    assert small.estimated_us > 5 * good.estimated_us == 5 * job.launches[-1].estimated_us
+    assert small.ub_bytes < good.ub_bytes < 192 * 1024 < huge.ub_bytes
+    assert huge.estimated_us is None
+
+
+def test_the_vendors_profiler_leaves_its_files(client):
+    job = client.submit(CASES / "profiled.py", wait=120)
+    assert (job.status, job.findings) == ("passed", [])
+    folder = "profile/npubolt_0_ascend_pt/ASCEND_PROFILER_OUTPUT"
+    details = rows(client.download(job.id, f"{folder}/kernel_details.csv"))
+    assert [(row["Name"], row["Step Id"], row["Block Dim"]) for row in details] == [
+        ("halve", step, "40") for step in "123"
+    ]
+    assert (details[0]["Input Shapes"], details[0]["Output Data Types"]) == ('"40,2048"', "FLOAT16")
+    assert float(details[0]["Duration(us)"]) == job.launches[1].estimated_us
+    assert float(details[0]["aiv_vec_ratio"]) == job.launches[1].pipes["aiv_vec"]
+    assert rows(client.download(job.id, f"{folder}/op_statistic.csv"))[0]["Count"] == "3"
+    trace = json.loads(client.download(job.id, f"{folder}/trace_view.json"))
+    assert [event["name"] for event in trace if event["ph"] == "X"] == ["halve"] * 3
+
+
+def test_wide_integers_get_their_advice(client):
+    job = client.submit(CASES / "wide_integers.py", wait=120)
+    [advice] = [finding for finding in job.findings if finding.kind == "scalar-fallback"]
+    assert (job.status, advice.severity, advice.line, advice.launch) == ("passed", "advice", 14, 0)
+    assert "64-bit" in advice.message
+
+
+def test_the_gate(npubolt):
+    def gate(script, *words):
+        Path("gated.py").write_text(KERNEL + script)
+        return npubolt("run", "gated.py", "--baseline", "line=main", *words)
+
+    code, text = gate(LAUNCH, "--label", "line=main")
+    assert (code, "There is no baseline" in text) == (2, True)
+
+    code, text = gate("double[(1,)](x[:4096], out[:4096], 4096, BLOCK=4096)\n" + LAUNCH, "--max-time-rise", "0")
+    assert (code, "(+0.0%)" in text, "1 of the launches" in text) == (0, True, True)
+
+    slower = LAUNCH.replace("4096", "64")
+    code, text = gate(slower, "--junit", "junit.xml")
+    assert (code, "failed  double(float32[2621440]" in text) == (1, True)
+    assert "regression: double(" in Path("junit.xml").read_text()
+    assert gate(slower, "--max-time-rise", "10000%")[0] == 0
+    assert gate(LAUNCH.replace("40,", "8,"))[0] == 1
+
+    assert npubolt("run", "gated.py", "--baseline", "nosuchjob")[0] == 2
