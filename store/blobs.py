@@ -58,15 +58,20 @@ class Blobs:
         """Does the slow part of storing, outside any transaction. `keep` completes it."""
         blobs = [content if isinstance(content, Blob) else Blob.of(content) for content in contents]
         with self._database.write() as session:
-            self._lock(session, blobs)
+            self._add_rows(session, blobs)
         self._write_missing(blobs)
         return blobs
 
     def keep(self, session: Session, blobs: Sequence[Blob]) -> None:
         """Lets this transaction refer to staged blobs."""
-        self._lock(session, blobs)
-        if sizes := self._write_missing(blobs):
-            session.execute(update(BlobRow), [{"sha256": sha256, "stored_size": sizes[sha256]} for sha256 in sizes])
+        hashes = {blob.sha256 for blob in blobs}
+        # Shared, since the jobs of a team have most of their files in common.
+        rows = select(BlobRow.sha256, BlobRow.stored_size).where(BlobRow.sha256.in_(hashes)).order_by(BlobRow.sha256)
+        while len(locked := session.execute(rows.with_for_update(read=True, key_share=True)).all()) < len(hashes):
+            self._add_rows(session, blobs)  # a collector has come since they were staged
+        sizes = self._write_missing(blobs)
+        if news := [{"sha256": sha256, "stored_size": sizes[sha256]} for sha256, size in locked if size is None]:
+            session.execute(update(BlobRow), news)
 
     def chunks(self, sha256: str) -> Iterator[bytes]:
         return self._files.chunks(sha256)
@@ -121,12 +126,10 @@ class Blobs:
                 self._files.remove(sha256)
         return freed
 
-    def _lock(self, session: Session, blobs: Sequence[Blob]) -> None:
+    def _add_rows(self, session: Session, blobs: Sequence[Blob]) -> None:
         if sizes := {blob.sha256: blob.size for blob in blobs}:
-            now = self._database.now
-            upsert = self._database.upsert(BlobRow).values(stored_at=now)
             session.connection().execute(
-                upsert.on_conflict_do_update(index_elements=["sha256"], set_={"stored_at": now}),
+                self._database.upsert(BlobRow).values(stored_at=self._database.now).on_conflict_do_nothing(),
                 [{"sha256": sha256, "size": sizes[sha256]} for sha256 in sorted(sizes)],  # one order, so no deadlock
             )
 

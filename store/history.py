@@ -9,17 +9,19 @@ from sqlalchemy.orm import Session
 from npubolt.result import JobFilter
 from store.tables import CompilationRow, JobCompilationRow, JobRow, LabelRow
 
+_FEW = 500
+
 
 def newest(session: Session, wanted: JobFilter, projects: Collection[str] | None, count: int) -> Sequence[JobRow]:
     """`projects` are those to look in; None is all. Paging by key costs the same at any depth."""
-    query = _matching(wanted).order_by(JobRow.number.desc()).limit(count)
+    query = _matching(session, wanted).order_by(JobRow.number.desc()).limit(count)
     # One at a time, each is read from its index in order. Together they would be read whole, and sorted.
     queries = [query] if projects is None else [query.where(JobRow.project == project) for project in projects]
     numbers = heapq.nlargest(count, (number for each in queries for number in session.scalars(each)))
     return session.scalars(select(JobRow).where(JobRow.number.in_(numbers)).order_by(JobRow.number.desc())).all()
 
 
-def _matching(wanted: JobFilter) -> Select[int]:
+def _matching(session: Session, wanted: JobFilter) -> Select[int]:
     equal = wanted.model_dump(include={"status", "person", "pinned", "project", "target"}, exclude_none=True)
     query = select(JobRow.number).filter_by(**equal)
     if wanted.cursor is not None:
@@ -30,12 +32,19 @@ def _matching(wanted: JobFilter) -> Select[int]:
         query = query.where(_mentions(wanted.text))
     if wanted.kernel is not None:
         users = select(JobCompilationRow.job_id).join(CompilationRow).filter_by(kernel=wanted.kernel)
-        query = query.where(JobRow.id.in_(users))
+        query = query.where(_among(session, users))
     for label in wanted.label:
         name, equals, value = label.partition("=")
-        labelled = exists().where(LabelRow.job_id == JobRow.id, LabelRow.name == name)
-        query = query.where(labelled.where(LabelRow.value == value) if equals else labelled)
+        labelled = select(LabelRow.job_id).filter_by(name=name)
+        query = query.where(_among(session, labelled.filter_by(value=value) if equals else labelled))
     return query
+
+
+def _among(session: Session, job_ids: Select[str]) -> ColumnElement[bool]:
+    """A few jobs are looked up. Many are soon met on the way down the history. SQLite cannot tell them apart."""
+    if len(few := session.scalars(job_ids.limit(_FEW + 1)).all()) <= _FEW:
+        return JobRow.number.in_(session.scalars(select(JobRow.number).where(JobRow.id.in_(few))).all())
+    return job_ids.where(job_ids.selected_columns[0] == JobRow.id).exists()
 
 
 def _mentions(text: str) -> ColumnElement[bool]:

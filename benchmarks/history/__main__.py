@@ -21,10 +21,10 @@ from benchmarks.servers import Postgres, Redis
 from npubolt.accounts import NewToken, NewUser
 from npubolt.request import JobSettings
 from store.store import Store
-from store.tables import JobRow, LabelRow
+from store.tables import CompilationRow, JobCompilationRow, JobRow, LabelRow
 
 SHORT = 1_000
-REPEATS = 60
+REPEATS = 30
 PAGES = {
     "newest": "",
     "from the middle": "cursor={middle}",
@@ -32,6 +32,7 @@ PAGES = {
     "failed": "status=failed",
     "one person": "person=user3",
     "one branch": "label=branch=main",
+    "one kernel": "kernel=kernel1",
     "one old commit": "label=commit=0000000a",
 }
 SEARCHES = {"text that no job has": "text=nowhere"}
@@ -43,6 +44,8 @@ def fill(store: Store, count: int) -> str:
     numbers = iter(range(count))
     settings = JobSettings().model_dump(mode="json")
     with store.database.write() as session:
+        kernels = [{"id": n, "kernel": f"kernel{n}", "summary": {}, "passes": [], "dumps": []} for n in range(7)]
+        session.execute(insert(CompilationRow), kernels)
         while batch := list(islice(numbers, 5_000)):
             labels = {n: {"commit": f"{n // 10:08x}", "branch": f"topic{n}" if n % 3 else "main"} for n in batch}
             jobs = [
@@ -54,6 +57,8 @@ def fill(store: Store, count: int) -> str:
             session.execute(insert(JobRow), jobs)
             rows = [{"job_id": f"{n:016x}", "name": k, "value": v} for n in batch for k, v in labels[n].items()]
             session.execute(insert(LabelRow), rows)
+            uses = [{"job_id": f"{n:016x}", "position": 0, "compilation_id": n % 7} for n in batch]
+            session.execute(insert(JobCompilationRow), uses)
         if not store.database.is_sqlite:
             session.execute(text("ANALYZE"))  # as autovacuum would have by now
     store.people.add_user(NewUser(name="reader"))

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app import watcher
+from store import history
 from tests.app.harness import refusal, running_api
 from tests.store.samples import add_compilation
 
@@ -114,7 +115,9 @@ def test_the_history_is_paged_without_gaps_while_jobs_arrive(api):
         ("label=commit=b&label=branch=main", []),
     ],
 )
-def test_the_history_is_filtered(api, query, names):
+@pytest.mark.parametrize("few", [0, 500])
+def test_the_history_is_filtered(api, monkeypatch, query, names, few):
+    monkeypatch.setattr(history, "_FEW", few)
     api.submit(name="100% Add", labels={"commit": "a", "branch": "main"})
     add_compilation(api.claim())
     api.submit(name="softmax", project="ci", target="Ascend910B1", labels={"commit": "b"})
