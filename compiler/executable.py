@@ -1,6 +1,6 @@
 """What the back end hands to the simulator."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -28,6 +28,15 @@ class Parameter(BaseModel):
     """Whether this buffer stands for a result of the function that the user wrote."""
 
 
+class Operand(NamedTuple):
+    """Of a call to the operator library. A scalar is one word; a buffer is its base, offset, sizes and strides."""
+
+    element: str
+    space: str | None = None
+    """As HIVM names it. None for a scalar."""
+    rank: int = 0
+
+
 class Site(BaseModel):
     """An operation of final HIVM to which the simulator attributes what happens."""
 
@@ -36,6 +45,7 @@ class Site(BaseModel):
     """Its source line, then the calls that it was inlined into."""
     location: str = Field("unknown", exclude=True)
     """As the IR that the back end read spells it. Unlike `stack`, it tells apart the operations of one line."""
+    operands: list[Operand] = []
     widened_by: str | None = None
     """The pass that dropped the mask of the load, store or atomic for which this accesses GM."""
 

@@ -20,6 +20,8 @@ class Buffer:
     """The kernel may touch all of the storage, as a view's kernel can on the device."""
     element_bytes: int
     shape: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()
+    """In elements, for the debugger. Row-major if left out."""
 
 
 Value = Buffer | int | float | bool

@@ -89,6 +89,7 @@ class Recorded(ctypes.Structure):
         ("touched", POINTER(Touched)),
         ("touched_count", c_uint64),
         ("registers", c_void_p),
+        ("call", c_void_p),
     )
 
 

@@ -59,6 +59,7 @@ struct Recorded {
   const Touched* touched;
   u64 touched_count;
   const Registers* registers;
+  const u64* call;  // meaningful if the site has operands
 };
 
 // simulator/trace.py says what each field of an event means for each type.

@@ -33,6 +33,7 @@ struct Frame {
   u8 undefined_operand = 0, undefined_index = 0, undefined_loaded = 0;
   u64 ub_limit = 0;  // scalar accesses below it need no further check
   u8* ub = nullptr;
+  const u64* call = nullptr;  // the operands of the latest call to the library, as its site lists them
 };
 
 enum class CoreKind : u8 { Vector, Cube };

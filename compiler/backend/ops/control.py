@@ -3,6 +3,7 @@
 from compiler.backend.abi import CORE, FLOAT_BITS, bits
 from compiler.backend.errors import Unsupported
 from compiler.backend.function import Function, Parts, Rules, part_types, scalar_type
+from compiler.executable import Operand
 from compiler.ir import syntax
 from compiler.ir.nodes import Operation, Value
 from compiler.ir.types import MemRef
@@ -82,7 +83,24 @@ def _call_template(function: Function, operation: Operation, template: str) -> N
         for index, kind in enumerate(types)
     ]
     function.mark_site(operation)
+    _show_operands(function, operands)
     function.statement(f"call void {symbol}({', '.join([CORE, *arguments])})")
+
+
+def _show_operands(function: Function, operands: list[Value]) -> None:
+    """Leaves them where the fourth word of the core points, for recordings."""
+    words: Parts = []
+    for value in operands:
+        if isinstance(kind := value.type, MemRef):
+            function.unit.sites[-1].operands.append(Operand(kind.element, kind.space or "gm", kind.rank))
+            words += function.parts(value)
+        else:
+            function.unit.sites[-1].operands.append(Operand(kind))
+            words.append(function.to_word(function.scalar(value), scalar_type(kind)))
+    slot = function.slot(f"operands.{len(words)}", f"[{len(words)} x i64]")
+    for index, word in enumerate(words):
+        function.statement(f"store i64 {word}, ptr {function.value(f'getelementptr i64, ptr {slot}, i64 {index}')}")
+    function.statement(f"store ptr {slot}, ptr {function.value('getelementptr i64, ptr %core, i64 3')}")
 
 
 def _argument(function: Function, value: Value, wanted: str, position: int) -> str:

@@ -29,6 +29,7 @@ void Watch::record(u64 result) {
   recorded_.touched = touched_.data();
   recorded_.touched_count = touched_.size();
   recorded_.registers = &core_.registers;
+  recorded_.call = core_.call;
   core_.runner.request.record(&recorded_);
 }
 

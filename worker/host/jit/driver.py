@@ -87,9 +87,8 @@ def _value(name: str, kind: str, argument: Any) -> Value:
     if not hasattr(tensor, "untyped_storage"):
         raise TypeError(f"{name} must be a torch tensor or a Python number, not {type(tensor).__name__}")
     storage = tensor.untyped_storage()
-    return Buffer(
-        name, tensor.data_ptr(), storage.data_ptr(), storage.nbytes(), tensor.element_size(), tuple(tensor.shape)
-    )
+    layout = tuple(tensor.shape), tensor.stride()
+    return Buffer(name, tensor.data_ptr(), storage.data_ptr(), storage.nbytes(), tensor.element_size(), *layout)
 
 
 class Driver(DriverBase):  # type: ignore[misc]
