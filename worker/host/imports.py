@@ -10,7 +10,7 @@ from types import ModuleType
 import npubolt
 import worker
 
-OUR_PACKAGES = frozenset({"app", "compiler", "migrations", "npubolt", "reference", "reference", "simulator", "store", "worker"})
+OUR_PACKAGES = frozenset({"app", "compiler", "migrations", "npubolt", "reference", "simulator", "store", "worker"})
 # Site-packages if we are installed; else the checkout and its client folder.
 OUR_ROOTS = frozenset(str(Path(package.__path__[0]).parent) for package in (worker, npubolt))
 _OUR_FOLDERS = tuple(f"{root}/{package}/" for root in OUR_ROOTS for package in OUR_PACKAGES)
