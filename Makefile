@@ -8,7 +8,7 @@ WEB := $(shell find web/src examples -type f -not -name schema.d.ts -not -name '
 TORCH := torch==2.13.0+cpu
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install run test lint format lock clean
+.PHONY: install run test test-installs lint format lock clean
 
 install: .venv/installed app/static/index.template
 
@@ -17,6 +17,10 @@ run: install
 
 test: install
 	$(BIN)/pytest $(ARGS)
+
+# Builds the package twice, so it takes minutes.
+test-installs: install
+	tests/installs.sh
 
 lint: install web/node_modules/.bin/tsc
 	$(BIN)/ruff check

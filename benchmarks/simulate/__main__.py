@@ -56,6 +56,7 @@ def main(upstream: str) -> None:
         "x plain": ratios(interpreter, plain),
         "x checks": ratios(interpreter, checked),
         "x default": ratios(interpreter, default),
+        "x first": [interpreter[name]["seconds"] / default[name]["first"] for name in plain],
         "/ NumPy": ratios(plain, numpy),
         "2 threads": ratios(plain, threaded),
         "10x size": ratios(large, plain),

@@ -20,7 +20,8 @@ PROGRAMS = 1024 * SCALE
 
 
 class Workload(NamedTuple):
-    launch: Callable[[], object]
+    launch: Callable[[tuple[int, ...]], object]
+    grid: tuple[int, ...]
     out: torch.Tensor
     numpy: Callable[[], Any]
     """The same result, computed in float32 where the kernel's inputs are float16."""
@@ -29,7 +30,9 @@ class Workload(NamedTuple):
 
 def elementwise(kernel: Any, x: torch.Tensor, y: torch.Tensor, function: Callable[[Any, Any], Any]) -> Workload:
     out = torch.zeros_like(x)
-    return Workload(lambda: kernel[(PROGRAMS,)](x, y, out, BLOCK), out, lambda: function(x.numpy(), y.numpy()))
+    return Workload(
+        lambda grid: kernel[grid](x, y, out, BLOCK), (PROGRAMS,), out, lambda: function(x.numpy(), y.numpy())
+    )
 
 
 def floats() -> torch.Tensor:
@@ -53,7 +56,9 @@ def numpy_softmax(scores: Any) -> Any:
 def softmax() -> Workload:
     x = torch.randn(1823 * SCALE, 781)
     out = torch.zeros_like(x)
-    return Workload(lambda: kernels.softmax[(len(x),)](x, out, 781, BLOCK), out, lambda: numpy_softmax(x.numpy()))
+    return Workload(
+        lambda grid: kernels.softmax[grid](x, out, 781, BLOCK), (len(x),), out, lambda: numpy_softmax(x.numpy())
+    )
 
 
 def layer_norm() -> Workload:
@@ -63,13 +68,15 @@ def layer_norm() -> Workload:
     def numpy() -> Any:
         return (rows - rows.mean(1, keepdims=True)) / np.sqrt(rows.var(1, keepdims=True) + 1e-5) * gains + biases
 
-    return Workload(lambda: kernels.layer_norm[(len(x),)](x, gain, bias, out, 781, BLOCK), out, numpy, 1e-3)
+    return Workload(lambda grid: kernels.layer_norm[grid](x, gain, bias, out, 781, BLOCK), (len(x),), out, numpy, 1e-3)
 
 
 def matmul() -> Workload:
     (a, left), (b, right) = halves(1024 * SCALE, 1024), halves(1024, 1024)
     out = torch.zeros_like(a)
-    return Workload(lambda: kernels.matmul[(8 * SCALE, 8)](a, b, out, 1024, 1024, 128), out, lambda: left @ right, 1e-3)
+    return Workload(
+        lambda grid: kernels.matmul[grid](a, b, out, 1024, 1024, 128), (8 * SCALE, 8), out, lambda: left @ right, 1e-3
+    )
 
 
 def attention() -> Workload:
@@ -79,7 +86,9 @@ def attention() -> Workload:
     def numpy() -> Any:
         return numpy_softmax(queries @ keys.transpose(0, 2, 1) * 0.125) @ values
 
-    return Workload(lambda: kernels.attention[(16, len(q))](q, k, v, out, 0.125, 1024, 64, 64), out, numpy, 1e-3)
+    return Workload(
+        lambda grid: kernels.attention[grid](q, k, v, out, 0.125, 1024, 64, 64), (16, len(q)), out, numpy, 1e-3
+    )
 
 
 WORKLOADS: dict[str, Callable[[], Workload]] = {
@@ -106,14 +115,16 @@ def peak_megabytes() -> float:
 
 def measure(name: str, engine: str) -> dict[str, object]:
     workload = WORKLOADS[name]()
-    work = workload.numpy if engine == "numpy" else workload.launch
+    work = workload.numpy if engine == "numpy" else lambda: workload.launch(workload.grid)
+    if engine != "numpy":
+        workload.launch((1,))  # which compiles it
     before = peak_megabytes()
-    # The fastest round is the one least disturbed by other work, and leaves out the compilation.
-    fastest = min(seconds(work) for _ in range(2 if engine == "interpreter" else 15))
+    rounds = [seconds(work) for _ in range(2 if engine == "interpreter" else max(3, 15 // SCALE))]
     megabytes = peak_megabytes() - before
     if engine != "numpy":
         np.testing.assert_allclose(workload.out.numpy(), workload.numpy(), workload.tolerance, workload.tolerance)
-    return {"name": name, "seconds": fastest, "megabytes": megabytes}
+    # The fastest round is the one least disturbed by other work. Only the first pays for timing and keeping a profile.
+    return {"name": name, "seconds": min(rounds), "first": rounds[0], "megabytes": megabytes}
 
 
 if __name__ == "__main__":

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Installs the last commit from a wheel and from a git URL, without torch, and runs a kernel outside the checkout.
+set -euo pipefail
+repository=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+server=
+trap '[ -z "$server" ] || kill "$server"; rm -rf "$work"' EXIT
+cd "$work"
+cp "$repository/tests/cases/square.mlir" .
+
+git clone --quiet "$repository" clone
+"$repository/.venv/bin/python" -m build --outdir dist clone >build.log
+rm -rf clone
+
+for source in dist/*.whl "git+file://$repository"; do
+  rm -rf environment data
+  "$repository/.venv/bin/python" -m venv environment
+  environment/bin/pip install --quiet "$source"
+  export NPUBOLT_DATA_DIR=$work/data
+  environment/bin/npubolt-server serve --port 0 &
+  server=$!
+  until [ -s data/url ]; do kill -0 "$server" && sleep 0.2; done
+  environment/bin/npubolt run square.mlir
+  environment/bin/python -c "import httpx, sys; assert '<script' in httpx.get(sys.argv[1]).text" "$(cat data/url)"
+  kill "$server"
+  wait "$server" || true
+  server=
+  echo "passed: $source"
+done
