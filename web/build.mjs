@@ -9,7 +9,7 @@ const EXAMPLES = join(WEB, "../examples");
 const read = (...path) => readFile(join(...path), "utf8");
 
 async function examples() {
-  const names = (await readdir(EXAMPLES)).filter((name) => /\.(py|mlir)$/.test(name)).sort();
+  const names = (await readdir(EXAMPLES, { recursive: true })).filter((name) => /\.(py|mlir)$/.test(name)).sort();
   return Promise.all(names.map(async (name) => ({ name, text: await read(EXAMPLES, name) })));
 }
 

@@ -9,7 +9,9 @@ from fastapi.responses import StreamingResponse
 from app import reproducer
 from app.routes.parameters import Index, JobId
 from app.service import CurrentService
+from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
 from npubolt.result import Artifact, Pass, PassDump
+from store.errors import NotFound
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["results"])
 
@@ -27,6 +29,15 @@ def list_passes(job_id: JobId, compilation: Index, service: CurrentService) -> l
 def read_pass(job_id: JobId, compilation: Index, index: Index, service: CurrentService) -> PassDump:
     """The whole module after a pass, with the source lines of each of its lines."""
     return service.store.results.dump(job_id, compilation, index)
+
+
+@router.get("/compilations/{compilation}/memory")
+def read_memory(job_id: JobId, compilation: Index, service: CurrentService) -> MemoryPlan:
+    """Where the compiler put each buffer in on-chip memory, and for how long."""
+    results, name = service.store.results, f"compilations/{compilation}/{MEMORY_ARTIFACT}"
+    if not results.artifacts(job_id, name):
+        raise NotFound(f"Compilation {compilation} has no memory plan. It is made by the pass hivm-plan-memory.")
+    return MemoryPlan.model_validate_json(b"".join(results.open_artifact(job_id, name)[1]))
 
 
 @router.get("/artifacts")

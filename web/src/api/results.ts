@@ -40,6 +40,18 @@ export const searchPasses = remembered("search", (job_id: string, compilation: n
   api.GET(`${COMPILATION}/search`, { params: { path: { job_id, compilation }, query: { text } } }),
 );
 
+export const readMemory = remembered("memory", (job_id: string, compilation: number) =>
+  api.GET(`${COMPILATION}/memory`, { params: { path: { job_id, compilation } } }),
+);
+
+export const readProfile = remembered("profile", (job_id: string, profile: number) =>
+  api.GET("/api/v1/jobs/{job_id}/profiles/{profile}", { params: { path: { job_id, profile } } }),
+);
+
+export const readTunings = remembered("tunings", (job_id: string) =>
+  api.GET("/api/v1/jobs/{job_id}/tunings", { params: { path: { job_id } } }),
+);
+
 export const readJob = (job_id: string) => body(api.GET("/api/v1/jobs/{job_id}", { params: { path: { job_id } } }));
 
 export const listArtifacts = (job_id: string) =>

@@ -10,6 +10,7 @@ export type Finding = Schemas["Finding"];
 export type Job = MethodResponse<Client<paths>, "get", "/api/v1/jobs/{job_id}">;
 export type JobSettings = Job["settings"];
 export type JobSummary = Schemas["JobSummary"];
+export type Launch = Job["launches"][number];
 export type Option = Schemas["Option"];
 export type Pass = Schemas["Pass"];
 export type PassDump = Schemas["PassDump"];

@@ -1,9 +1,10 @@
 import type { Job, Schemas } from "../api/types";
-import { estimateOf, memoryOf, Section } from "../job/Results";
+import { memoryOf, Section } from "../job/Results";
 import { here } from "../shell/router";
 import { useFirst } from "../ui/controls";
 import { count } from "../ui/format";
 import { passName, type Sides } from "./diffs";
+import { Speed } from "./Speed";
 
 type Facts = Record<string, unknown>;
 type Divergence = Schemas["Divergence"];
@@ -24,9 +25,6 @@ function resultsOf(job: Job, place: number): Facts {
     status: job.status,
     findings: job.findings.map(({ kind, message }) => `${kind}: ${message.split("\n")[0]}`).join("\n"),
     "on-chip memory": compilation && memoryOf(compilation),
-    "estimated on the chip": [
-      ...new Set(job.launches.filter((each) => each.compilation === place).map(estimateOf)),
-    ].join(", "),
     compilations: job.compilations.length,
     launches: job.launches.length,
     grids: [...new Set(job.launches.map(({ kernel, grid }) => `${kernel} ${grid.join(" × ")}`))].join("\n"),
@@ -100,6 +98,7 @@ export const Summary = ({ sides, divergence }: { sides: Sides; divergence: Diver
     <Section title="Passes">
       <Verdict divergence={divergence} />
     </Section>
+    <Speed before={sides.before.job} after={sides.after.job} />
     <Section title="Settings">
       <Table sides={sides} of={settingsOf} />
     </Section>

@@ -1,19 +1,20 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { api, body } from "../api/client";
+import { mayChange, mayDelete, mayRun } from "../api/roles";
 import type { JobSummary, Status } from "../api/types";
 import { deleteJob, updateJob } from "../job/actions";
 import { Head } from "../job/Results";
-import { useKeys } from "../shell/keys";
+import { type Binding, useKeys } from "../shell/keys";
 import { here, navigate, param, setParams } from "../shell/router";
 import { Ago, Check, NameField, StatusBadge, useCurrentInView } from "../ui/controls";
 import { clamp, duration } from "../ui/format";
 import { IconButton } from "../ui/Icon";
-import { useLoad, useSettled, useTitle } from "../ui/load";
+import { useLoad, useRefresh, useSettled, useTitle } from "../ui/load";
 import { Empty, Pending } from "../ui/states";
+import { Trend } from "./Trend";
 
 const PAGE = 50;
 const LARGEST_PAGE = 500;
-const REFRESH_MILLISECONDS = 2000;
 const STATUSES: Status[] = ["passed", "failed", "error", "running", "queued", "cancelled"];
 const TEXT_FILTERS = { person: "Person", project: "Project", kernel: "Kernel", target: "Target", label: "Label=value" };
 const FILTERS = ["text", "status", "pinned", ...Object.keys(TEXT_FILTERS)];
@@ -36,16 +37,9 @@ export function History() {
   const filters = useSettled(JSON.stringify(Object.fromEntries(given)), 120);
   const [wanted, setWanted] = useState(PAGE);
   const loading = useLoad(() => newest(JSON.parse(filters), wanted), [filters, wanted]);
-  // Each refresh waits for the one before, so that a slow server is not buried in them.
-  useEffect(() => {
-    const timer = setInterval(() => {
-      if (document.hidden) return;
-      clearInterval(timer);
-      loading.reload();
-    }, REFRESH_MILLISECONDS);
-    return () => clearInterval(timer);
-  }, [loading.value, loading.error]);
+  useRefresh(loading);
   const jobs = loading.latest?.jobs;
+  const { kernel } = JSON.parse(filters);
   const search = useRef<HTMLInputElement>(null);
   useKeys("Search", [["/", "Search the history", () => search.current?.select()]]);
 
@@ -80,6 +74,7 @@ export function History() {
           <IconButton icon="close" label="Stop comparing" onClick={() => setParams({ compare: null })} />
         </div>
       )}
+      {kernel && jobs?.length ? <Trend jobs={jobs} kernel={kernel} /> : null}
       {!jobs ? (
         <Pending of={loading} />
       ) : jobs.length ? (
@@ -95,6 +90,10 @@ export function History() {
         <Empty title="No job matches">
           Person, project, kernel and target must match in full.{" "}
           <a href={here(Object.fromEntries(FILTERS.map((name) => [name, null])))}>Clear the filters</a>
+        </Empty>
+      ) : !mayRun() ? (
+        <Empty title="No jobs yet">
+          The jobs of your <a href="/settings/projects">projects</a> appear here.
         </Empty>
       ) : (
         <Empty title="No jobs yet">
@@ -128,14 +127,18 @@ function JobTable({ jobs, reload }: { jobs: JobSummary[]; reload: () => void }) 
     setRenaming("");
     if (name) updateJob(job, { name }).then(reload);
   };
-  const onCurrent = (action: (job: JobSummary) => void) => () => jobs[place] && action(jobs[place]);
+  const onCurrent = (action: (job: JobSummary) => void, may?: (job: JobSummary) => boolean) => () =>
+    jobs[place] && (may?.(jobs[place]) ?? true) && action(jobs[place]);
+  const changes: Binding[] = [
+    ["p", "Pin or unpin it", onCurrent(pin, mayChange)],
+    ["r", "Rename it", onCurrent((job) => setRenaming(job.id), mayChange)],
+    ["Delete", "Delete it", onCurrent(remove, mayDelete)],
+  ];
   useKeys("History", [
     ["j", "Next job; Enter opens it", () => move(1)],
     ["k", "Previous job", () => move(-1)],
     ["c", "Tick it for comparing", onCurrent(compare)],
-    ["p", "Pin or unpin it", onCurrent(pin)],
-    ["r", "Rename it", onCurrent((job) => setRenaming(job.id))],
-    ["Delete", "Delete it", onCurrent(remove)],
+    ...(mayRun() ? changes : []),
   ]);
   const filter = (name: string, value: string, look = "muted") => (
     <a key={value} class={look} href={here({ [name]: value })} title={`Only this ${name}`}>
@@ -177,10 +180,14 @@ function JobTable({ jobs, reload }: { jobs: JobSummary[]; reload: () => void }) 
             <td class="tight muted">
               <Ago time={job.created_at} />
             </td>
-            <td class="tight actions">
-              <IconButton icon="edit" label="Rename" onClick={() => setRenaming(job.id)} />
-              <IconButton icon="trash" label="Delete" onClick={() => remove(job)} />
-              <IconButton icon="pin" label="Pin" pressed={job.pinned} onClick={() => pin(job)} />
+            <td class="tight figure actions">
+              {mayChange(job) && <IconButton icon="edit" label="Rename" onClick={() => setRenaming(job.id)} />}
+              {mayDelete(job) && <IconButton icon="trash" label="Delete" onClick={() => remove(job)} />}
+              {mayChange(job) ? (
+                <IconButton icon="pin" label="Pin" pressed={job.pinned} onClick={() => pin(job)} />
+              ) : (
+                job.pinned && <IconButton icon="pin" label="Pinned" pressed disabled onClick={() => {}} />
+              )}
             </td>
           </tr>
         ))}

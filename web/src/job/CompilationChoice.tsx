@@ -1,5 +1,7 @@
-import type { Job } from "../api/types";
+import { isUnfinished, type Job } from "../api/types";
 import { numberParam } from "../shell/router";
+import { Empty, Waiting } from "../ui/states";
+import { progressOf } from "./Results";
 
 /** The one in the address, else the first that failed, else the first. */
 export const chosenCompilation = (job: Job, name = "compilation") =>
@@ -8,6 +10,16 @@ export const chosenCompilation = (job: Job, name = "compilation") =>
     0,
     job.compilations.findIndex(({ succeeded }) => !succeeded),
   );
+
+export function NoCompilation({ job, compilation }: { job: Job; compilation: number }) {
+  if (isUnfinished(job)) return <Waiting>{progressOf(job)} This appears when a kernel has been compiled.</Waiting>;
+  if (job.compilations.length) return <Empty title={`This job has no compilation ${compilation}`} />;
+  return (
+    <Empty title="Nothing was compiled">
+      A Triton kernel is compiled when it is launched. The results may say why none was.
+    </Empty>
+  );
+}
 
 interface Props {
   job: Job;

@@ -1,9 +1,10 @@
 import type { Finding, Job, SourceLine } from "../api/types";
-import { here, replace } from "../shell/router";
+import { here, link, replace } from "../shell/router";
 import { useFirst } from "../ui/controls";
 import { number } from "../ui/format";
 import { Prose } from "../ui/Prose";
 import { type LineMark, spell } from "../workbench/marks";
+import { hasTab } from "./tabs";
 
 const ORDER = { error: 0, warning: 1, advice: 2 };
 const bySeverity = (findings: Finding[]) => findings.toSorted((a, b) => ORDER[a.severity] - ORDER[b.severity]);
@@ -47,13 +48,16 @@ export function Findings({ job }: { job: Job }) {
 
 const FROM_COMPILING = ["compile-error", "compiler-crash", "memory-overflow"];
 
-function FindingCard({ job, finding }: { job: Job; finding: Finding }) {
-  const { kind, severity, file, line, launch, program, count, test, stack, origin } = finding;
+export const SPEED_ADVICE = ["scalar-fallback", "small-copies", "idle-cores", "many-programs", "no-overlap"];
+
+export function FindingCard({ job, finding, inProfile }: { job: Job; finding: Finding; inProfile?: boolean }) {
+  const { kind, severity, file, line, launch, program, core, step, count, test, stack, origin } = finding;
   const facts = [
     origin === "compiler" && "caused by the compiler",
     test,
     launch != null && `launch ${launch}`,
     program != null && `program ${program}`,
+    core != null && `core ${core}`,
     count > 1 && `${number(count)} times`,
   ];
   const failed = job.compilations.flatMap(({ succeeded }, place) => (succeeded ? [] : place));
@@ -64,6 +68,13 @@ function FindingCard({ job, finding }: { job: Job; finding: Finding }) {
         {file && (line ? <SourceLink at={{ file, line }} /> : <code>{file}</code>)}
         <span class="muted">{[severity, ...facts].filter(Boolean).join(" · ")}</span>
         <span class="spacer" />
+        {kind === "memory-overflow" && <a href={here({ compilation: failed[0] }, `/jobs/${job.id}/memory`)}>Memory</a>}
+        {SPEED_ADVICE.includes(kind) && launch != null && !inProfile && (
+          <a href={here({ launch }, `/jobs/${job.id}/profile`)}>Profile</a>
+        )}
+        {launch != null && program != null && step != null && hasTab("debugger", job) && (
+          <a href={link(`/jobs/${job.id}/debugger`, { launch, program, core, step })}>Debug</a>
+        )}
         {FROM_COMPILING.includes(kind) && failed.length === 1 && (
           <a href={here({ compilation: failed[0] }, `/jobs/${job.id}/passes`)}>Last pass</a>
         )}

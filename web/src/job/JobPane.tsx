@@ -1,10 +1,11 @@
 import { useState } from "preact/hooks";
-import { share } from "../api/client";
+import { session, share } from "../api/client";
+import { mayChange, mayDelete } from "../api/roles";
 import { isUnfinished, type Job } from "../api/types";
 import { type Binding, useKeys } from "../shell/keys";
 import { address, link, navigate, param } from "../shell/router";
 import { Ago, NameField, StatusBadge } from "../ui/controls";
-import { duration } from "../ui/format";
+import { count, duration } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { useTitle } from "../ui/load";
 import { Empty, Pending } from "../ui/states";
@@ -67,18 +68,26 @@ function Header({ job, reload }: { job: Job; reload: () => void }) {
     setRenaming(false);
     if (name) await updateJob(job, { name }).then(reload);
   };
+  const ahead = job.status === "queued" && job.queue_position && `about ${count(job.queue_position, "job")} ahead`;
+  const facts = [
+    ahead,
+    job.target,
+    duration(job),
+    job.person,
+    (session.value?.projects.length ?? 0) > 1 && job.project,
+  ];
   const remove = async () => (await deleteJob(job)) && navigate("/history");
   return (
     <header class="bar job-header">
       <StatusBadge status={job.status} />
       {renaming ? <NameField label="Job name" name={job.name} onDone={rename} /> : <h1 title={job.name}>{job.name}</h1>}
       <span class="facts muted">
-        {[job.target, duration(job), job.person].filter(Boolean).join(" · ")} · <Ago time={job.created_at} />
+        {facts.filter(Boolean).join(" · ")} · <Ago time={job.created_at} />
       </span>
       <span class="spacer" />
       {!share && (
         <>
-          {isUnfinished(job) && (
+          {isUnfinished(job) && mayChange(job) && (
             <button type="button" onClick={() => cancelJob(job).then(reload)}>
               Cancel
             </button>
@@ -87,14 +96,18 @@ function Header({ job, reload }: { job: Job; reload: () => void }) {
             Compare
           </a>
           <IconButton icon="link" label="Share" onClick={() => setSharing(true)} />
-          <IconButton icon="edit" label="Rename" onClick={() => setRenaming(true)} />
-          <IconButton
-            icon="pin"
-            label="Pin"
-            pressed={job.pinned}
-            onClick={() => updateJob(job, { pinned: !job.pinned }).then(reload)}
-          />
-          <IconButton icon="trash" label="Delete" onClick={remove} />
+          {mayChange(job) && (
+            <>
+              <IconButton icon="edit" label="Rename" onClick={() => setRenaming(true)} />
+              <IconButton
+                icon="pin"
+                label="Pin"
+                pressed={job.pinned}
+                onClick={() => updateJob(job, { pinned: !job.pinned }).then(reload)}
+              />
+            </>
+          )}
+          {mayDelete(job) && <IconButton icon="trash" label="Delete" onClick={remove} />}
         </>
       )}
       {sharing && <ShareDialog job={job} onClose={() => setSharing(false)} />}

@@ -3,13 +3,14 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isUnfinished, type Job } from "../api/types";
 import { link } from "../shell/router";
 import { StatusBadge, useFirst } from "../ui/controls";
-import { bytes, count, number, seconds } from "../ui/format";
+import { bytes, count, microseconds, number, seconds } from "../ui/format";
 import { Empty, Waiting } from "../ui/states";
 import { Findings } from "./Findings";
+import { hasTab } from "./tabs";
 
 export function progressOf(job: Job): string {
   if (job.status === "running") return "Running…";
-  return job.queue_position ? `Queued behind ${count(job.queue_position, "job")}…` : "Waiting for a worker…";
+  return job.queue_position ? `Queued behind about ${count(job.queue_position, "job")}…` : "Waiting for a worker…";
 }
 
 export function Results({ job }: { job: Job }) {
@@ -150,7 +151,7 @@ export const Head = ({ titles }: { titles: string[] }) => (
 const passesOf = (job: Job, compilation: number) => link(`/jobs/${job.id}/passes`, { compilation });
 
 export const estimateOf = ({ estimated_us }: Job["launches"][number]) =>
-  estimated_us == null ? "" : `${number(Number(estimated_us.toPrecision(3)))} µs`;
+  estimated_us == null ? "" : microseconds(estimated_us);
 
 function Launches({ job }: { job: Job }) {
   const [shown, more] = useFirst(job.launches, 12);
@@ -163,6 +164,7 @@ function Launches({ job }: { job: Job }) {
             "Kernel",
             "Grid",
             job.launches.some(({ outputs }) => outputs.length) ? "Outputs" : "",
+            " ",
             "Estimated on the chip",
           ]}
         />
@@ -187,8 +189,11 @@ function Launches({ job }: { job: Job }) {
                   </p>
                 ))}
               </td>
+              <td class="tight">
+                {hasTab("debugger", job) && <a href={link(`/jobs/${job.id}/debugger`, { launch: place })}>Debug</a>}
+              </td>
               <td class="figure" title={launch.bottleneck ?? undefined}>
-                {estimateOf(launch)}
+                <a href={link(`/jobs/${job.id}/profile`, { launch: place })}>{estimateOf(launch)}</a>
               </td>
             </tr>
           ))}
@@ -218,7 +223,9 @@ function Compilations({ job }: { job: Job }) {
                 <a href={passesOf(job, place)}>{compilation.kernel}</a>{" "}
                 {!compilation.succeeded && <StatusBadge status="failed" />}
               </td>
-              <td>{memoryOf(compilation)}</td>
+              <td>
+                <a href={link(`/jobs/${job.id}/memory`, { compilation: place })}>{memoryOf(compilation)}</a>
+              </td>
               <td class="figure muted">{compilation.cached ? "cached" : seconds(compilation.seconds)}</td>
             </tr>
           ))}

@@ -1,7 +1,9 @@
 import type { ComponentType } from "preact";
 import type { Job } from "../api/types";
 import { Artifacts } from "../artifacts/Artifacts";
+import { Memory } from "../memory/Memory";
 import { Passes } from "../passes/Passes";
+import { ProfileTab } from "../profile/Profile";
 import { Results } from "./Results";
 
 export interface Tab {
@@ -16,9 +18,13 @@ export interface Tab {
   shown?: (job: Job) => boolean;
 }
 
+export const hasTab = (id: string, job: Job) => TABS.some((tab) => tab.id === id && (tab.shown?.(job) ?? true));
+
 /** In order. The digit keys choose among them. */
 export const TABS: Tab[] = [
   { id: "", title: "Results", View: Results },
   { id: "passes", title: "Passes", View: Passes, wide: true },
+  { id: "profile", title: "Profile", View: ProfileTab, wide: true },
+  { id: "memory", title: "Memory", View: Memory, wide: true },
   { id: "artifacts", title: "Artifacts", View: Artifacts, wide: true },
 ];

@@ -1,5 +1,5 @@
-import { share } from "../api/client";
 import { diffPass } from "../api/results";
+import { mayRun } from "../api/roles";
 import type { Job, Pass, PassDump } from "../api/types";
 import { CodeView, type Side } from "../code/CodeView";
 import { SourceLink } from "../job/Findings";
@@ -90,7 +90,7 @@ export function PassView({ job, compilation, pass, find }: Props) {
           )}
         </span>
         <span class="spacer" />
-        {!share && shown.pass.stage !== "llvm" && (
+        {mayRun() && shown.pass.stage !== "llvm" && (
           <a href={link("/", { from: job.id, compilation, pass: shown.pass.index })} title="Open this IR as a new job">
             Start from here
           </a>

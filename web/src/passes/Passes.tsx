@@ -1,27 +1,20 @@
 import { useEffect } from "preact/hooks";
 import { listPasses, searchPasses } from "../api/results";
-import { isUnfinished, type Job, type Pass } from "../api/types";
-import { CompilationChoice, chosenCompilation } from "../job/CompilationChoice";
-import { progressOf } from "../job/Results";
+import type { Job, Pass } from "../api/types";
+import { CompilationChoice, chosenCompilation, NoCompilation } from "../job/CompilationChoice";
 import { useKeys } from "../shell/keys";
 import { numberParam, param, setParams } from "../shell/router";
 import { Check } from "../ui/controls";
 import { count } from "../ui/format";
 import { useLoad, useSettled } from "../ui/load";
-import { Empty, Pending, Waiting } from "../ui/states";
+import { Empty, Pending } from "../ui/states";
 import { PassList, showPass } from "./PassList";
 import { PassView, prefetch } from "./PassView";
 
 export function Passes({ job }: { job: Job }) {
   const compilation = chosenCompilation(job);
   if (job.compilations[compilation]) return <Pipeline key={compilation} job={job} compilation={compilation} />;
-  if (isUnfinished(job)) return <Waiting>{progressOf(job)} The passes appear when a kernel has been compiled.</Waiting>;
-  if (job.compilations.length) return <Empty title={`This job has no compilation ${compilation}`} />;
-  return (
-    <Empty title="Nothing was compiled">
-      A Triton kernel is compiled when it is launched. The results may say why none was.
-    </Empty>
-  );
+  return <NoCompilation job={job} compilation={compilation} />;
 }
 
 /** The pass that ended a failed compilation. Else the input. */

@@ -2,6 +2,7 @@ import type { ComponentType } from "preact";
 import { Compare } from "../compare/Compare";
 import { History } from "../history/History";
 import { Reference } from "../reference/Reference";
+import { Settings } from "../settings/Settings";
 import { lastWorkbench, Workbench } from "../workbench/Workbench";
 
 export interface Page {
@@ -20,5 +21,10 @@ export const PAGES: Page[] = [
   },
   { path: /^\/(?:history|jobs)\/?$/, View: History, menu: { title: "History", key: "H", href: () => "/history" } },
   { path: /^\/compare\/([\w-]+)\/([\w-]+)$/, View: Compare },
+  {
+    path: /^\/settings(?:\/(\w*))?$/,
+    View: Settings,
+    menu: { title: "Settings", key: "S", href: () => "/settings" },
+  },
   { path: /^\/(?:reference|docs)$/, View: Reference, menu: { title: "API", key: "A", href: () => "/reference" } },
 ];

@@ -1,4 +1,4 @@
-import { effect, type Signal, signal } from "@preact/signals";
+import { computed, effect, type Signal, signal } from "@preact/signals";
 
 /** A signal that this browser remembers. */
 export function preference<T>(name: string, initial: T): Signal<T> {
@@ -13,8 +13,14 @@ effect(() => {
   document.documentElement.style.colorScheme = theme.value;
 });
 
+const system = matchMedia("(prefers-color-scheme: dark)");
+const systemIsDark = signal(system.matches);
+system.addEventListener("change", () => (systemIsDark.value = system.matches));
+/** For a canvas, which CSS does not repaint. */
+export const isDark = computed(() => (theme.value ? theme.value === "dark" : systemIsDark.value));
+
 /** Switching back to the system's theme follows the system again. */
 export function switchTheme() {
-  const other = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+  const other = system.matches ? "light" : "dark";
   theme.value = theme.value === other ? "" : other;
 }

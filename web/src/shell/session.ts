@@ -17,6 +17,11 @@ export async function signIn(token: string) {
   }
 }
 
+/** After a change to projects or roles. */
+export async function rereadSession() {
+  session.value = await body(api.GET("/api/v1/session"));
+}
+
 export async function signOut() {
   await api.DELETE("/api/v1/session");
   sessionStorage.clear();

@@ -1,6 +1,8 @@
 const PATHS = {
   play: "M4.5 3v10l8-5z",
   plus: "M8 3v10M3 8h10",
+  minus: "M3 8h10",
+  fit: "M2.5 4v8M13.5 4v8M5 8h6M6.5 6.5 5 8l1.5 1.5m3-3L11 8 9.5 9.5",
   close: "m4 4 8 8m0-8-8 8",
   down: "m4 6 4 4 4-4",
   up: "m4 10 4-4 4 4",

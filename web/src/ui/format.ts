@@ -25,3 +25,10 @@ export function ago(time: string): string {
   if (minutes < 60) return `${minutes} min ago`;
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h ago` : new Date(time).toLocaleDateString("en-CA");
 }
+
+export const significant = (value: number) =>
+  value.toLocaleString("en-US", value < 1000 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+export const microseconds = (value: number) => `${significant(value)} µs`;
+export const percent = (share: number) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+export const day = (time: string) => new Date(time).toLocaleDateString("en-CA");
+export const largest = (values: number[], least = 0) => values.reduce((most, value) => Math.max(most, value), least);

@@ -28,6 +28,20 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[]): Loading<T
   return { value, error, latest: state.value, reload: () => setRound((count) => count + 1) };
 }
 
+const REFRESH_MILLISECONDS = 2000;
+
+/** Each refresh waits for the one before, so that a slow server is not buried in them. */
+export function useRefresh(loading: Loading<unknown>) {
+  useEffect(() => {
+    const timer = setInterval(() => {
+      if (document.hidden) return;
+      clearInterval(timer);
+      loading.reload();
+    }, REFRESH_MILLISECONDS);
+    return () => clearInterval(timer);
+  }, [loading.value, loading.error]);
+}
+
 /** The value, once it has stopped changing. */
 export function useSettled<T>(value: T, milliseconds = 200): T {
   const [settled, setSettled] = useState(value);

@@ -12,7 +12,7 @@ import {
   placeholder,
 } from "@codemirror/view";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { share } from "../api/client";
+import { mayRun } from "../api/roles";
 import { highlighter, irToken, KINDS, languageOf } from "../code/syntax";
 import { hangingIndent, lineMarks, pickByGutter, showMarks } from "./decorations";
 import type { DraftFile } from "./draft";
@@ -62,7 +62,7 @@ function newState(file: DraftFile, text: string) {
     ]),
     placeholder("Write or paste a kernel, or drop files here."),
     EditorState.allowMultipleSelections.of(true),
-    EditorState.readOnly.of(share !== null),
+    EditorState.readOnly.of(!mayRun()),
     EditorView.contentAttributes.of({ "aria-label": "Source" }),
     EditorView.cspNonce.of(document.querySelector("script")?.nonce ?? ""),
     // The workbench adds dropped files; the editor would paste them.

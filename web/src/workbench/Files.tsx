@@ -1,6 +1,6 @@
 // The draft's files: their tabs, and the one that is open.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { share } from "../api/client";
+import { mayRun } from "../api/roles";
 import { isMlir } from "../code/syntax";
 import { useKeys } from "../shell/keys";
 import { param } from "../shell/router";
@@ -90,7 +90,7 @@ export function FileTabs({ draft }: { draft: Draft }) {
           ),
         )}
       </div>
-      {!share && (
+      {mayRun() && (
         <>
           {hasChoice && open && isRunnable(open.name.value) && (
             <IconButton

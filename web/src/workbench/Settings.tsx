@@ -1,5 +1,4 @@
 import { useEffect, useState } from "preact/hooks";
-import { session } from "../api/client";
 import type { Option } from "../api/types";
 import { isMlir } from "../code/syntax";
 import { Check } from "../ui/controls";
@@ -131,7 +130,6 @@ export function SettingsPanel({ draft }: { draft: Draft }) {
     <Field {...{ draft, label, text, hint, parse, rows }} />
   );
   const launch = now.launch && formatLaunch(now.launch);
-  const projects = session.value?.projects.filter(({ role }) => role !== "viewer") ?? [];
   return (
     <div class="settings">
       <div class="checks">
@@ -154,17 +152,6 @@ export function SettingsPanel({ draft }: { draft: Draft }) {
       </div>
       <div class="fields">
         {field("Name", now.name, "The entry's name", (text) => ({ name: text.trim() || null }))}
-        <label class="field">
-          <span>Project</span>
-          <select
-            value={now.project ?? session.value?.default_project ?? ""}
-            onChange={(event) => draft.set({ project: event.currentTarget.value })}
-          >
-            {projects.map(({ name }) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
-        </label>
         {field("Entry", now.entry, "The file or folder to run", (text) => ({ entry: text.trim() || null }))}
         {field("Tests", now.select, "A pytest -k expression", (text) => ({ select: text.trim() || null }))}
         {field("Ignore", now.ignore?.join(", "), "Kinds of finding", (text) => ({

@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import { share } from "../api/client";
+import { mayRun, projectFor, writableProjects } from "../api/roles";
 import { useKeys } from "../shell/keys";
 import { here, link, navigate } from "../shell/router";
 import { bytes } from "../ui/format";
@@ -14,6 +14,19 @@ import { BLANK_FILES } from "./origins";
 import { PassPipeline, SettingsPanel, settingsInUse } from "./Settings";
 import { DEFAULT_TARGET, readToolchain } from "./toolchain";
 
+/** These mean nothing in a new job. */
+const OLD_PLACES = {
+  pass: null,
+  lines: null,
+  line: null,
+  launch: null,
+  step: null,
+  space: null,
+  buffer: null,
+  instruction: null,
+  cycles: null,
+};
+
 interface Props {
   draft: Draft;
   /** The open tab of the job, which a new run stays on. */
@@ -25,7 +38,7 @@ export function SourcePane({ draft, tab, onRevert }: Props) {
   const open = draft.open.value;
   return (
     <>
-      {!share && <Controls draft={draft} tab={tab} onRevert={onRevert} />}
+      {mayRun() && <Controls draft={draft} tab={tab} onRevert={onRevert} />}
       <FileTabs draft={draft} />
       {open ? <OpenFile key={open} file={open} /> : <Empty title="No file is open">Add one, or drop files here.</Empty>}
     </>
@@ -42,8 +55,7 @@ function Controls({ draft, tab, onRevert }: Props) {
     setRefusal(null);
     try {
       const { id } = await draft.submit();
-      // Pass numbers and lines are the old job's.
-      navigate(tab ? here({ pass: null, lines: null, line: null }, `/jobs/${id}/${tab}`) : `/jobs/${id}`);
+      navigate(tab ? here(OLD_PLACES, `/jobs/${id}/${tab}`) : `/jobs/${id}`);
     } catch (error) {
       setRefusal({ draft, text: (error as Error).message });
     }
@@ -59,6 +71,7 @@ function Controls({ draft, tab, onRevert }: Props) {
       <div class="bar controls">
         <ExampleMenu />
         <TargetChoice draft={draft} />
+        <ProjectChoice draft={draft} />
         <button type="button" aria-expanded={setting} onClick={() => setSetting(!setting)}>
           Options {used > 0 && <span class="badge">{used}</span>}
         </button>
@@ -85,15 +98,20 @@ function Controls({ draft, tab, onRevert }: Props) {
 }
 
 export function ExampleList({ onChoose }: { onChoose?: () => void }) {
-  const blanks = BLANK_FILES.map((name) => ({ name, summary: "An empty file." }));
+  const blanks = BLANK_FILES.map((name) => ({ name, file: name, summary: "An empty file." }));
+  const entry = ({ name, file, summary }: (typeof blanks)[number]) => (
+    <a key={name} href={link("/", { example: name })} onClick={onChoose}>
+      <code>{file}</code>
+      <span>{summary}</span>
+    </a>
+  );
   return (
     <div class="examples">
-      {[...examples, ...blanks].map(({ name, summary }) => (
-        <a key={name} href={link("/", { example: name })} onClick={onChoose}>
-          <code>{name}</code>
-          <span>{summary}</span>
-        </a>
-      ))}
+      {[...examples.filter(({ isFault }) => !isFault), ...blanks].map(entry)}
+      <section aria-label="Faults">
+        <h3>Faults that npubolt finds</h3>
+        {examples.filter(({ isFault }) => isFault).map(entry)}
+      </section>
     </div>
   );
 }
@@ -109,6 +127,24 @@ function ExampleMenu() {
         <ExampleList onChoose={() => menu.current?.hidePopover()} />
       </div>
     </>
+  );
+}
+
+function ProjectChoice({ draft }: { draft: Draft }) {
+  if (writableProjects().length < 2) return null;
+  return (
+    <select
+      aria-label="Project"
+      title="The project that the job goes to"
+      value={projectFor(draft.settings.value.project)}
+      onChange={(event) => draft.set({ project: event.currentTarget.value })}
+    >
+      <optgroup label="Project">
+        {writableProjects().map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </optgroup>
+    </select>
   );
 }
 

@@ -1,7 +1,7 @@
 // The source on the left, and on the right the job that came of it.
 import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
-import { share } from "../api/client";
+import { mayRun } from "../api/roles";
 import { JobPane } from "../job/JobPane";
 import { TABS } from "../job/tabs";
 import { useKeys } from "../shell/keys";
@@ -9,7 +9,7 @@ import { preference } from "../shell/preferences";
 import { address, here, param } from "../shell/router";
 import { useLoad, useTitle } from "../ui/load";
 import { Split } from "../ui/Split";
-import { Pending } from "../ui/states";
+import { Empty, Pending } from "../ui/states";
 import { discard } from "./draft";
 import { addFiles } from "./Files";
 import { openDraft, originOf } from "./origins";
@@ -34,7 +34,7 @@ export function Workbench({ parts: [jobId, tabId] }: { parts: (string | undefine
   if (loading.error) return <Pending of={loading} />;
 
   const drag = (event: DragEvent) => {
-    if (share || !event.dataTransfer?.types.includes("Files")) return;
+    if (!mayRun() || !event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     setDropping(event.type === "dragover");
     if (event.type === "drop" && draft) addFiles(draft, [...event.dataTransfer.files]);
@@ -61,6 +61,13 @@ export function Workbench({ parts: [jobId, tabId] }: { parts: (string | undefine
 
 function Welcome() {
   useTitle("Workbench");
+  if (!mayRun())
+    return (
+      <Empty title="You may read jobs, but not run them">
+        The <a href="/history">history</a> has those of your projects. To run kernels, ask a project's admin to make you
+        a member.
+      </Empty>
+    );
   return (
     <div class="welcome">
       <h2>

@@ -3,6 +3,7 @@
 import type { EditorState } from "@codemirror/state";
 import { batch, computed, effect, signal } from "@preact/signals";
 import { download, send } from "../api/client";
+import { projectFor } from "../api/roles";
 import type { Job, JobSettings } from "../api/types";
 import { toast } from "../ui/Toast";
 import { parseExactly } from "./exact";
@@ -122,7 +123,8 @@ export class Draft {
   async submit(): Promise<Job> {
     const [problem] = Object.values(this.problems.value).filter(Boolean);
     if (problem) throw new Error(problem);
-    const [files, settings, form] = [this.files.value, this.settings.value, new FormData()];
+    const project = projectFor(this.settings.value.project);
+    const [files, settings, form] = [this.files.value, { ...this.settings.value, project }, new FormData()];
     form.append("request", JSON.stringify(settings));
     const sent = new Map<DraftFile, [string, Content]>();
     for (const file of files) sent.set(file, [file.name.value, await file.load()]);

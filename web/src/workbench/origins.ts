@@ -25,9 +25,9 @@ export function originOf(jobId: string | undefined): Origin {
 export const BLANK_FILES = ["kernel.py", "kernel.mlir"];
 
 function fromExample(key: string, name: string): Draft {
-  const text = BLANK_FILES.includes(name) ? "" : examples.find((example) => example.name === name)?.text;
-  if (text === undefined) throw new Error(`There is no example ${name}.`);
-  return new Draft(key, [new DraftFile(name, text)], {});
+  const example = BLANK_FILES.includes(name) ? { file: name, text: "" } : examples.find((each) => each.name === name);
+  if (!example) throw new Error(`There is no example ${name}.`);
+  return new Draft(key, [new DraftFile(example.file, example.text)], {});
 }
 
 const storedFiles = (job: Job) => job.files.map((name) => new DraftFile(name, undefined, { job: job.id, name }));

@@ -1,0 +1,72 @@
+import { api, body, session } from "../api/client";
+import type { Schemas } from "../api/types";
+import { Head, Section } from "../job/Results";
+import { link } from "../shell/router";
+import { rereadSession } from "../shell/session";
+import { Form, Labelled } from "../ui/forms";
+import { useLoad } from "../ui/load";
+import { Pending } from "../ui/states";
+import { attempt } from "../ui/Toast";
+
+/** The server's own user, who stays an admin so that nobody is locked out. */
+const ADMIN = "admin";
+
+/** Only the server's admins may list them. */
+export const useUsers = () => useLoad(async () => (session.value?.is_admin ? body(api.GET("/api/v1/users")) : []), []);
+
+export function Users() {
+  const users = useUsers();
+  if (!users.value) return <Pending of={users} />;
+  const update = (user: string, change: Schemas["UserUpdate"]) =>
+    (user !== session.value?.person || confirm("That is you, and only another admin can undo it. Go on?")) &&
+    attempt(async () => {
+      await api.PATCH("/api/v1/users/{user}", { params: { path: { user } }, body: change });
+      await rereadSession();
+      if (session.value?.is_admin) users.reload();
+    });
+  const add = (field: (name: string) => string) =>
+    api.POST("/api/v1/users", { body: { name: field("name"), is_admin: false } }).then(users.reload);
+  return (
+    <>
+      <Section title="Users">
+        <p class="muted">
+          A new user needs a token to sign in and a <a href="/settings/projects">project</a> to work in. The server's
+          admins manage all of this, and are admins of every project.
+        </p>
+        <table>
+          <Head titles={["Name", ""]} />
+          <tbody>
+            {users.value.map(({ name, is_admin, disabled }) => (
+              <tr key={name}>
+                <td class="breaks">
+                  {name} {is_admin && <span class="badge advice">server admin</span>}
+                  {disabled && <span class="badge error">disabled</span>}
+                </td>
+                <td class="figure">
+                  {name !== ADMIN && (
+                    <>
+                      <button type="button" class="quiet" onClick={() => update(name, { is_admin: !is_admin })}>
+                        {is_admin ? "Remove as admin" : "Make admin"}
+                      </button>
+                      <button type="button" class="quiet" onClick={() => update(name, { disabled: !disabled })}>
+                        {disabled ? "Enable" : "Disable"}
+                      </button>
+                    </>
+                  )}
+                  <a class="button quiet" href={link("/settings/tokens", { user: name })}>
+                    Tokens
+                  </a>
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Section>
+      <Form action="Add user" onSubmit={add}>
+        <Labelled label="Name">
+          <input name="name" required maxLength={64} />
+        </Labelled>
+      </Form>
+    </>
+  );
+}

@@ -1,0 +1,59 @@
+import { api, body } from "../api/client";
+import { Head, Section } from "../job/Results";
+import { Ago } from "../ui/controls";
+import { count } from "../ui/format";
+import { useLoad, useRefresh } from "../ui/load";
+import { Pending } from "../ui/states";
+
+const LOOKS = { starting: "running", ready: "passed", draining: "error", refusing: "failed", gone: "" };
+
+export function Workers() {
+  const loading = useLoad(() => body(api.GET("/api/v1/workers")), []);
+  useRefresh(loading);
+  const workers = loading.value;
+  if (!workers) return <Pending of={loading} />;
+  return (
+    <Section title="Workers">
+      {workers.length ? (
+        <table>
+          <Head titles={["State", "Name", "Running", "Takes", "Last heard"]} />
+          <tbody>
+            {workers.map(({ name, state, problem, offers, versions, slots, running, seen_at }) => (
+              <tr key={name}>
+                <td class="tight">
+                  <span class={`status ${LOOKS[state]}`}>{state}</span>
+                </td>
+                <td class="breaks">
+                  {name}
+                  {problem && <p class="problem">{problem}</p>}
+                </td>
+                <td class="tight">
+                  {running} of {slots}
+                </td>
+                <td class="offers">
+                  <details>
+                    <summary>
+                      {[...(offers.executor ?? []), count(offers.target?.length ?? 0, "target")].join(", ")}
+                    </summary>
+                    {Object.entries({ ...offers, ...versions }).map(([setting, values]) => (
+                      <p key={setting}>
+                        <span class="muted">{setting}</span> {[values].flat().join(", ")}
+                      </p>
+                    ))}
+                  </details>
+                </td>
+                <td class="figure muted">
+                  <Ago time={seen_at} />
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      ) : (
+        <p class="none">
+          No worker has been heard from, so jobs wait. <code>npubolt-server worker</code> starts one.
+        </p>
+      )}
+    </Section>
+  );
+}
