@@ -13,7 +13,7 @@ from typing import Any
 from npubolt import __version__
 
 _LISTS = {"run": "paths", "download": "names"}
-_MODULES = {"run": "run", "passes": "passes", "diff": "passes", "profile": "profiling"}
+_MODULES = {"run": "run", "passes": "passes", "diff": "passes", "profile": "profiling", "debug": "debug.command"}
 
 
 def main() -> None:
@@ -67,7 +67,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
-    for add_commands in (_add_run, _add_history, _add_passes, _add_profile):
+    for add_commands in (_add_run, _add_history, _add_passes, _add_profile, _add_debug):
         add_commands(commands)
     for command in commands.choices.values():
         meaning = "how long to go on trying a server that is away or busy (default: %(default)s)"
@@ -160,6 +160,20 @@ def _add_profile(commands: Any) -> None:
     add("--launch", type=int, metavar="N", help="which of the job's, from 0 (default: the slowest)")
     add("--export", type=Path, metavar="FOLDER", help="write a Chrome trace and the CSV files of msprof op")
     add("--json", action="store_true", help="print the profile as JSON")
+
+
+def _add_debug(commands: Any) -> None:
+    add = commands.add_parser(
+        "debug",
+        help="move through one program of a launch, with gdb's words",
+        description="Move through one program of a launch, forwards and backwards. If the job has no recording of it, "
+        "a linked job makes one. Type `help` there for the commands.",
+    ).add_argument
+    add("job", metavar="JOB", help="a job's id or link")
+    add("--launch", type=int, metavar="N", help="which of the job's, from 0")
+    add("--program", type=int, metavar="N", help="which of the launch's, from 0")
+    add("--finding", type=int, nargs="?", const=1, metavar="N", help="start at a finding of the sanitizer, from 1")
+    add("-ex", dest="commands", action="append", metavar="COMMAND", help="run this and leave; may be repeated")
 
 
 def _percent(text: str) -> float:
