@@ -10,6 +10,8 @@ def test_an_example_runs_with_an_option_and_its_job_opens_to_be_changed(page, cl
     page.get_by_role("button", name="Examples").click()
     listed = page.locator("#examples code").all_inner_texts()
     assert {path.name for path in EXAMPLES.glob("*.*")} <= set(listed)
+    faults = page.locator("#examples").get_by_role("region", name="Faults").locator("code").all_inner_texts()
+    assert set(faults) == {path.name for path in EXAMPLES.glob("faults/*.*")}
     page.locator("#examples").get_by_role("link", name="vector_add.py").click()
     expect(page.get_by_role("textbox", name="Source")).to_contain_text("def vector_add")
     page.get_by_role("button", name="Options").click()

@@ -9,7 +9,7 @@ import { day, largest, microseconds, significant } from "../ui/format";
 import { useLoad } from "../ui/load";
 
 const MOST_JOBS = 100;
-const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [170, 56, 16, 12, 24];
+const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [180, 56, 16, 20, 24];
 const PIXELS_A_LABEL = 90;
 
 type Point = { job: JobSummary; launch: number; time: number };

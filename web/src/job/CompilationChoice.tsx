@@ -3,13 +3,11 @@ import { numberParam } from "../shell/router";
 import { Empty, Waiting } from "../ui/states";
 import { progressOf } from "./Results";
 
-/** The one in the address, else the first that failed, else the first. */
-export const chosenCompilation = (job: Job, name = "compilation") =>
-  numberParam(name) ??
-  Math.max(
-    0,
-    job.compilations.findIndex(({ succeeded }) => !succeeded),
-  );
+/** The one in the address, else the first that failed the job, else that of the first launch that was no trial. */
+export function chosenCompilation(job: Job, name = "compilation"): number {
+  const failed = job.status === "failed" ? job.compilations.findIndex(({ succeeded }) => !succeeded) : -1;
+  return numberParam(name) ?? (failed >= 0 ? failed : (job.launches.find(({ tuning }) => !tuning)?.compilation ?? 0));
+}
 
 export function NoCompilation({ job, compilation }: { job: Job; compilation: number }) {
   if (isUnfinished(job)) return <Waiting>{progressOf(job)} This appears when a kernel has been compiled.</Waiting>;

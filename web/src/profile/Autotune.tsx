@@ -28,8 +28,8 @@ function Trials({ job, trials }: { job: Job; trials: Tuning["trials"] }) {
     <a href={link(`/jobs/${job.id}/${id}`, query)}>{text}</a>
   );
   return (
-    <table class="figures trials">
-      <Head titles={["Configuration", "", "UB", "Estimated time"]} />
+    <table class="trials">
+      <Head titles={["Configuration", "UB", "Estimated time", ""]} />
       <tbody>
         {ranked.map(({ config, estimated_us, ub_bytes, compilation, profile, chosen }, place) => {
           const launch = profile == null ? -1 : job.launches.findIndex((each) => each.profile === profile);
@@ -43,9 +43,9 @@ function Trials({ job, trials }: { job: Job; trials: Tuning["trials"] }) {
                   .join(", ")}{" "}
                 {chosen && <span class="badge advice">chosen</span>}
               </td>
-              <td>{estimated_us != null && <Meter parts={[{ share: estimated_us / slowest }]} />}</td>
-              <td class="tight">{compilation == null ? size : tab("memory", { compilation }, size)}</td>
-              <td class="tight muted">{launch < 0 ? time : tab("profile", { launch }, time)}</td>
+              <td class="figure">{compilation == null ? size : tab("memory", { compilation }, size)}</td>
+              <td class="figure muted">{launch < 0 ? time : tab("profile", { launch }, time)}</td>
+              <td>{estimated_us != null && <Meter parts={[{ share: estimated_us / slowest }]} />}</td>{" "}
             </tr>
           );
         })}

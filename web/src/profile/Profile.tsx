@@ -57,7 +57,10 @@ function Profiles({ job }: { job: Job }) {
   const absent = <Empty title="No profile">{whyNoProfile(job, launch)}</Empty>;
   if (!choices.length && !tunings.length) return absent;
 
-  const choose = (chosen: string) => setParams({ launch: chosen, instruction: null, cycles: null, lines: null });
+  const choose = (chosen: string) => {
+    const compilation = job.launches[Number(chosen)]?.compilation;
+    setParams({ launch: chosen, compilation, instruction: null, cycles: null, lines: null });
+  };
   const download = (path: string, text: string, title: string) => (
     <a class="button quiet" download href={jobUrl(job.id, `profiles/${launch?.profile}/${path}`)} title={title}>
       <Icon name="download" /> {text}

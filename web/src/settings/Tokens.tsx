@@ -52,7 +52,9 @@ export function Tokens() {
         {!tokens.value ? (
           <Pending of={tokens} />
         ) : !tokens.value.length ? (
-          <p class="none">No tokens have been made for {user}.</p>
+          <p class="none">
+            {user} has no tokens{user === "admin" && " besides the server's own"}.
+          </p>
         ) : (
           <table>
             <Head titles={["Name", "Project", "May do", "Made", "Last used", "Expires", ""]} />

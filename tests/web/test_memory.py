@@ -1,0 +1,46 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from npubolt.memory import MemoryPlan
+from tests.web.steps import EXAMPLES
+
+
+def plan_of(client, job):
+    return MemoryPlan.model_validate_json(client.download(job.id, "compilations/0/memory.json"))
+
+
+def test_an_overflow_is_drawn_to_scale_and_leads_to_its_source_and_ir(page, client):
+    job = client.submit(EXAMPLES / "faults" / "memory_overflow.py", wait=120)
+    [space] = plan_of(client, job).spaces
+    page.goto(f"/jobs/{job.id}")
+    assert page.locator(".finding pre").inner_text().split("\n") == job.findings[0].message.split("\n")[1:]
+    page.locator(".finding").get_by_role("link", name="Memory", exact=True).click()
+    expect(page.get_by_label("Memories")).to_contain_text("512 KiB of 192 KiB 320 KiB over")
+    # The line has five buffers of 256 KiB, but only two at a time.
+    expect(page.locator(".line-figure")).to_have_text(["512 KiB"])
+
+    plot, beyond = page.locator(".plot").bounding_box(), page.locator(".beyond").bounding_box()
+    pixels_a_byte = (plot["height"] - beyond["height"]) / space.capacity
+    for box, buffer in zip(page.locator(".buffer").all(), space.buffers, strict=True):
+        drawn = box.bounding_box()
+        above_zero = plot["y"] + plot["height"] - drawn["y"]
+        assert above_zero == pytest.approx((buffer.offsets[0] + buffer.size) * pixels_a_byte, abs=2)
+
+    last = space.buffers[-1]
+    page.locator(".buffer").last.click()
+    page.keyboard.press("d")
+    expect(page.locator(".cm-line.lit")).to_contain_text("tl.store")
+    expect(page.locator(".cell.picked").first).to_contain_text(last.name)
+    expect(page.locator(".cell.picked")).to_have_count(last.last - last.first + 1)
+
+
+def test_buffers_that_the_compiler_did_not_place_are_stacked_and_said_to_be(page, client, softmax):
+    plan = plan_of(client, softmax)
+    for buffer in plan.spaces[0].buffers:
+        buffer.offsets = []
+    page.route(re.compile("/compilations/0/memory$"), lambda route: route.fulfill(json=plan.model_dump()))
+    page.goto(f"/jobs/{softmax.id}/memory")
+    expect(page.locator(".banner")).to_contain_text("only stacked")
+    expect(page.locator(".buffer")).to_have_count(sum(buffer.copies for buffer in plan.spaces[0].buffers))
