@@ -1,4 +1,4 @@
-"""Times the frames of the browser's timeline, zooming into and along a real launch of 200,000 spans and a small one.
+"""Times the frames of the browser's timeline, zooming into and along a real launch of 200,000 events and a small one.
 
 Run it as `python -m benchmarks.timeline`. It needs Chromium, and exits 1 if the large one is not smooth.
 """
@@ -16,7 +16,7 @@ from npubolt.profile import MOST_SPANS
 # At 60 Hz a frame comes after 16.7 ms, or if it misses that after 33.3.
 LATE_MILLISECONDS = 25
 MOST_LATE_SHARE = 0.05
-SMALL_TILES, LARGE_TILES = 200, 60_000
+SMALL_TILES, LARGE_TILES = 20, 4_000
 KERNEL = """
 import torch, torch_npu, triton, triton.language as tl
 
@@ -25,7 +25,9 @@ def activate(x_ptr, out_ptr, n, BLOCK: tl.constexpr):
     for start in range(0, n, BLOCK):
         i = start + tl.arange(0, BLOCK)
         x = tl.load(x_ptr + i)
-        tl.store(out_ptr + i, x / (1 + tl.exp(-x)))
+        for _ in tl.static_range(10):
+            x = x / (1 + tl.exp(-x))
+        tl.store(out_ptr + i, x)
 
 x = torch.ones({tiles} * 64, device="npu")
 activate[(1,)](x, torch.empty_like(x), x.numel(), BLOCK=64)
@@ -57,6 +59,9 @@ def measure(client: Client, browser: Browser, tiles: int) -> tuple[int, float, f
     if job.status != "passed":
         sys.exit(f"The job is {job.status}: {job.findings}")
     timeline = client.timeline(job.id, 0)
+    if tiles == LARGE_TILES and "as far as there was room" not in timeline.sample:
+        sys.exit(f"The large launch should fill a timeline's {MOST_SPANS:,} events.")
+    # An event that takes no time, such as setting a flag, has no span.
     spans = sum(len(track.starts) for track in timeline.tracks)
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     page.goto(client.share(job.id).url.replace("?", "/profile?view=timeline&"), wait_until="commit")
@@ -78,8 +83,6 @@ def main() -> None:
         few, small_cost, _ = measure(client, browser, SMALL_TILES)
         many, cost, late = measure(client, browser, LARGE_TILES)
     print(f"{many / few:.0f} times the spans take {cost / small_cost:.1f} times as long a frame")
-    if many < 0.99 * MOST_SPANS:
-        sys.exit(f"The large timeline should have about {MOST_SPANS:,} spans.")
     if late > MOST_LATE_SHARE:
         sys.exit(f"That misses the target of {1 - MOST_LATE_SHARE:.0%} of the frames on time at 60 Hz.")
 

@@ -1,3 +1,4 @@
+import itertools
 import re
 
 import pytest
@@ -9,6 +10,10 @@ from tests.web.steps import EXAMPLES
 
 def plan_of(client, job):
     return MemoryPlan.model_validate_json(client.download(job.id, "compilations/0/memory.json"))
+
+
+def overlap(a, b, start, size):
+    return min(a[start] + a[size], b[start] + b[size]) - max(a[start], b[start])
 
 
 def test_an_overflow_is_drawn_to_scale_and_leads_to_its_source_and_ir(page, client):
@@ -44,3 +49,7 @@ def test_buffers_that_the_compiler_did_not_place_are_stacked_and_said_to_be(page
     page.goto(f"/jobs/{softmax.id}/memory")
     expect(page.locator(".banner")).to_contain_text("only stacked")
     expect(page.locator(".buffer")).to_have_count(sum(buffer.copies for buffer in plan.spaces[0].buffers))
+    boxes = [box.bounding_box() for box in page.locator(".buffer").all()]
+    # Two pixels is the least that a box is drawn.
+    for a, b in itertools.combinations(boxes, 2):
+        assert min(overlap(a, b, "x", "width"), overlap(a, b, "y", "height")) <= 2

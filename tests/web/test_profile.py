@@ -37,7 +37,7 @@ def test_a_profile_shows_pipes_heat_and_trials_and_its_timeline_leads_to_source_
     )
     expect(page.get_by_role("row", name="aiv_vec vector unit")).to_contain_text(f"{profile.pipes['aiv_vec']:.0%}")
     expect(page.get_by_role("img", name="Roofline")).to_be_visible()
-    expect(page.locator(".line-figure")).to_have_count(len(profile.lines))
+    expect(page.locator(".line-figure")).to_have_count(sum(line.cycles > 0 for line in profile.lines))
     page.get_by_role("button", name="Autotune").click()
     expect(page.locator(".trials td:first-child")).to_have_text(["BLOCK=4096 chosen", "BLOCK=512"])
 

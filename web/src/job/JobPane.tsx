@@ -81,9 +81,14 @@ function Header({ job, reload }: { job: Job; reload: () => void }) {
     <header class="bar job-header">
       <StatusBadge status={job.status} />
       {renaming ? <NameField label="Job name" name={job.name} onDone={rename} /> : <h1 title={job.name}>{job.name}</h1>}
-      <span class="facts muted">
+      <span class="facts muted" title={facts.filter(Boolean).join(" · ")}>
         {facts.filter(Boolean).join(" · ")} · <Ago time={job.created_at} />
       </span>
+      {job.parent && !share && (
+        <a href={`/jobs/${job.parent}`} title="This job repeats that one, to examine it">
+          Original job
+        </a>
+      )}
       <span class="spacer" />
       {!share && (
         <>

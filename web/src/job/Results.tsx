@@ -175,6 +175,15 @@ function Launches({ job }: { job: Job }) {
               <td class="mono breaks">
                 <a href={passesOf(job, launch.compilation)}>{launch.kernel}</a>{" "}
                 {launch.tuning && <span class="badge">tuning</span>}
+                {launch.interpreted != null && (
+                  <a
+                    class="badge"
+                    title="The reference interpreter ran this dump. That is not instruction-level, and has no profile."
+                    href={link(`/jobs/${job.id}/passes`, { compilation: launch.compilation, pass: launch.interpreted })}
+                  >
+                    interpreted at pass {launch.interpreted}
+                  </a>
+                )}
               </td>
               <td>{launch.grid.join(" × ")}</td>
               <td>

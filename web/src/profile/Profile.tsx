@@ -30,6 +30,8 @@ function whyNoProfile({ settings, launches }: Job, launch?: Launch): string {
   if (settings.compile_only) return "This job only compiled. A profile comes from running the kernel.";
   if (!launches.length) return "No kernel was launched. The results may say why.";
   if (!launch) return "The job has no such launch.";
+  if (launch.interpreted != null)
+    return "The reference interpreter ran this launch, and knows no instructions to time.";
   if (launch.estimated_us == null) return "This launch was not timed. The results say what stopped it.";
   return `A job keeps only so many profiles. This launch is estimated at ${estimateOf(launch)}. ${launch.bottleneck}`;
 }
@@ -119,13 +121,15 @@ function Profiles({ job }: { job: Job }) {
 }
 
 const heatMarks = ({ lines }: Profile): LineMark[] =>
-  lines.map(({ file, line, share, cycles, stall_cycles }) => ({
-    file,
-    line,
-    figure: percent(share),
-    heat: share / (lines[0]?.share || 1),
-    hint: `Estimated: ${number(cycles)} cycles busy, and ${number(stall_cycles)} waiting`,
-  }));
+  lines
+    .filter(({ cycles }) => cycles > 0)
+    .map(({ file, line, share, cycles, stall_cycles }) => ({
+      file,
+      line,
+      figure: percent(share),
+      heat: share / (lines[0]?.share || 1),
+      hint: `Estimated: ${number(cycles)} cycles busy, and ${number(stall_cycles)} waiting`,
+    }));
 
 function OneProfile(props: { job: Job; place: number; launch: Launch; id: number; view: string }) {
   const { job, place, launch, id, view } = props;

@@ -62,7 +62,7 @@ export function Projects() {
       </Section>
       {is_admin && (
         <Form action="Add project" onSubmit={add}>
-          <Labelled label="Name">
+          <Labelled label="Name of a new project">
             <input name="name" required maxLength={64} />
           </Labelled>
         </Form>

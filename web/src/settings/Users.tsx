@@ -63,7 +63,7 @@ export function Users() {
         </table>
       </Section>
       <Form action="Add user" onSubmit={add}>
-        <Labelled label="Name">
+        <Labelled label="Name of a new user">
           <input name="name" required maxLength={64} />
         </Labelled>
       </Form>

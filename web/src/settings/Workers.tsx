@@ -35,7 +35,7 @@ export function Workers() {
                     <summary>
                       {[...(offers.executor ?? []), count(offers.target?.length ?? 0, "target")].join(", ")}
                     </summary>
-                    {Object.entries({ ...offers, ...versions }).map(([setting, values]) => (
+                    {Object.entries({ ...versions, ...offers }).map(([setting, values]) => (
                       <p key={setting}>
                         <span class="muted">{setting}</span> {[values].flat().join(", ")}
                       </p>

@@ -76,6 +76,6 @@ export const ExpiryChoice = () => (
 export const Copyable = ({ label, text }: { label: string; text: string }) => (
   <div class="inline">
     <input readOnly aria-label={label} value={text} onFocus={(event) => event.currentTarget.select()} />
-    <IconButton icon="copy" label="Copy" onClick={() => copy(text, "it")} />
+    <IconButton icon="copy" label="Copy" onClick={() => copy(text, `the ${label.toLowerCase()}`)} />
   </div>
 );

@@ -40,7 +40,7 @@ export function addFiles(draft: Draft, files: File[]) {
   });
 }
 
-export function FileTabs({ draft }: { draft: Draft }) {
+export function FileTabs({ draft, onRevert }: { draft: Draft; onRevert: () => void }) {
   const [renaming, setRenaming] = useState<DraftFile | undefined>(undefined);
   const picker = useRef<HTMLInputElement>(null);
   const open = draft.open.value;
@@ -92,6 +92,11 @@ export function FileTabs({ draft }: { draft: Draft }) {
       </div>
       {mayRun() && (
         <>
+          {draft.edited.value && (
+            <button type="button" class="quiet" onClick={() => confirm("Undo all your changes here?") && onRevert()}>
+              Revert
+            </button>
+          )}
           {hasChoice && open && isRunnable(open.name.value) && (
             <IconButton
               icon="play"

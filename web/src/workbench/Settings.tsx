@@ -20,6 +20,8 @@ export function settingsInUse({
   no_cache,
   checks,
   profile,
+  accuracy,
+  bisect,
 }: Settings) {
   const others = [
     sizeOf(env),
@@ -28,6 +30,8 @@ export function settingsInUse({
     select,
     compile_only,
     no_cache,
+    accuracy,
+    bisect,
     checks === false,
     profile === false,
   ];
@@ -148,6 +152,20 @@ export function SettingsPanel({ draft }: { draft: Draft }) {
         </Check>
         <Check checked={now.profile ?? true} onChange={(profile) => draft.set({ profile })}>
           Estimate time
+        </Check>
+        <Check
+          checked={now.accuracy ?? false}
+          onChange={(accuracy) => draft.set({ accuracy })}
+          title="Compare each output with the kernel's results in float64"
+        >
+          Check accuracy
+        </Check>
+        <Check
+          checked={now.bisect ?? false}
+          onChange={(bisect) => draft.set({ bisect })}
+          title="Find the first pass after which the kernel computes something else"
+        >
+          Bisect the passes
         </Check>
       </div>
       <div class="fields">

@@ -38,14 +38,14 @@ export function SourcePane({ draft, tab, onRevert }: Props) {
   const open = draft.open.value;
   return (
     <>
-      {mayRun() && <Controls draft={draft} tab={tab} onRevert={onRevert} />}
-      <FileTabs draft={draft} />
+      {mayRun() && <Controls draft={draft} tab={tab} />}
+      <FileTabs draft={draft} onRevert={onRevert} />
       {open ? <OpenFile key={open} file={open} /> : <Empty title="No file is open">Add one, or drop files here.</Empty>}
     </>
   );
 }
 
-function Controls({ draft, tab, onRevert }: Props) {
+function Controls({ draft, tab }: Omit<Props, "onRevert">) {
   const [setting, setSetting] = useState(false);
   const [sending, setSending] = useState(false);
   const [refusal, setRefusal] = useState<{ draft: Draft; text: string } | null>(null);
@@ -68,19 +68,13 @@ function Controls({ draft, tab, onRevert }: Props) {
   const used = settingsInUse(draft.settings.value);
   return (
     <>
-      <div class="bar controls">
+      <div class="bar wraps controls">
         <ExampleMenu />
         <TargetChoice draft={draft} />
         <ProjectChoice draft={draft} />
         <button type="button" aria-expanded={setting} onClick={() => setSetting(!setting)}>
           Options {used > 0 && <span class="badge">{used}</span>}
         </button>
-        <span class="spacer" />
-        {draft.edited.value && (
-          <button type="button" class="quiet" onClick={() => confirm("Undo all your changes here?") && onRevert()}>
-            Revert
-          </button>
-        )}
         <button type="button" class="primary" title="Ctrl+Enter" disabled={sending} onClick={run}>
           <Icon name="play" /> Run
         </button>
@@ -120,8 +114,8 @@ function ExampleMenu() {
   const menu = useRef<HTMLDivElement>(null);
   return (
     <>
-      <button type="button" popovertarget="examples">
-        Examples <Icon name="down" />
+      <button type="button" popovertarget="examples" aria-label="Examples" title="Examples">
+        <Icon name="book" /> <span class="if-roomy">Examples</span>
       </button>
       <div id="examples" class="menu" popover="auto" ref={menu}>
         <ExampleList onChoose={() => menu.current?.hidePopover()} />
@@ -152,10 +146,6 @@ function TargetChoice({ draft }: { draft: Draft }) {
   const targets = useLoad(readToolchain, []).value?.targets ?? [];
   const name = draft.settings.value.target ?? DEFAULT_TARGET;
   const chosen = targets.find((target) => target.name === name);
-  const choose = (target: string) => {
-    const runnable = targets.find((each) => each.name === target)?.runnable;
-    draft.set(runnable === chosen?.runnable ? { target } : { target, compile_only: !runnable });
-  };
   const group = (label: string, runnable: boolean) => (
     <optgroup label={label}>
       {targets.map((target) => target.runnable === runnable && <option key={target.name}>{target.name}</option>)}
@@ -164,10 +154,15 @@ function TargetChoice({ draft }: { draft: Draft }) {
   const facts =
     chosen && `${chosen.cube_cores} cube cores, ${chosen.vector_cores} vector cores, ${bytes(chosen.ub_bytes)} UB`;
   return (
-    <select aria-label="Target" title={facts} value={name} onChange={(event) => choose(event.currentTarget.value)}>
+    <select
+      aria-label="Target"
+      title={facts}
+      value={name}
+      onChange={(event) => draft.set({ target: event.currentTarget.value })}
+    >
       {!chosen && <option>{name}</option>}
-      {group("Compile and run", true)}
-      {group("Compile only", false)}
+      {group("Simulator", true)}
+      {group("Reference interpreter, no profile", false)}
     </select>
   );
 }

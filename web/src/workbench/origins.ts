@@ -32,10 +32,12 @@ function fromExample(key: string, name: string): Draft {
 
 const storedFiles = (job: Job) => job.files.map((name) => new DraftFile(name, undefined, { job: job.id, name }));
 
-/** Name and labels, such as a commit, describe that job and not a changed copy. */
+/** Name and labels, such as a commit, describe that job and not a changed copy. So do its launches' numbers. */
 async function fromJob(id: string): Promise<Draft> {
   const job = await readJobExactly(id);
-  return new Draft(id, storedFiles(job), { ...job.settings, name: null, labels: {} });
+  const own = { name: null, labels: {}, executor: null, record: null, only_launch: null };
+  const inquiry = job.parent ? { accuracy: false, bisect: false } : {};
+  return new Draft(id, storedFiles(job), { ...job.settings, ...own, ...inquiry });
 }
 
 /** TTIR and final HIVM are compiled to the end. Any other dump is given the next pass that changed it. */
