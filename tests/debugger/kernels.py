@@ -22,9 +22,16 @@ def product(a, b, c):
     m, k, n = tl.arange(0, 32), tl.arange(0, 64), tl.arange(0, 48)
     left = tl.load(a + m[:, None] * 64 + k[None, :])
     right = tl.load(b + k[:, None] * 48 + n[None, :])
-    total = tl.dot(left, right)
+    total = tl.dot(left, right) * 3
     doubled = total + total
     tl.store(c + m[:, None] * 48 + n[None, :], doubled)
+
+
+@triton.jit
+def ragged(a, b, c):
+    m, k, n = tl.arange(0, 20), tl.arange(0, 40), tl.arange(0, 24)
+    total = tl.dot(tl.load(a + m[:, None] * 40 + k[None, :]), tl.load(b + k[:, None] * 24 + n[None, :]))
+    tl.store(c + m[:, None] * 24 + n[None, :], total)
 
 
 @triton.jit

@@ -45,9 +45,18 @@ def test_a_view_is_shown_with_its_strides(debug, record, scores):
     np.testing.assert_equal(values(debugger, debugger.cursor(0), "scores[3:, -2]"), scores.T[3:, -2])
 
 
-@pytest.mark.parametrize("dtype", [np.float16, np.float32])
-def test_fractals_are_undone_and_each_core_has_its_own_memory(debug, record, dtype):
-    a, b = (np.random.default_rng(1).integers(-9, 9, shape).astype(dtype) for shape in ((32, 64), (64, 48)))
+@pytest.mark.parametrize(("dtype", "total"), [("f2", "f4"), ("f4", "f4"), ("i1", "i4")])
+def test_matrices_need_not_fill_their_fractals(debug, record, dtype, total):
+    a, b = (np.random.default_rng(1).integers(-9, 9, shape).astype(dtype) for shape in ((20, 40), (40, 24)))
+    product = a.astype(total) @ b.astype(total)
+    debugger = debug(record("ragged", 1, a, b, np.zeros_like(product)))
+    cursor = run_to(debugger, "MAD")
+    for name, matrix in {"l0a": a, "l0b": b, "l0c": product, "arg0": a, "arg1": b, "total": product}.items():
+        np.testing.assert_equal(values(debugger, cursor, name)[: len(matrix), : matrix.shape[1]], matrix, name)
+
+
+def test_fractals_are_undone_and_each_core_has_its_own_memory(debug, record):
+    a, b = (np.random.default_rng(1).integers(-9, 9, shape).astype("f2") for shape in ((32, 64), (64, 48)))
     product = a.astype(np.float32) @ b.astype(np.float32)
     debugger = debug(record("product", 1, a, b, np.zeros_like(product)))
     assert debugger.summary().cores == ["cube core", "vector core 0", "vector core 1"]
@@ -56,10 +65,11 @@ def test_fractals_are_undone_and_each_core_has_its_own_memory(debug, record, dty
     expected = {"left": a, "l0a": a, "right": b, "l0b": b, spelled: b, "l0c": product}
     for name, matrix in (expected | {"l0b[17:40, 5]": b[17:40, 5]}).items():
         np.testing.assert_equal(values(debugger, cursor, name), matrix, name)
-    np.testing.assert_equal(values(debugger, debugger.move(cursor, "finish")[0], "total").ravel(), product.ravel())
+    # The line goes on in the vector cores, so the cube core's product is not its value.
+    assert "total" not in [each.name for each in debugger.stop(debugger.move(cursor, "finish")[0]).symbols]
     end = debugger.move(cursor, "continue")[0]
     halves = [values(debugger, debugger.cursor(end.time, core), "doubled").ravel() for core in (1, 2)]
-    np.testing.assert_equal(np.concatenate(halves), 2 * product.ravel())
+    np.testing.assert_equal(np.concatenate(halves), 6 * product.ravel())
     assert debugger.cursor(end.time, 0).time == end.time
     assert any(flag.startswith("cross-core flag") for flag in debugger.stop(end).flags)
 

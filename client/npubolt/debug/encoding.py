@@ -77,6 +77,10 @@ class Touch(NamedTuple):
     """Likewise, with a set bit for each undefined one. Absent if there is none."""
 
     @property
+    def footprint(self) -> tuple[int, ...]:
+        return self.address, self.size, self.inner_count, self.inner_stride, self.outer_count, self.outer_stride
+
+    @property
     def runs(self) -> int:
         return self.inner_count * self.outer_count
 

@@ -4,6 +4,7 @@ import re
 import struct
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -71,8 +72,6 @@ class Thread:
     positions: list[int] = field(default_factory=list)
     operations: list[Operation] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)
-    endings: dict[Path, str] = field(default_factory=dict)
-    """The operation with which each line ends. The compiler may run its first ones much earlier."""
 
     def operation_index(self, position: int) -> int:
         return bisect_right(self.operations, position, key=lambda each: each.first) - 1
@@ -92,6 +91,7 @@ class Recording:
         self.reaches_end = self.header.skipped + len(self.instructions) == self.header.total
         self.threads = [Thread() for _ in self.header.cores]
         self._group()
+        self._endings = self._find_endings()
         self._stores: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
         for index, touch in enumerate(self.touches):
             if touch.data != ABSENT:
@@ -107,6 +107,19 @@ class Recording:
         thread = self.thread(position)
         return thread.operations[thread.operation_index(position)]
 
+    def lines_ended_by(self, operation: Operation) -> Iterator[tuple[str, int]]:
+        """Those whose value it leaves. A product is complete in L0C, before a fixpipe takes it away."""
+        thread, name = self.thread(operation.first), operation.site.operation
+        if (index := thread.visit_index(operation.first)) < 0:
+            return
+        visit = thread.visits[index]
+        following = thread.visits[index + 1].path if index + 1 < len(thread.visits) else ()
+        for depth, frame in enumerate(visit.path, 1):
+            ending = self._endings.get(visit.path[:depth], "")
+            is_last = operation is visit.last and name == ending and following[:depth] != visit.path[:depth]
+            if is_last or (name.startswith("mma_tile") and ending.startswith("fixpipe")):
+                yield frame
+
     def touches_of(self, position: int) -> list[Touch]:
         return self.touches[self._touches_end(position - 1) : self._touches_end(position)]
 
@@ -114,7 +127,10 @@ class Recording:
         """What tells the contents of a memory: from the start, or after one position, up to and with another."""
         indices = self._stores.get(memory_of(space, core), [])
         first = 0 if after is None else bisect_right(indices, self._touches_end(after) - 1)
-        return [self.touches[index] for index in indices[first : bisect_right(indices, self._touches_end(until) - 1)]]
+        # Loops write the same bytes again and again, and only the last time counts.
+        last = bisect_right(indices, self._touches_end(until) - 1)
+        latest = {self.touches[index].footprint: index for index in indices[first:last]}
+        return [self.touches[index] for index in sorted(latest.values())]
 
     def call_words(self, operation: Operation) -> tuple[int, ...]:
         count = sum(operand.words for operand in operation.site.operands)
@@ -190,14 +206,22 @@ class Recording:
             operation.last = position
             if any(touch.use != Use.READ for touch in self.touches_of(position)):
                 operation.last_write = position
+
+    def _find_endings(self) -> dict[Path, str]:
+        """The operation with which each line ends. Its first ones may run much earlier, or on another core."""
+        endings: dict[Path, tuple[int, str]] = {}
         for thread in self.threads:
-            # A recording that is cut short may end in the middle of a line.
             whole = list(thread.visits)
+            # A recording that is cut short may end in the middle of a line.
             while whole and not self.reaches_end and whole[-1].path[0] == thread.visits[-1].path[0]:
                 whole.pop()
+            firsts = {(visit.path, visit.last.site.operation): visit.last.first for visit in reversed(whole)}
+            own = {}
             for visit in sorted({each.path: each for each in whole}.values(), key=lambda each: each.first):
-                for depth in range(1, len(visit.path) + 1):
-                    thread.endings[visit.path[:depth]] = visit.last.site.operation
+                name = visit.last.site.operation
+                own |= {visit.path[:depth]: (firsts[visit.path, name], name) for depth in range(1, len(visit.path) + 1)}
+            endings |= {line: max(ending, endings.get(line, ending)) for line, ending in own.items()}
+        return {line: name for line, (_, name) in endings.items()}
 
 
 def memory_of(space: int, core: int) -> tuple[int, int]:

@@ -172,18 +172,12 @@ class Scope:
 
     def _variables(self) -> Iterator[Binding]:
         """The compiler keeps no names, so a variable is the last tile written by the last line that assigned to it."""
-        visits, index = self._thread.visits, self._thread.visit_index(self._position)
-        seen = set()
-        for number in reversed(range(max(0, index - _LOOK_BACK), index + 1)):
-            path, operation = visits[number].path, visits[number].last
+        index, seen = self._thread.operation_index(self._position), set()
+        for operation in reversed(self._thread.operations[max(0, index - _LOOK_BACK) : index + 1]):
             if (operation.last if operation.last_write == ABSENT else operation.last_write) > self._position:
                 continue
-            following = visits[number + 1].path if number + 1 < len(visits) else ()
-            for depth, frame in enumerate(path, 1):
-                line = path[:depth]
-                if following[:depth] == line or self._thread.endings.get(line) != operation.site.operation:
-                    continue
-                if (assigned := _ASSIGNMENT.match(self._source_line(*frame))) and assigned[1] not in seen:
+            for file, line in self._recording.lines_ended_by(operation):
+                if (assigned := _ASSIGNMENT.match(self._source_line(file, line))) and assigned[1] not in seen:
                     seen.add(assigned[1])
                     if tile := self._result(operation):
                         yield self._tile(assigned[1], "variable", tile, _origin(operation), operation)

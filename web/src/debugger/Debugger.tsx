@@ -1,0 +1,35 @@
+import { ApiError } from "../api/client";
+import { isUnfinished, type Job } from "../api/types";
+import { numberParam, param } from "../shell/router";
+import { useLoad } from "../ui/load";
+import { Pending, Waiting } from "../ui/states";
+import { readRecording, readStop } from "./api";
+import "./debugger.css";
+import { Offer } from "./Offer";
+import { Session } from "./Session";
+
+const unless = (status: number) => (error: Error) => {
+  if (error instanceof ApiError && error.status === status) return null;
+  throw error;
+};
+
+/** The job's recording, if it has what the address asks for. */
+async function matching(job: Job) {
+  const [launch, program, core, step] = ["launch", "program", "core", "step"].map(numberParam);
+  const summary = job.settings.record && (await readRecording(job.id).catch(unless(404)));
+  if (!summary || (launch ?? summary.launch) !== summary.launch || (program ?? summary.program) !== summary.program)
+    return null;
+  return !step || (await readStop(job.id, { core, step }).catch(unless(422))) ? summary : null;
+}
+
+export function Debugger({ job }: { job: Job }) {
+  const waits = isUnfinished(job);
+  const loading = useLoad(
+    async () => (waits ? null : matching(job)),
+    [job.id, waits, param("launch"), param("program")],
+  );
+  if (waits)
+    return <Waiting>{job.settings.record ? "Recording…" : "The debugger opens once the job has ended."}</Waiting>;
+  if (loading.value === undefined) return <Pending of={loading} />;
+  return loading.value ? <Session key={job.id} job={job} summary={loading.value} /> : <Offer job={job} />;
+}
