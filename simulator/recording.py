@@ -22,6 +22,7 @@ _LEAD = 2_000
 """How many of its core's instructions should come before the one that was asked for."""
 _SPACES = {"gm": Space.GM, "cbuf": Space.L1, "ca": Space.L0A, "cb": Space.L0B, "cc": Space.L0C, "ub": Space.UB}
 _SUPPLIED = ("workspace", "locks", "tiling", "tiling_key")
+_UNUSED = encoding.Site(operation="", stack=[], operands=[])
 _REGISTERS = np.dtype(  # as core/registers.hpp has them
     [
         ("control", "u8"),
@@ -78,6 +79,7 @@ class Recorder:
         if self._error:
             raise self._error
         executable, program = self._executable, self.observer.program
+        used = {encoding.Instruction._make(INSTRUCTION.unpack(each)).site for each in self._instructions}
         header = encoding.Header(
             kernel=executable.kernel,
             launch=self._launch,
@@ -85,7 +87,7 @@ class Recorder:
             cores=["cube core"] * ("cube" in executable.objects)
             + [f"vector core {number}" for number in range(executable.vector_cores)],
             names=instruction_names(),
-            sites=self._sites,
+            sites=[site if index in used else _UNUSED for index, site in enumerate(self._sites)],
             tensors=[*self._tensors, *self._supplied.values()][:1000],
             scalars={
                 f"argument {position}": str(value)

@@ -13,7 +13,7 @@ from npubolt import cli
 from npubolt.debug.encoding import RECORDING_ARTIFACT
 from tests.debugger.steps import line_of, submit_softmax
 
-RACE = Path(__file__).parents[2] / "examples" / "faults" / "race.py"
+FAULTS = Path(__file__).parents[2] / "examples" / "faults"
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def numbers(text):
 
 
 def test_stop_after_the_exponential_and_step_back(npubolt_debug, job, scores):
-    typed = "break VEXP\nc\np powers[:100]\nreverse-step 2\nbt\nfinish\nx/100fw arg0\nquit\nnonsense\n"
+    typed = "break VEXP\nc\np powers[:100]\nreverse-step 2\nbt\nfinish\nx/100fw op0\nquit\nnonsense\n"
     status, (_, _, stop, powers, back, trace, _, before), _ = npubolt_debug(job.id, typed=typed)
     shifted = scores[1] - scores[1].max()
     assert status == 0 and "powers = tl.exp" in stop and "VEXP.f32 [V]" in stop
@@ -66,11 +66,23 @@ def test_every_word_answers_and_mistakes_go_on(npubolt_debug, job):
 
 
 def test_a_race_leads_to_its_instruction(npubolt_debug, client):
-    job = client.submit(RACE, wait=120)
+    job = client.submit(FAULTS / "race.py", wait=120)
     race = job.findings[0]
     status, (stop, *_), _ = npubolt_debug(job.id, "--finding", "-ex", "info findings")
     assert status == 0 and race.kind == "race" and f"program {race.program}:" in stop
     assert re.search(rf"# finding: race\n=> {race.step} LOAD.GM.b32 \[S\] src=result .*\nerror \[race\]", stop)
+
+
+@pytest.mark.parametrize(
+    ("example", "instruction"),
+    [("uninitialized.py", "MOV.UB.TO.OUT"), ("deadlock.mlir", "WAIT.FLAG"), ("misaligned.mlir", "VABS")],
+)
+def test_every_kind_of_finding_has_its_instruction(npubolt_debug, client, example, instruction):
+    """One that the sanitizer raises while it replays an instruction, one that stops the launch, and a plain one."""
+    job = client.submit(FAULTS / example, record={}, wait=120)
+    _, (stop,), _ = npubolt_debug(job.id, "--finding")
+    assert "linked job" not in stop
+    assert re.search(rf"finding: {Path(example).stem}\n=> \d+ {instruction}", stop)
 
 
 def test_the_routes_refuse_bad_questions_and_forged_recordings(service, client, job):

@@ -24,6 +24,14 @@ def test_a_variable_outlives_its_buffer(debug, softmax, scores):
         values(debugger, cursor, "top")
 
 
+def test_a_tensor_stays_within_reach_behind_a_variable_of_its_name(debug, softmax, scores):
+    debugger = debug(softmax.replace(b'"name":"scores"', b'"name":"powers"'))
+    cursor = run_to(debugger, "VEXP")
+    assert values(debugger, cursor, "powers").shape == (128,)
+    for expression in ("powers_", "f32[8,100]@powers"):
+        np.testing.assert_equal(values(debugger, cursor, expression), scores)
+
+
 def test_changed_and_unwritten_elements_are_marked(debug, softmax):
     debugger = debug(softmax)
     assert np.isnan(values(debugger, debugger.cursor(0), "f32[64]@ub:0")).all()
@@ -38,6 +46,7 @@ def test_of_a_large_tensor_only_what_was_touched_is_known(debug, record, scores,
     debugger = debug(record("softmax", 2, scores, np.zeros_like(scores)))
     seen = values(debugger, debugger.move(debugger.cursor(0), "continue")[0], "scores")
     assert np.isnan(seen[1::2]).all() and (seen[::2] == scores[::2]).all()
+    assert not whole(debugger, run_to(debugger, "rwatch scores"), "scores").rows[0].changed
 
 
 def test_a_view_is_shown_with_its_strides(debug, record, scores):
@@ -51,7 +60,7 @@ def test_matrices_need_not_fill_their_fractals(debug, record, dtype, total):
     product = a.astype(total) @ b.astype(total)
     debugger = debug(record("ragged", 1, a, b, np.zeros_like(product)))
     cursor = run_to(debugger, "MAD")
-    for name, matrix in {"l0a": a, "l0b": b, "l0c": product, "arg0": a, "arg1": b, "total": product}.items():
+    for name, matrix in {"l0a": a, "l0b": b, "l0c": product, "op0": a, "op1": b, "total": product}.items():
         np.testing.assert_equal(values(debugger, cursor, name)[: len(matrix), : matrix.shape[1]], matrix, name)
 
 
@@ -127,7 +136,7 @@ def test_a_spelled_number_reads_back_exactly(element, dtype):
         ("weights[8]", "outside the shape [8, 100]"),
         ("weights[1,2,3]", "too many"),
         ("weights[::2]", "neither an index"),
-        ("arg1[0]", "is a scalar"),
+        ("op1[0]", "is a scalar"),
     ],
 )
 def test_a_bad_expression_says_why(debug, softmax, expression, words):

@@ -26,7 +26,7 @@ HELP = {
     "reverse-continue, reverse-step, ...": "any of those, backwards",
     "finish": "run to the end of this source line",
     "start, goto STEP, core N": "go to the first instruction, to one of this core, or to another core",
-    "print EXPR": "a variable, tensor or operand: powers, x[3, 0:8], arg0, f16[16,32]@l1:4096",
+    "print EXPR": "a variable, tensor or operand: powers, x[3, 0:8], op0, f16[16,32]@l1:4096",
     "x/NFU ADDRESS": "memory as N units (b, h, w, g) in a format (x, d, u, f): x/8fw ub:4096",
     "backtrace, list, disassemble": "the inlined calls, the source, and the instructions around here",
     "info WHAT": "locals, args, buffers, registers, flags, breakpoints, findings or cores",

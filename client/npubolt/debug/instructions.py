@@ -128,6 +128,5 @@ def spell_flags(registers: Registers) -> list[str]:
     events = [f"{_PIPES.get(start)} -> {_PIPES.get(end)} event {number}" for start, end, number in registers.events]
     sets, waits = registers.cross_sets, registers.cross_waits
     return events + [
-        f"cross-core flag {flag}: {sets.get(flag, 0)} set, {waits.get(flag, 0)} waited for"
-        for flag in sorted(sets | waits)
+        f"cross-core flag {flag}: set {sets.get(flag, 0)}, waited {waits.get(flag, 0)}" for flag in sorted(sets | waits)
     ]

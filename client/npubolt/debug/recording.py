@@ -216,7 +216,7 @@ class Recording:
             while whole and not self.reaches_end and whole[-1].path[0] == thread.visits[-1].path[0]:
                 whole.pop()
             firsts = {(visit.path, visit.last.site.operation): visit.last.first for visit in reversed(whole)}
-            own = {}
+            own: dict[Path, tuple[int, str]] = {}
             for visit in sorted({each.path: each for each in whole}.values(), key=lambda each: each.first):
                 name = visit.last.site.operation
                 own |= {visit.path[:depth]: (firsts[visit.path, name], name) for depth in range(1, len(visit.path) + 1)}

@@ -24,6 +24,7 @@ _CAST = re.compile(
 )
 _SUBSCRIPTED = re.compile(r"(.+)\[([^][]*)\]")
 _ASSIGNMENT = re.compile(r"\s*(\w+)\s*(?::[^=]+)?[-+*/%&|^]?=(?!=)")
+_RESULT = "the result"
 _MOST_ACCESSES, _MOST_BUFFERS, _LOOK_BACK = 8, 40, 5_000
 
 
@@ -43,10 +44,12 @@ class Scope:
 
     @cached_property
     def bindings(self) -> dict[str, Binding]:
-        """The user's own names win over ours."""
+        """Variables win a name, then tensors. The loser gets an underscore."""
         found: dict[str, Binding] = {}
         for group in (self._variables, self._tensors, self._operands, self._accesses, self._products, self._buffers):
             for binding in group():
+                if binding.symbol.name in found:
+                    binding.symbol.name += "_"
                 found.setdefault(binding.symbol.name, binding)
         return found
 
@@ -79,14 +82,16 @@ class Scope:
         if parts := _SHIFTED.fullmatch(text):
             space, address = self.address(parts["base"])
             return space, address + _integer(parts["bytes"])
+        for tensor in self._recording.header.tensors:  # as `place` spells them, even behind a variable
+            if tensor.name == text:
+                return Space.GM, tensor.address
         if (tile := self.evaluate(text).tile) is None:
             raise BadInput(f"{text} is a scalar, which has no address.")
         return tile.space, tile.address
 
     def suggested(self) -> str | None:
         """What the operation writes, or else what was written last."""
-        result = self._result(self.operation)
-        names = [name for name, each in self.bindings.items() if result and each.tile == result and not each.operation]
+        names = [name for name, each in self.bindings.items() if each.symbol.note == _RESULT]
         names += [name for name, each in self.bindings.items() if each.symbol.kind == "access"][-1:]
         names += [name for name in self.bindings if name.startswith("$")]
         return next(iter(names or self.bindings), None)
@@ -126,10 +131,10 @@ class Scope:
         written = max((index for index, value in enumerate(values) if value == result), default=None)
         for index, value in enumerate(values):
             if isinstance(value, Tile):
-                yield self._tile(f"arg{index}", "operand", value, "the result" * (index == written))
+                yield self._tile(f"op{index}", "operand", value, _RESULT * (index == written))
             else:
                 element = self.operation.site.operands[index].element
-                yield Binding(Symbol(name=f"arg{index}", kind="operand", text=value, is_tile=False, note=element))
+                yield Binding(Symbol(name=f"op{index}", kind="operand", text=value, is_tile=False, note=element))
 
     def _accesses(self) -> Iterator[Binding]:
         types = element_types(self._recording, self._position)

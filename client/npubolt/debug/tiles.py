@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from npubolt.debug import elements, memory
-from npubolt.debug.encoding import Space
+from npubolt.debug.encoding import Space, Use
 from npubolt.debug.recording import Recording
 from npubolt.debug.views import TileRow, TileView
 from npubolt.errors import BadInput
@@ -147,8 +147,10 @@ def view(recording: Recording, tile: Tile, core: int, times: tuple[int, int], wi
     wanted = {page for row_bits in places.values() for bit in row_bits for page in memory.pages_of(bit, tile.bits)}
     pages: memory.Pages = {}
     states = []
-    for after, until in ((None, times[0]), times):
-        memory.replay(pages, recording.stores(tile.space, core, after, until), recording.data, wanted)
+    earlier, later = (recording.stores(tile.space, core, *span) for span in ((None, times[0]), times))
+    # A read may be the first news of some bytes of GM, but does not change them.
+    for touches in (earlier + [touch for touch in later if touch.use == Use.READ], later):
+        memory.replay(pages, touches, recording.data, wanted)
         states.append([[memory.read(pages, bit, tile.bits) for bit in row_bits] for row_bits in places.values()])
     rows = [
         TileRow(

@@ -36,10 +36,10 @@ export function Breakpoints({ job, stop, summary, goTo }: Props) {
   const check = (expression: string) =>
     checkBreakpoint(job.id, { expression }).catch(() => ({ text: expression, hits: 0, line: null }));
   const checked = useLoad(() => Promise.all(texts.map(check)), [texts]).latest;
-  useMarks(
-    () => (checked ?? []).flatMap(({ line }) => (line ? { ...line, figure: "●", hint: "Breakpoint" } : [])),
-    [checked],
-  );
+  // The gutter has room for one mark a line.
+  const stopped = stop.stack.map(spell);
+  const dots = (checked ?? []).flatMap(({ line }) => (line && !stopped.includes(spell(line)) ? line : []));
+  useMarks(() => dots.map((line) => ({ ...line, figure: "●", hint: "Breakpoint" })), [checked, stop]);
   const toggle = () => {
     const line = selectedLine();
     if (line) texts.includes(spell(line)) ? remove(spell(line)) : addBreakpoint(job, stop, spell(line));

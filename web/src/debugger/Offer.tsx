@@ -6,7 +6,13 @@ import { Form, Labelled } from "../ui/forms";
 
 /** Starts the linked job that records what the address asks for. */
 export function Offer({ job }: { job: Job }) {
-  const [launch = 0, program = 0, core, step] = ["launch", "program", "core", "step"].map(numberParam);
+  const asked = job.settings.record;
+  const [launch = asked?.launch ?? 0, program = asked?.program ?? 0, core, step] = [
+    "launch",
+    "program",
+    "core",
+    "step",
+  ].map(numberParam);
   const record = async (field: (name: string) => string) => {
     const chosen = { launch: Number(field("launch")), program: Number(field("program")) };
     const instruction = chosen.launch === launch && chosen.program === program ? { core, step } : {};
@@ -19,13 +25,11 @@ export function Offer({ job }: { job: Job }) {
     );
     navigate(link(`/jobs/${linked.id}/debugger`, record));
   };
-  const asked = job.settings.record;
   const failed = asked && asked.launch === launch && asked.program === program && (asked.step ?? undefined) === step;
   const causes = failed ? job.findings.filter((each) => each.severity === "error" && !each.step) : [];
-  const kernel = job.launches[launch]?.kernel;
   return (
     <div class="state offer">
-      <h2>{step ? `Record this finding in ${kernel}` : "Record a program"}</h2>
+      <h2>{step ? "Record the program of this finding" : "Record a program"}</h2>
       {causes.slice(0, 3).map(({ message }) => (
         <p key={message} class="problem">
           {message}
@@ -47,6 +51,7 @@ export function Offer({ job }: { job: Job }) {
       ) : (
         <p>A member of the job's project can start it.</p>
       )}
+      {asked && !failed && <a href={link(`/jobs/${job.id}/debugger`)}>Open this job's own recording</a>}
     </div>
   );
 }

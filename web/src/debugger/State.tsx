@@ -1,4 +1,5 @@
 import { param, setParams } from "../shell/router";
+import { Prose } from "../ui/Prose";
 import { selectLine, spell } from "../workbench/marks";
 import type { Stop, Summary } from "./api";
 
@@ -27,6 +28,8 @@ function Symbols({ stop, kind }: { stop: Stop; kind: Stop["symbols"][number]["ki
               aria-pressed={name === shown}
               onClick={() => setParams({ print: name })}
             >
+              {kind === "access" && <span class="muted">{name}</span>}
+              {kind === "operand" && note && <span class="muted">result</span>}
               {kind === "operand" || kind === "access" || name.startsWith("$") ? text : name}
             </button>
           ) : (
@@ -45,11 +48,10 @@ export function State({ stop, summary }: { stop: Stop; summary: Summary }) {
   return (
     <div class="stop">
       {stop.findings.map(({ kind, severity, message }) => (
-        <p key={message} class={`banner ${severity}`}>
-          <span>
-            <strong>{kind}</strong> {message}
-          </span>
-        </p>
+        <div key={message} class={`banner ${severity}`}>
+          <span class="badge">{kind}</span>
+          <Prose text={message} />
+        </div>
       ))}
       <dl>
         <dt>Source</dt>
@@ -82,7 +84,9 @@ export function State({ stop, summary }: { stop: Stop; summary: Summary }) {
         <dt>Flags</dt>
         <dd>
           {stop.flags.map((flag) => (
-            <span key={flag}>{flag.replace("->", "→")}</span>
+            <span key={flag} class="flag">
+              {flag.replace("->", "→")}
+            </span>
           ))}
           {!stop.flags.length && <span class="muted">none pending</span>}
         </dd>

@@ -45,7 +45,7 @@ export function Tile({ job, stop, expression }: { job: Job; stop: Stop; expressi
   };
   return (
     <section class="pane tile" aria-label="Values" aria-busy={!loading.value && !loading.error}>
-      <div class="bar wraps">
+      <div class="bar">
         <input
           key={param("print")}
           name="print"
@@ -62,12 +62,10 @@ export function Tile({ job, stop, expression }: { job: Job; stop: Stop; expressi
             currentTarget.blur();
           }}
         />
-        <h2 class="mono">{tile?.title}</h2>
+        <h2 class="mono" title={tile?.title}>
+          {tile?.title}
+        </h2>
         <span class="spacer" />
-        {tile && pager("row", tile.row_count)}
-        {tile && pager("column", tile.column_count)}
-        <small class="changed">changed</small>
-        <small class="undefined">? undefined</small>
         <button type="button" disabled={!tile} onClick={() => addBreakpoint(job, stop, `watch ${expression}`)}>
           Watch
         </button>
@@ -100,6 +98,15 @@ export function Tile({ job, stop, expression }: { job: Job; stop: Stop; expressi
               ))}
             </tbody>
           </table>
+        </div>
+      )}
+      {tile && (
+        <div class="paging">
+          <small class="changed">changed by the operation</small>
+          <small class="undefined">? undefined or not recorded</small>
+          <span class="spacer" />
+          {pager("row", tile.row_count)}
+          {pager("column", tile.column_count)}
         </div>
       )}
     </section>
