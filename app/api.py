@@ -9,7 +9,19 @@ from fastapi import Depends, FastAPI
 from app import housekeeping, openapi, pages, problems
 from app.access import guard
 from app.middleware import Observed
-from app.routes import about, comparisons, jobs, people, profiles, recordings, results, session, shares, tokens
+from app.routes import (
+    about,
+    comparisons,
+    inquiries,
+    jobs,
+    people,
+    profiles,
+    recordings,
+    results,
+    session,
+    shares,
+    tokens,
+)
 from app.service import API_PREFIX, Service
 from npubolt import __version__
 
@@ -36,7 +48,7 @@ def create_api() -> FastAPI:
         responses=openapi.PROBLEM_RESPONSES,
         generate_unique_id_function=lambda route: route.name,
     )
-    for routes in (jobs, results, profiles, recordings, comparisons, shares, session, tokens, people, about):
+    for routes in (jobs, results, inquiries, profiles, recordings, comparisons, shares, session, tokens, people, about):
         app.include_router(routes.router, prefix=API_PREFIX, dependencies=[Depends(guard)])
     app.include_router(about.public_router, prefix=API_PREFIX)
     problems.install(app)

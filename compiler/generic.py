@@ -3,19 +3,43 @@
 import re
 import subprocess
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from compiler import source
 from compiler.locations import quoted
 from compiler.tools import ADAPTER, Tools, tool_for
-from npubolt.result import PassDump
+from npubolt.result import Pass, PassDump
 from npubolt.toolchain import Target
 
 _POSITION = re.compile(r'loc\("(?:within split at )?<stdin>[^"]*":(\d+):\d+\)')
 # With nothing after it, its parser takes the next line's result for an operand.
 _CUSTOM = re.compile(r"^ *tt\.custom .*\}$", re.MULTILINE)
 _FLAGS = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-disable-threading"]
+
+
+class Reprint(BaseModel):
+    """What a compile sandbox is asked for instead of a compilation."""
+
+    target: str
+    toolchain: str | None
+    dumps: dict[int, PassDump]
+
+
+class Reprinted(BaseModel):
+    texts: dict[int, str]
+
+
+def lineage(passes: Sequence[Pass]) -> list[Pass]:
+    """The passes whose dumps led to the result: not those of attempts that the compiler gave up, nor our back end's."""
+    last = [each for each in passes if each.attempt == passes[-1].attempt]
+    shared = []
+    if passes and passes[-1].attempt:
+        restart = next(each.index for each in passes if (each.name, each.stage) == (last[0].name, last[0].stage))
+        shared = [each for each in passes if each.index < restart and not each.attempt]
+    return [each for each in shared + last if each.changed and not each.failed and each.stage != "llvm"]
 
 
 def generic_forms(

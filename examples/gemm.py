@@ -24,5 +24,6 @@ a = torch.randn(M, K, dtype=torch.float16, device="npu")
 b = torch.randn(K, N, dtype=torch.float16, device="npu")
 c = torch.empty(M, N, dtype=torch.float16, device="npu")
 gemm[(triton.cdiv(M, 128), triton.cdiv(N, 128))](a, b, c, M, N, K, TILE_M=128, TILE_N=128, TILE_K=128)
-torch.testing.assert_close(c, (a.float() @ b.float()).half())
+# Summing in another order moves a float32 total of this size by about 1e-5, which shows in the results near zero.
+torch.testing.assert_close(c, (a.float() @ b.float()).half(), rtol=1e-3, atol=1e-4)
 print(f"the {M}x{K} by {K}x{N} product matches torch")

@@ -7,8 +7,9 @@ from typing import get_args
 
 import numpy as np
 
-from npubolt.accuracy import Accuracy, OutputAccuracy, Tolerance, Verdict
-from npubolt.result import SourceLine
+from npubolt.accuracy import Accuracy, OutputAccuracy
+from npubolt.request import Tolerance
+from npubolt.result import SourceLine, Verdict
 from reference.comparison import Comparison
 from reference.core import Line
 from reference.errors import Fault, Unsupported

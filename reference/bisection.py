@@ -4,7 +4,9 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 
-from npubolt.accuracy import Bisection, Change, Tolerance, Trial
+from compiler.generic import lineage
+from npubolt.accuracy import Bisection, ChangedOutput, DumpTrial
+from npubolt.request import Tolerance
 from npubolt.result import Finding, Pass
 from reference.accuracy import Baseline
 from reference.errors import Fault, Unsupported
@@ -13,24 +15,14 @@ from reference.launch import Launch
 from reference.program import Program
 
 
-def lineage(passes: Sequence[Pass]) -> list[Pass]:
-    """The passes whose dumps led to the result: not those of attempts that the compiler gave up, nor our back end's."""
-    last = [each for each in passes if each.attempt == passes[-1].attempt]
-    shared = []
-    if passes and passes[-1].attempt:
-        restart = next(each.index for each in passes if (each.name, each.stage) == (last[0].name, last[0].stage))
-        shared = [each for each in passes if each.index < restart and not each.attempt]
-    return [each for each in shared + last if each.changed and not each.failed and each.stage != "llvm"]
-
-
-def changes(baseline: Baseline, result: Launch) -> list[Change]:
+def changes(baseline: Baseline, result: Launch) -> list[ChangedOutput]:
     """The outputs in which the result departs from the baseline by more than rounding."""
     found = []
     for comparison in baseline.comparisons(result):
         values = comparison.values(result)
         if (wrong := comparison.unexplained(values)).any():
             name = comparison.output.view.name
-            found.append(Change(name=name, count=int(wrong.sum()), elements=comparison.worst(values, wrong)))
+            found.append(ChangedOutput(name=name, count=int(wrong.sum()), elements=comparison.worst(values, wrong)))
     return found
 
 
@@ -98,23 +90,23 @@ def _blame(bad: Pass, unknown: list[Pass]) -> str:
 
 class _Search:
     def __init__(self, dumps: Mapping[int, str], inputs: Launch, kernel: str | None, deadline: float) -> None:
-        self.departures: dict[int, tuple[list[Change], Finding | None]] = {}
+        self.departures: dict[int, tuple[list[ChangedOutput], Finding | None]] = {}
         self._dumps, self._inputs, self._kernel, self._deadline = dumps, inputs, kernel, deadline
-        self._trials: dict[int, Trial] = {}
+        self._trials: dict[int, DumpTrial] = {}
 
     def start(self, first: Pass, tolerances: Mapping[str, Tolerance]) -> Baseline | None:
         try:
             baseline = Baseline(self._program(first), self._inputs, tolerances, self._deadline)
         except Unsupported as error:
-            self._trials[first.index] = Trial(
+            self._trials[first.index] = DumpTrial(
                 index=first.index, name=first.name, outcome="cannot-run", lacks=error.lacks
             )
             return None
-        self._trials[first.index] = Trial(index=first.index, name=first.name, outcome="agrees")
+        self._trials[first.index] = DumpTrial(index=first.index, name=first.name, outcome="agrees")
         return baseline
 
     def test(self, baseline: Baseline, candidate: Pass) -> str:
-        trial = self._trials[candidate.index] = Trial(index=candidate.index, name=candidate.name, outcome="departs")
+        trial = self._trials[candidate.index] = DumpTrial(index=candidate.index, name=candidate.name, outcome="departs")
         try:
             found = changes(baseline, run(self._program(candidate), self._inputs, deadline=self._deadline))
         except Unsupported as error:

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import Select, func, insert, select
 
 from npubolt.events import EventData, Stdout
 from npubolt.request import JobSettings
@@ -18,6 +18,8 @@ from store import dumps as packing
 from store.backend import Backend, JobChange
 from store.blobs import Content
 from store.errors import ArtifactsUnavailable, NotFound, is_outage
+from store.jobs import Jobs
+from store.results import Results
 from store.tables import CacheRow, CompilationFileRow, CompilationRow, JobCompilationRow, JobFileRow
 
 log = logging.getLogger(__name__)
@@ -38,10 +40,11 @@ class LeaseLost(Exception):
 class Attempt:
     """Threads may share one. Every method that writes raises `LeaseLost` once the job is no longer this attempt's."""
 
-    def __init__(self, backend: Backend, job_id: str, number: int, settings: JobSettings) -> None:
+    def __init__(self, backend: Backend, job_id: str, number: int, settings: JobSettings, parent: str | None) -> None:
         self.job_id = job_id
         self.number = number
         self.settings = settings
+        self.parent = parent
         self._backend = backend
         self._pending: list[Appendable] = []
         self._writing = threading.RLock()
@@ -59,6 +62,18 @@ class Attempt:
                     output.writelines(self._backend.blobs.chunks(file.sha256))
 
         self._patiently(copy)
+
+    def parent_launches(self) -> list[Launch]:
+        """Empty if that job has been deleted."""
+        with suppress(NotFound):
+            return self._patiently(lambda: Jobs(self._backend).get(self.parent or "").launches)
+        return []
+
+    def passes(self, compilation: int) -> list[Pass]:
+        return self._patiently(lambda: Results(self._backend).passes(self.job_id, compilation))
+
+    def dumps_after(self, compilation: int, pass_indices: Sequence[int]) -> list[PassDump]:
+        return self._patiently(lambda: Results(self._backend).dumps_after(self.job_id, compilation, pass_indices))
 
     def append(self, item: Appendable) -> None:
         """Only buffers. The next heartbeat, or any other write, stores the buffer in one transaction."""
@@ -79,8 +94,12 @@ class Attempt:
         artifacts: Mapping[str, bytes],
         bundle: bytes = b"",
         cache_key: str | None = None,
+        cache: bool = True,
     ) -> int:
-        """Returns its index in the job. `bundle` is what `reuse_compilation` gives back for the key's first writer."""
+        """Returns its index in the job. `bundle` is what `reuse_compilation` gives back for the key's first writer.
+
+        Without `cache`, only a job that is linked to this one finds it by its key.
+        """
         frames, positions = packing.pack(dumps)
         files = {("artifact", name): content for name, content in artifacts.items()}
         files |= {("frame", str(number)): frame for number, frame in enumerate(frames)}
@@ -89,6 +108,7 @@ class Attempt:
         blobs = self._patiently(lambda: self._backend.blobs.stage(files.values()))
         columns = dict(  # noqa: C408
             kernel=compilation.kernel[:_KERNEL_CHARACTERS].replace("\0", ""),
+            key=cache_key,
             summary=compilation.model_dump(mode="json"),
             passes=[entry.model_dump(mode="json") for entry in packing.with_line_counts(passes, dumps)],
             dumps=[list(position) for position in positions],
@@ -103,7 +123,7 @@ class Attempt:
                 CompilationFileRow(compilation_id=row.id, role=role, name=name, sha256=blob.sha256)
                 for (role, name), blob in zip(files, blobs, strict=True)
             )
-            if cache_key is not None:
+            if cache_key is not None and cache:
                 entry = self._backend.database.upsert(CacheRow).values(key=cache_key, compilation_id=row.id)
                 session.execute(entry.on_conflict_do_nothing())
             return self._attach(change, row.id, compilation)
@@ -112,10 +132,16 @@ class Attempt:
 
     def reuse_compilation(self, cache_key: str) -> tuple[int, bytes] | None:
         """Adds the key's compilation to the job as `cached`, and returns its index and bundle; None on a miss."""
+        return self._reuse(select(CompilationRow).join(CacheRow).where(CacheRow.key == cache_key))
 
+    def inherit_compilation(self, cache_key: str) -> tuple[int, bytes] | None:
+        """The same for the parent's own run of the compiler, which may have given other code than the cache's."""
+        query = select(CompilationRow).filter_by(key=cache_key).join(JobCompilationRow).filter_by(job_id=self.parent)
+        return self._reuse(query.order_by(JobCompilationRow.position).limit(1))
+
+    def _reuse(self, query: Select[CompilationRow]) -> tuple[int, bytes] | None:
         def reuse(change: JobChange) -> tuple[int, bytes] | None:
-            cached = select(CompilationRow).join(CacheRow).filter_by(key=cache_key).with_for_update(read=True)
-            row = change.session.scalar(cached)
+            row = change.session.scalar(query.with_for_update(read=True))
             if row is None:
                 return None
             bundle = self._backend.blobs.read(change.session.get_one(CompilationFileRow, (row.id, "bundle", "")).sha256)

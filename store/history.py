@@ -22,7 +22,7 @@ def newest(session: Session, wanted: JobFilter, projects: Collection[str] | None
 
 
 def _matching(session: Session, wanted: JobFilter) -> Select[int]:
-    equal = wanted.model_dump(include={"status", "person", "pinned", "project", "target"}, exclude_none=True)
+    equal = wanted.model_dump(include={"status", "person", "pinned", "project", "target", "parent"}, exclude_none=True)
     query = select(JobRow.number).filter_by(**equal)
     if wanted.cursor is not None:
         query = query.where(JobRow.number < wanted.cursor)

@@ -45,11 +45,19 @@ class Jobs:
         self._database = backend.database
 
     def submit(
-        self, settings: JobSettings, files: Mapping[str, Content], person: str = ADMIN, key: str | None = None
+        self,
+        settings: JobSettings,
+        files: Mapping[str, Content],
+        person: str = ADMIN,
+        key: str | None = None,
+        parent: str | None = None,
     ) -> str:
-        """Queues a job that the caller has checked, and returns its id. A `key` used before returns that job's."""
+        """Queues a job that the caller has checked, and returns its id. A `key` used before returns that job's.
+
+        A job that is linked to a `parent` has that one's files, and is given none.
+        """
         blobs = {name: Blob.of(content) for name, content in files.items()}
-        fingerprint = key and _fingerprint(settings, blobs)
+        fingerprint = key and _fingerprint(settings, blobs, parent)
         job = JobRow(
             id=secrets.token_hex(8),
             status="queued",
@@ -61,6 +69,7 @@ class Jobs:
             route=routing.route_of(settings),
             idempotency_key=key,
             fingerprint=fingerprint,
+            parent=parent,
         )
         with self._database.read() as session:  # ahead of the lock too, so that a refusal stores no file
             user = session.get_one(UserRow, person)
@@ -81,8 +90,9 @@ class Jobs:
             session.add(job)
             session.flush()
             session.add_all(LabelRow(job_id=job.id, name=name, value=value) for name, value in settings.labels.items())
+            hashes = _files_of(session, parent) if parent else {name: blob.sha256 for name, blob in blobs.items()}
             session.add_all(
-                JobFileRow(job_id=job.id, submitted=True, name=name, sha256=blob.sha256) for name, blob in blobs.items()
+                JobFileRow(job_id=job.id, submitted=True, name=name, sha256=sha256) for name, sha256 in hashes.items()
             )
             JobChange(self._database, session, job).record([StatusChange(status="queued")])
         return job.id
@@ -159,8 +169,16 @@ class Jobs:
         self._backend.doorbell.ring(job_id)
 
 
-def _fingerprint(settings: JobSettings, blobs: Mapping[str, Blob]) -> str:
-    whole = [settings.model_dump(mode="json"), {name: blob.sha256 for name, blob in blobs.items()}]
+def _files_of(session: Session, job_id: str) -> dict[str, str]:
+    """Locks them, so that they cannot be deleted and swept before the new job refers to them."""
+    files = select(JobFileRow).filter_by(job_id=job_id, submitted=True).with_for_update(read=True)
+    if hashes := {file.name: file.sha256 for file in session.scalars(files)}:
+        return hashes
+    raise no_such_job(job_id)
+
+
+def _fingerprint(settings: JobSettings, blobs: Mapping[str, Blob], parent: str | None) -> str:
+    whole = [settings.model_dump(mode="json"), {name: blob.sha256 for name, blob in blobs.items()}, parent]
     return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
 
 
@@ -199,6 +217,7 @@ def _summary(job: JobRow, url_prefix: str) -> dict[str, Any]:
         "created_at",
         "started_at",
         "finished_at",
+        "parent",
     )
     fields = {column: getattr(job, column) for column in columns}
     return fields | {"url": url_prefix + job.id, "labels": job.settings["labels"]}

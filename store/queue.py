@@ -61,7 +61,7 @@ class Queue:
                 return None
             JobChange(self._database, session, job).record([StatusChange(status="running")])
         self._backend.doorbell.ring(job.id)
-        return Attempt(self._backend, job.id, job.attempt, JobSettings.model_validate(job.settings))
+        return Attempt(self._backend, job.id, job.attempt, JobSettings.model_validate(job.settings), job.parent)
 
     def sweep(self) -> int:
         """Takes jobs back from workers that went silent, and returns how many it queued again."""

@@ -61,6 +61,8 @@ class JobRow(Base):
     idempotency_key: Mapped[str | None]
     fingerprint: Mapped[str | None]
     """Of the settings and files that came with the key."""
+    parent: Mapped[str | None] = mapped_column(index=True)
+    """The job that it repeats, which may since have been deleted."""
 
 
 class LabelRow(Base):
@@ -108,6 +110,8 @@ class CompilationRow(Base):
 
     id: Mapped[int] = mapped_column(_Serial, primary_key=True)
     kernel: Mapped[str] = mapped_column(index=True)
+    key: Mapped[str | None]
+    """As in the cache, where another run may hold it. None if it has no bundle."""
     summary: Mapped[dict[str, Any]] = mapped_column(JSON)
     passes: Mapped[list[dict[str, Any]]] = mapped_column(JSON, deferred=True)
     dumps: Mapped[list[list[Any]]] = mapped_column(JSON, deferred=True)

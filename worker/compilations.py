@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from compiler.request import CompileRequest, CompileResult
-from npubolt.result import Compilation
+from npubolt.result import Compilation, Finding
 from store.attempt import Attempt
 from worker import endings
 from worker.protocol import Compiled
@@ -42,9 +42,9 @@ class Compilations:
     def compile(self, request: CompileRequest) -> Compiled:
         settings = self._attempt.settings
         # The API has checked the job's own values. The job sandbox's word counts for nothing.
-        request = request.model_copy(update=settings.model_dump(include={"target", "options", "passes"}))
-        key = None if settings.no_cache or request.trial else self._runtime.cache_keys.of(settings.project, request)
-        if key and (hit := self._attempt.reuse_compilation(key)):
+        request = request.model_copy(update=settings.model_dump(include={"target", "toolchain", "options", "passes"}))
+        key = None if request.trial else self._runtime.cache_keys.of(settings.project, request)
+        if key and (hit := self._earlier(key)):
             return Compiled.model_validate_json(hit[1]).model_copy(update={"index": hit[0]})
 
         result = self._in_sandbox(request)
@@ -63,14 +63,25 @@ class Compilations:
         )
         if request.trial:
             return compiled
-        errors = [found for found in [*result.findings, result.unrunnable] if found and found.severity == "error"]
-        if any(error.kind in _NEVER_CACHED for error in errors):
+        faults = [found for found in [*result.findings, result.unrunnable] if found and found.severity != "advice"]
+        if any(fault.kind in _NEVER_CACHED for fault in faults):
             key = None
         bundle = compiled.model_dump_json().encode() if key else b""
         compiled.index = self._attempt.add_compilation(
-            result.compilation, result.passes, result.dumps, result.artifacts, bundle, key
+            result.compilation, result.passes, result.dumps, result.artifacts, bundle, key, not settings.no_cache
         )
         return compiled
+
+    def _earlier(self, key: str) -> tuple[int, bytes] | None:
+        if self._attempt.parent:
+            if inherited := self._attempt.inherit_compilation(key):
+                return inherited
+            message = (
+                f"A kernel could not be taken from job {self._attempt.parent}, so its code may differ here. That job "
+                "was deleted, compiled other IR or failed to, or ran on another version or kind of processor."
+            )
+            self._attempt.append(Finding(kind="unchecked", severity="warning", message=message))
+        return None if self._attempt.settings.no_cache else self._attempt.reuse_compilation(key)
 
     def _in_sandbox(self, request: CompileRequest) -> CompileResult:
         started = time.monotonic()
@@ -90,7 +101,12 @@ class Compilations:
                 ending = Ending(0, "output")
         said = Redactor(self._runtime.aliases | {folder: "."}).text(output.decode(errors="replace"))
         finding = endings.of_compilation(ending, said, self._runtime.settings)
-        compilation = Compilation(kernel=_kernel_name(request), succeeded=False, seconds=time.monotonic() - started)
+        compilation = Compilation(
+            kernel=_kernel_name(request),
+            succeeded=False,
+            seconds=time.monotonic() - started,
+            toolchain=request.toolchain or self._runtime.toolchain.choices[0].name,
+        )
         return CompileResult(compilation=compilation, findings=[finding], passes=[], dumps={}, artifacts={})
 
 

@@ -2,17 +2,31 @@
 
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
+from compiler.generic import Reprint, Reprinted, generic_forms
+from compiler.installation import Installation
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
+from compiler.targets import TARGETS
 from worker.sandbox.channel import Inside
 from worker.sandbox.orders import Body
 
+_REQUEST: TypeAdapter[CompileRequest | Reprint] = TypeAdapter(CompileRequest | Reprint)
 
-def warm_up(cache: str, seconds: str) -> Body:
-    compiler = Compiler(Path(cache), int(seconds))
+
+def warm_up(cache: str, seconds: str, *installations: str) -> Body:
+    """Takes the toolchains as JSON, the default first."""
+    parsed = [Installation.model_validate_json(each) for each in installations]
+    compilers = {each.name: Compiler(Path(cache), int(seconds), each) for each in parsed}
 
     def run(message: bytes, channel: Inside) -> None:
-        result = compiler.compile(CompileRequest.model_validate_json(message), Path.cwd())
-        channel.tell(result.model_dump_json().encode())
+        request = _REQUEST.validate_json(message)
+        compiler = compilers[request.toolchain or parsed[0].name]
+        if isinstance(request, Reprint):
+            texts = generic_forms(compiler.tools, TARGETS[request.target], request.dumps, Path.cwd(), int(seconds))
+            channel.tell(Reprinted(texts=texts).model_dump_json().encode())
+        else:
+            channel.tell(compiler.compile(request, Path.cwd()).model_dump_json().encode())
 
     return run

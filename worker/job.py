@@ -10,8 +10,10 @@ from npubolt.result import Finding
 from store.attempt import Attempt, LeaseLost
 from worker import artifacts, endings
 from worker.compilations import Compilations
+from worker.inquiries import Inquiries
 from worker.lease import Lease, Stopping
-from worker.protocol import Assignment, Compile, Message, Report
+from worker.npus import Npu
+from worker.protocol import AskForms, AskQuestions, Assignment, Message, Report
 from worker.record import Misbehaviour, Record
 from worker.redact import Redactor
 from worker.runtime import Runtime
@@ -24,10 +26,10 @@ log = logging.getLogger(__name__)
 
 MOST_COMPILATIONS = 10_000
 _REPORT_BYTES = 1_000_000
-_MESSAGE: TypeAdapter[Compile | Report] = TypeAdapter(Message)
+_MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
 
 
-def run_job(attempt: Attempt, runtime: Runtime, stopping: threading.Event) -> None:
+def run_job(attempt: Attempt, runtime: Runtime, stopping: threading.Event, npu: Npu | None = None) -> None:
     """Ends the job, or gives it back once `stopping` is set. If the store fails, this raises and the lease runs out."""
     log.info("Job %s: started", attempt.job_id)
     try:
@@ -35,7 +37,7 @@ def run_job(attempt: Attempt, runtime: Runtime, stopping: threading.Event) -> No
             scratch.subfolder(runtime.folder) as folder,
             Lease(attempt, runtime.settings.lease_seconds, stopping) as lease,
         ):
-            log.info("Job %s: %s", attempt.job_id, _Job(attempt, runtime, lease, folder).run())
+            log.info("Job %s: %s", attempt.job_id, _Job(attempt, runtime, lease, folder, npu).run())
     except Stopping:
         attempt.release()
         log.info("Job %s: given back to the queue", attempt.job_id)
@@ -44,7 +46,8 @@ def run_job(attempt: Attempt, runtime: Runtime, stopping: threading.Event) -> No
 
 
 class _Job:
-    def __init__(self, attempt: Attempt, runtime: Runtime, lease: Lease, folder: Path) -> None:
+    def __init__(self, attempt: Attempt, runtime: Runtime, lease: Lease, folder: Path, npu: Npu | None) -> None:
+        self._npu = npu
         self._attempt = attempt
         self._runtime = runtime
         self._lease = lease
@@ -54,6 +57,7 @@ class _Job:
         self._artifacts = self._home / "artifacts"
         self._record = Record(attempt, Redactor(runtime.aliases | {self._home: "..", self._files: "."}))
         self._compilations = Compilations(runtime, attempt, folder, lease.supervise)
+        self._inquiries = Inquiries(runtime, attempt, self._record, folder, lease.supervise)
 
     def run(self) -> str:
         try:
@@ -71,7 +75,8 @@ class _Job:
         settings = self._runtime.settings
         assignment = self._prepare()
         budget = self._runtime.budget(settings.job_seconds)
-        with self._lease.supervise(self._runtime.jobs.start(self._home, budget, self._record.print)) as sandbox:
+        nodes = self._npu.nodes if self._npu else []
+        with self._lease.supervise(self._runtime.jobs.start(self._home, budget, self._record.print, nodes)) as sandbox:
             sandbox.channel.answer(assignment.model_dump_json().encode())
             refusal = self._serve(sandbox)
             if refusal:
@@ -79,6 +84,8 @@ class _Job:
             ending = sandbox.wait()
         if finding := refusal or endings.of_job(ending, settings):
             self._record.fail(finding)
+        else:
+            self._inquiries.finish()
         if ending.exceeded != "disk" and (left_out := artifacts.collect(self._artifacts, self._attempt)):
             self._record.warn(
                 f"{left_out:,} of the job's artifacts were not kept: only regular files with printable names are, "
@@ -97,6 +104,7 @@ class _Job:
             folder=self._files,
             artifacts=self._artifacts,
             threads=cores(),
+            npu=self._npu.access if self._npu else None,
         )
 
     def _serve(self, sandbox: Sandbox) -> Finding | None:
@@ -108,6 +116,11 @@ class _Job:
                 message = _MESSAGE.validate_json(data)
                 if isinstance(message, Report):
                     self._record.report(message.item)
+                elif isinstance(message, AskQuestions):
+                    sandbox.channel.answer(self._inquiries.questions(message).model_dump_json().encode())
+                elif isinstance(message, AskForms):
+                    if not sandbox.has_ended:
+                        sandbox.channel.answer(self._inquiries.forms(message).model_dump_json().encode())
                 elif self._record.compilations >= MOST_COMPILATIONS:
                     said = f"The job asked for more than {MOST_COMPILATIONS:,} compilations. Split it into several."
                     return Finding(kind="limit", message=said)

@@ -7,7 +7,7 @@ import traceback
 from compiler.request import CompileRequest
 from npubolt.result import Finding, Launch, TestResult
 from worker.host import main as host
-from worker.protocol import Assignment, Compile, Compiled, Report
+from worker.protocol import AskForms, AskQuestions, Assignment, Compile, Compiled, Forms, Message, Questions, Report
 from worker.sandbox.channel import Inside
 from worker.sandbox.orders import Body
 
@@ -21,6 +21,14 @@ class _RemoteWorker:
 
     def report(self, item: Finding | Launch | TestResult) -> None:
         self._channel.tell(_encode(Report(item=item)))
+
+    def forms(self, compilation: int, first_only: bool) -> Forms:
+        ask = AskForms(compilation=compilation, first_only=first_only)
+        return Forms.model_validate_json(self._channel.ask(_encode(ask)))
+
+    def questions(self, compilation: int, inputs: str, tuning: bool) -> Questions:
+        ask = AskQuestions(compilation=compilation, inputs=inputs, tuning=tuning)
+        return Questions.model_validate_json(self._channel.ask(_encode(ask)))
 
 
 def warm_up() -> Body:
@@ -38,6 +46,6 @@ def _run(message: bytes, channel: Inside) -> None:
         worker.report(Finding(kind="service", message=f"npubolt failed to run the job:\n{traceback.format_exc()}"))
 
 
-def _encode(message: Compile | Report) -> bytes:
+def _encode(message: Message) -> bytes:
     """Not model_dump_json, which refuses the lone surrogates that a user's message may hold."""
     return json.dumps(message.model_dump(), ensure_ascii=False).encode(errors="replace")

@@ -7,9 +7,20 @@ from pydantic import BaseModel, Field
 
 from compiler.executable import Executable
 from compiler.request import CompileRequest
-from npubolt.request import JobSettings
-from npubolt.result import Finding, Launch, TestResult
+from npubolt.request import JobSettings, RecordRequest
+from npubolt.result import Finding, Launch, Pass, TestResult
 from npubolt.toolchain import Target
+
+
+class NpuAccess(BaseModel):
+    """The device that a job has to itself."""
+
+    libraries: Path
+    """The folder of CANN's runtime."""
+    device: int
+    """As that runtime numbers it."""
+    seconds: float
+    """How long one launch may take."""
 
 
 class Assignment(BaseModel):
@@ -23,6 +34,7 @@ class Assignment(BaseModel):
     artifacts: Path
     """Files left here become the job's artifacts."""
     threads: int
+    npu: NpuAccess | None = None
 
 
 class Compile(BaseModel):
@@ -51,7 +63,41 @@ class Report(BaseModel):
     item: Finding | Launch | TestResult
 
 
-Message = Annotated[Compile | Report, Field(discriminator="type")]
+class AskForms(BaseModel):
+    type: Literal["forms"] = "forms"
+    compilation: int
+    first_only: bool
+
+
+class Forms(BaseModel):
+    """The answer to `AskForms`: a compilation's dumps as the reference interpreter reads them."""
+
+    lineage: list[Pass]
+    texts: dict[int, str]
+    """By the index of the pass. A dump that the vendor's tools cannot read back is missing."""
+    failure: Finding | None = None
+
+
+class AskQuestions(BaseModel):
+    """Comes before each launch of a job that examines some."""
+
+    type: Literal["questions"] = "questions"
+    compilation: int
+    inputs: str = Field(max_length=64)
+    tuning: bool
+
+
+class Questions(BaseModel):
+    """The answer to `AskQuestions`."""
+
+    launch: int
+    compare: bool
+    """Whether the job's `accuracy` and `bisect` apply to this launch."""
+    record: RecordRequest | None
+    seconds: float
+
+
+Message = Annotated[Compile | Report | AskForms | AskQuestions, Field(discriminator="type")]
 
 
 class Worker(Protocol):
@@ -60,3 +106,7 @@ class Worker(Protocol):
     def compile(self, request: CompileRequest) -> Compiled: ...
 
     def report(self, item: Finding | Launch | TestResult) -> None: ...
+
+    def forms(self, compilation: int, first_only: bool) -> Forms: ...
+
+    def questions(self, compilation: int, inputs: str, tuning: bool) -> Questions: ...

@@ -37,6 +37,10 @@ class Record:
         self._tested = False
         self._status: Literal["passed", "failed", "error"] = "passed"
 
+    @property
+    def launches(self) -> int:
+        return self._seen[Launch]
+
     def print(self, data: bytes, final: bool = False) -> None:
         if text := self._redactor.stream(data, final):
             self._attempt.append(text)
@@ -45,9 +49,9 @@ class Record:
         """For what the job sandbox says. Past the caps an item still decides the status, but is not kept."""
         self._check(item)
         if isinstance(item, Finding):
-            # What the simulator found comes right after its launch.
-            is_simulators = item.program is not None or item.kind in SPEED_ADVICE
-            follows_launch = is_simulators and 0 < self._kept[Launch] == self._seen[Launch]
+            # What was found in a launch comes right after it.
+            of_launch = item.program is not None or item.kind in (*SPEED_ADVICE, "wrong-result", "precision")
+            follows_launch = of_launch and 0 < self._kept[Launch] == self._seen[Launch]
             item.launch = self._kept[Launch] - 1 if follows_launch else None
         before = self._status
         self._judge(item)

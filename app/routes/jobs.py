@@ -17,7 +17,7 @@ from app.submission.body import Submission, read_submission
 from app.submission.files import name_files
 from app.submission.project import check_project
 from app.submission.routing import toolchain_for
-from app.submission.settings import check_settings
+from app.submission.settings import check_settings, default_executor
 from npubolt.events import EVENT_NAMES, Event
 from npubolt.result import UNFINISHED, Job, JobFilter, JobPage, JobUpdate
 from store import logs
@@ -59,6 +59,12 @@ async def submit_job(
     await run_in_threadpool(service.store.require_room)
     async with read_submission(request, service.store.settings) as submission:
         job_id = await run_in_threadpool(_queue, service, submission, await service.workers(), caller, idempotency_key)
+    return await answer_submission(job_id, request, response, service, access, jobs_url, wait)
+
+
+async def answer_submission(
+    job_id: str, request: Request, response: Response, service: Service, access: Access, jobs_url: str, wait: float
+) -> Job:
     job = await read_job(job_id, service, access, jobs_url, wait)
     response.status_code = 202 if job.status in UNFINISHED else 200
     response.headers["Location"] = str(request.url_for("read_job", job_id=job_id))
@@ -71,6 +77,7 @@ def _queue(
     given = submission.settings
     given.project = check_project(given, caller, service.store.people)
     files = name_files(submission.files)
+    given.executor = given.executor or default_executor(given, toolchain_for(given, workers))
     settings = check_settings(given, files, toolchain_for(given, workers))
     job_id = service.store.jobs.submit(settings, files, caller.person, key)
     service.wake_worker()

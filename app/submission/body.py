@@ -137,7 +137,7 @@ def _add_field(fields: dict[str, Any], name: str, text: str) -> None:
             if not equals:
                 raise Invalid(name, f"`{name}` takes NAME=VALUE or a JSON object, not {text[:80]!r}.")
             fields.setdefault(name, {})[key] = value
-        case "options" | "env" | "labels" | "launch":
+        case "options" | "env" | "labels" | "launch" | "tolerances" | "record":
             fields.setdefault(name, {}).update(_json_object(text.encode(), name, f"`{name}` is not a JSON object"))
         case "passes" | "ignore":
             items = _json(text.encode(), name, f"`{name}` is not a JSON list") if text[:1] == "[" else split_list(text)

@@ -11,13 +11,19 @@ from app.submission.body import SETTINGS_BYTES
 from app.submission.files import normalise_path, resolve_entry
 from npubolt.errors import TooLarge
 from npubolt.files import TENSOR_SUFFIXES, format_size, is_mlir, is_tensor
-from npubolt.request import JobSettings, LaunchDescription, OptionValue
+from npubolt.request import Executor, JobSettings, LaunchDescription, OptionValue
 from npubolt.result import FindingKind
 from npubolt.toolchain import Option, Toolchain
 from npubolt.wording import nearest
 
 _BOOL = TypeAdapter(bool)
 _TEXT_LENGTH = 500
+
+
+def default_executor(settings: JobSettings, toolchain: Toolchain) -> Executor:
+    """After a few passes there is nothing yet that the simulator could run."""
+    is_modelled = any(target.runnable for target in toolchain.targets if target.name == settings.target)
+    return "simulator" if is_modelled and not (settings.passes and settings.compares) else "reference"
 
 
 def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], toolchain: Toolchain) -> JobSettings:
@@ -36,9 +42,25 @@ def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], toolchain:
         raise Invalid("select", "`select` picks pytest tests, and a job with MLIR or `launch` runs none. Leave it out.")
     if settings.launch:
         _check_launch(settings.launch, files)
+    check_inquiry(settings)
     if entry == "." and not settings.name:
         settings.name = "tests"
     return settings
+
+
+def check_inquiry(settings: JobSettings) -> None:
+    if settings.examines and settings.compile_only:
+        raise Invalid("compile_only", "`accuracy`, `bisect` and `record` need a run, and `compile_only` forbids one.")
+    if settings.record and (settings.executor != "simulator" or settings.passes):
+        runs = "has `passes`" if settings.passes else f"has the executor {settings.executor}"
+        raise Invalid("record", f"`record` keeps the simulator's instructions, and this job {runs}.")
+    if settings.compares and settings.passes and settings.executor != "reference":
+        raise Invalid(
+            "executor", "Only the reference interpreter can run the result of `passes`. Leave `executor` out."
+        )
+    if not settings.compares and (settings.tolerances or settings.only_launch is not None):
+        field = "tolerances" if settings.tolerances else "only_launch"
+        raise Invalid(field, f"`{field}` applies to `accuracy` and `bisect`. Set one of them, or leave it out.")
 
 
 def _require_known(field: str, noun: str, name: str, known: list[str], route: str | None = None) -> None:
@@ -114,8 +136,9 @@ def _check_passes(settings: JobSettings, entry: str) -> None:
         raise Invalid("passes", f"`passes` runs bishengir-opt on an MLIR file, and {entry!r} is not one. {advice}")
     if not settings.passes:
         raise Invalid("passes", "`passes` is empty. Name a pass, or leave it out to run the whole pipeline.")
-    if settings.launch:
-        raise Invalid("passes", "A job with `passes` runs no kernel, so it cannot have `launch`. Leave one out.")
+    if settings.launch and not settings.compares:
+        advice = "Leave one out, or set `accuracy` or `bisect` to compare the results before and after the passes."
+        raise Invalid("passes", f"A job with `passes` runs no kernel, so it cannot have `launch`. {advice}")
 
 
 def _check_launch(launch: LaunchDescription, files: Mapping[str, BinaryIO]) -> None:

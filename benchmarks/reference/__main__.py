@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.reference.capture import Capture, capture
-from compiler.generic import generic_forms
+from compiler.generic import generic_forms, lineage
 from compiler.targets import TARGETS
 from compiler.tools import Tools
 from npubolt.result import Pass
 from reference.accuracy import Baseline
-from reference.bisection import changes, lineage
+from reference.bisection import changes
 from reference.errors import Fault, Unsupported
 from reference.interpreter import run
 from reference.launch import Launch, Tensor

@@ -4,25 +4,23 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from npubolt.result import Finding, Model, SourceLine
+from npubolt.request import Tolerance
+from npubolt.result import Finding, Model, SourceLine, Verdict
 
-Verdict = Literal["within-rounding", "lost-to-precision", "wrong"]
 Number = int | float
+
+
+def accuracy_artifact(launch: int) -> str:
+    return f"launches/{launch}/accuracy.json"
+
+
+def bisection_artifact(launch: int) -> str:
+    return f"launches/{launch}/bisection.json"
 
 
 class _Numbers(Model):
     # JSON has no NaN or Infinity, so they travel as the strings "NaN", "Infinity" and "-Infinity".
     model_config = ConfigDict(ser_json_inf_nan="strings")
-
-
-class Tolerance(Model):
-    """An element is within rounding if `abs(value - truth) <= atol + rtol * abs(truth)`."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-    rtol: float = Field(ge=0)
-    atol: float | None = Field(None, ge=0)
-    """If None, `rtol` times the median magnitude of the output's true values, zeros aside."""
 
 
 class Writer(Model):
@@ -110,7 +108,7 @@ class Accuracy(_Numbers):
     outputs: list[OutputAccuracy]
 
 
-class Trial(Model):
+class DumpTrial(Model):
     """One dump that a bisection ran, or tried to."""
 
     index: int
@@ -120,7 +118,7 @@ class Trial(Model):
     """For `cannot-run`: what the interpreter lacks."""
 
 
-class Change(_Numbers):
+class ChangedOutput(_Numbers):
     """An output that a pass changed."""
 
     name: str
@@ -136,8 +134,8 @@ class Bisection(_Numbers):
     """The index of the first pass found to depart."""
     last_good: int | None = None
     """The index of the last pass found to agree. Any dump between the two could not be run."""
-    changes: list[Change] = Field(default_factory=list)
+    changes: list[ChangedOutput] = Field(default_factory=list)
     fault: Finding | None = None
     """What stops the culprit's dump, if it does not finish."""
-    trials: list[Trial]
+    trials: list[DumpTrial]
     """In the order of the passes. The search needs only a few."""

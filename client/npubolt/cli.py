@@ -14,6 +14,7 @@ from npubolt import __version__
 
 _LISTS = {"run": "paths", "download": "names"}
 _MODULES = {"run": "run", "passes": "passes", "diff": "passes", "profile": "profiling", "debug": "debug.command"}
+_MODULES |= {"accuracy": "inquiring", "bisect": "inquiring"}
 
 
 def main() -> None:
@@ -67,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
-    for add_commands in (_add_run, _add_history, _add_passes, _add_profile, _add_debug):
+    for add_commands in (_add_run, _add_history, _add_passes, _add_profile, _add_inquiries, _add_debug):
         add_commands(commands)
     for command in commands.choices.values():
         meaning = "how long to go on trying a server that is away or busy (default: %(default)s)"
@@ -98,6 +99,14 @@ def _add_run(commands: Any) -> None:
     add("--no-cache", action="store_true", help="compile afresh")
     add("--no-checks", dest="checks", action="store_false", help="do not look for races or uninitialised data")
     add("--no-profile", dest="profile", action="store_false", help="do not estimate the launches' times")
+    add("--executor", metavar="NAME", help="simulator, reference or npu (default: the simulator, if it has the chip)")
+    add("--toolchain", metavar="NAME", help="a compiler that the operator added, such as 1.1.0")
+    add("--accuracy", action="store_true", help="compare each output with float64: rounding, precision or wrong?")
+    add("--bisect", action="store_true", help="find the first pass that changes a result")
+    add("--only-launch", type=int, metavar="N", help="apply --accuracy and --bisect to this launch alone, from 0")
+    _add_tolerance(run)
+    add("--record", action="store_const", const={}, help="keep the first program of the first launch for npubolt debug")
+    add("--record-at", dest="record", type=_program, metavar="LAUNCH[:PROGRAM]", help="keep this one instead")
     add("--project", help="the project that the job belongs to")
     add("--name", help="the job's name in the history")
     add("--label", action="append", default=[], type=_pair, metavar="NAME=VALUE", help="a label to find the job by")
@@ -162,6 +171,30 @@ def _add_profile(commands: Any) -> None:
     add("--json", action="store_true", help="print the profile as JSON")
 
 
+def _add_inquiries(commands: Any) -> None:
+    for name, text in (
+        ("accuracy", "tell whether a job's results are within rounding, lost to precision, or wrong"),
+        ("bisect", "find the first pass that changes a job's results"),
+    ):
+        command = commands.add_parser(
+            name,
+            help=text,
+            description=f"{text.capitalize()}. Unless the job has the answer, a linked job repeats it.",
+            epilog="Exits with 1 if a result is wrong, with 2 if there is no answer, and otherwise with 0.",
+        )
+        command.add_argument("job", metavar="JOB", help="a job's id or link")
+        command.add_argument("--launch", type=int, metavar="N", help="which of the job's, from 0 (default: all)")
+        _add_tolerance(command)
+        command.add_argument("--json", action="store_true", help="print the answers as JSON")
+
+
+def _add_tolerance(command: argparse.ArgumentParser) -> None:
+    meaning = "what counts as rounding in outputs of a type, such as float16=1e-2"
+    command.add_argument(
+        "--tolerance", action="append", default=[], type=_tolerance, metavar="DTYPE=RTOL[,ATOL]", help=meaning
+    )
+
+
 def _add_debug(commands: Any) -> None:
     add = commands.add_parser(
         "debug",
@@ -174,6 +207,21 @@ def _add_debug(commands: Any) -> None:
     add("--program", type=int, metavar="N", help="which of the launch's, from 0")
     add("--finding", type=int, nargs="?", const=1, metavar="N", help="start at a finding of the sanitizer, from 1")
     add("-ex", dest="commands", action="append", metavar="COMMAND", help="run this and leave; may be repeated")
+
+
+def _tolerance(text: str) -> tuple[str, dict[str, float]]:
+    dtype, _, numbers = text.partition("=")
+    with suppress(ValueError):
+        if len(values := [float(number) for number in numbers.split(",")]) <= 2:
+            return dtype.strip().removeprefix("torch."), dict(zip(("rtol", "atol"), values, strict=False))
+    raise argparse.ArgumentTypeError(f"{text!r} is not DTYPE=RTOL[,ATOL], such as float16=1e-2,1e-3")
+
+
+def _program(text: str) -> dict[str, int]:
+    with suppress(ValueError):
+        if len(numbers := [int(number) for number in text.split(":")]) <= 2:
+            return dict(zip(("launch", "program"), numbers, strict=False))
+    raise argparse.ArgumentTypeError(f"{text!r} is not LAUNCH[:PROGRAM], such as 0:3")
 
 
 def _percent(text: str) -> float:

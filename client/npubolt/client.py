@@ -15,15 +15,16 @@ from urllib.parse import quote
 from pydantic import TypeAdapter, ValidationError
 
 from npubolt.accounts import IssuedShare, Session, Share
+from npubolt.accuracy import Accuracy, Bisection
 from npubolt.comparison import Diff, Divergence, Occurrences
 from npubolt.connection import TIMEOUT_SECONDS, Connection
 from npubolt.errors import BadInput, NpuboltError
 from npubolt.events import EVENT_MODELS, Event, StatusChange
 from npubolt.profile import Profile, Timeline, Tuning, Tunings
-from npubolt.request import JobSettings
+from npubolt.request import Inquiry, JobSettings
 from npubolt.result import UNFINISHED, Artifact, Job, JobFilter, JobPage, JobSummary, JobUpdate, Pass, PassDump
 from npubolt.retry import Patience
-from npubolt.toolchain import Limits, Option, Target
+from npubolt.toolchain import Limits, Option, Target, ToolchainChoice
 from npubolt.upload import Upload, gather
 from npubolt.wording import field_problems, summarise
 
@@ -82,6 +83,18 @@ class Client:
         except OSError as error:
             raise BadInput(f"Cannot read {error.filename!r}: {error.strerror}.") from error
         return self.wait(job.id, wait - _WAIT_SECONDS) if job.status in UNFINISHED and wait > _WAIT_SECONDS else job
+
+    def inquire(self, job_id: str, *, wait: float = 0, **inquiry: Any) -> Job:
+        """Starts a linked job, which repeats one that has ended. The other keywords are the fields of `Inquiry`."""
+        try:
+            body = Inquiry.model_validate(inquiry).model_dump(mode="json", exclude_unset=True)
+        except ValidationError as error:
+            raise BadInput(summarise(field_problems(error.errors()))) from None
+        headers = {"Idempotency-Key": secrets.token_hex(16)}
+        job = Job.model_validate_json(
+            self._request("POST", f"{_job_path(job_id)}/inquiries", json=body, headers=headers)
+        )
+        return self.wait(job.id, wait) if wait else job
 
     def job(self, job_id: str) -> Job:
         return Job.model_validate_json(self._request("GET", _job_path(job_id)))
@@ -172,6 +185,12 @@ class Client:
     def timeline(self, job_id: str, number: int) -> Timeline:
         return Timeline.model_validate_json(self._get(job_id, f"profiles/{number}/timeline"))
 
+    def accuracy(self, job_id: str, launch: int = 0) -> Accuracy:
+        return Accuracy.model_validate_json(self._get(job_id, f"launches/{launch}/accuracy"))
+
+    def bisection(self, job_id: str, launch: int = 0) -> Bisection:
+        return Bisection.model_validate_json(self._get(job_id, f"launches/{launch}/bisection"))
+
     def tunings(self, job_id: str) -> list[Tuning]:
         return Tunings.model_validate_json(self._get(job_id, "tunings")).tunings
 
@@ -180,6 +199,10 @@ class Client:
 
     def download(self, job_id: str, name: str) -> bytes:
         return self._get(job_id, f"artifacts/{quote(name, safe='')}")
+
+    def source(self, job: Job, name: str) -> str:
+        """The text of a submitted file. Empty if the job has none of that name."""
+        return self.download(job.id, f"source/{name}").decode("utf-8-sig", "replace") if name in job.files else ""
 
     def save(self, job_id: str, artifact: Artifact, path: Path) -> None:
         """Streams an artifact into a file, which appears only once it is whole."""
@@ -218,6 +241,9 @@ class Client:
 
     def targets(self) -> list[Target]:
         return TypeAdapter(list[Target]).validate_json(self._request("GET", "/targets"))
+
+    def toolchains(self) -> list[ToolchainChoice]:
+        return TypeAdapter(list[ToolchainChoice]).validate_json(self._request("GET", "/toolchains"))
 
     def options(self) -> list[Option]:
         return TypeAdapter(list[Option]).validate_json(self._request("GET", "/options"))

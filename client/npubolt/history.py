@@ -4,10 +4,11 @@ import argparse
 import hashlib
 import json
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 
+from npubolt import inquiring
 from npubolt.client import Client
 from npubolt.errors import BadInput
 from npubolt.links import job_id
@@ -59,13 +60,11 @@ def follow(client: Client, terminal: Terminal, job: Job) -> None:
 
 
 def report(client: Client, terminal: Terminal, job: Job) -> None:
-    @cache
-    def read_source(name: str) -> str:
-        return client.download(job.id, f"source/{name}").decode("utf-8-sig", "replace") if name in job.files else ""
-
     if job.settings.passes and job.status == "passed":
         terminal.output(client.dump(job.id, 0, client.passes(job.id)[-1].index).ir.rstrip() + "\n")
-    terminal.report(job, read_source)
+    inquiring.show(client, terminal, job)
+    terminal.report(job, cache(partial(client.source, job)))
+    inquiring.offer(terminal, job)
 
 
 def download(client: Client, arguments: argparse.Namespace) -> int:

@@ -1,7 +1,7 @@
 """What a user submits."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, field_validator
 
@@ -10,7 +10,10 @@ Scalar = bool | int | float
 DType = Literal[
     "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16", "float32"
 ]
+OutputDType = DType | Literal["float64", "float8_e4m3fn", "float8_e5m2"]
+Executor = Literal["simulator", "reference", "npu"]
 DEFAULT_TARGET = "Ascend910B4"
+_Index = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class _Strict(BaseModel):
@@ -65,13 +68,61 @@ class LaunchDescription(_Strict):
         return {str(key): argument for key, argument in arguments if isinstance(argument, TensorArgument)}
 
 
-class JobSettings(_Strict):
+class Tolerance(_Strict):
+    """An element is within rounding if `abs(value - truth) <= atol + rtol * abs(truth)`."""
+
+    rtol: float = Field(ge=0)
+    atol: float | None = Field(None, ge=0)
+    """If None, `rtol` times the median magnitude of the output's true values, zeros aside."""
+
+
+class RecordRequest(_Strict):
+    """The program whose instructions to keep for the debugger."""
+
+    launch: _Index = 0
+    program: _Index = 0
+    core: _Index | None = None
+    step: int | None = Field(None, ge=1, lt=2**63)
+    """With `core`, as in a finding. A program too long to keep whole keeps the part that has this instruction."""
+
+
+class Inquiry(_Strict):
+    """Questions about a job's launches that take time to answer."""
+
+    accuracy: bool = False
+    """Compare each output with the kernel's results in float64 and in its own types."""
+    bisect: bool = False
+    """Find the first pass after which the kernel computes something else."""
+    only_launch: _Index | None = None
+    """The launch to which `accuracy` and `bisect` apply. If None, each different launch."""
+    tolerances: dict[OutputDType, Tolerance] = {}
+    """For `accuracy` and `bisect`, by an output's type."""
+    record: RecordRequest | None = None
+
+    @property
+    def compares(self) -> bool:
+        return self.accuracy or self.bisect
+
+    @property
+    def examines(self) -> bool:
+        return self.compares or self.record is not None
+
+    @property
+    def named_launches(self) -> list[int]:
+        named = {self.only_launch, self.record.launch if self.record else None}
+        return sorted(number for number in named if number is not None)
+
+
+class JobSettings(Inquiry):
     """Everything in a request but the files."""
 
     entry: str | None = None
     """The file or folder to run. May be left out if there is only one candidate."""
     target: str = DEFAULT_TARGET
-    executor: Literal["simulator"] = "simulator"
+    executor: Executor | None = None
+    """If None, the simulator, or the reference interpreter for a chip that the simulator does not model."""
+    toolchain: str | None = None
+    """One of those that GET /toolchains lists. By default, the compiler that npubolt installs."""
     options: dict[str, OptionValue] = {}
     """Compiler options, in the vendor's spelling without the dashes."""
     passes: list[str] | None = None

@@ -10,6 +10,7 @@ from npubolt.request import JobSettings, OptionValue
 Status = Literal["queued", "running", "passed", "failed", "error", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 Stage = Literal["triton", "linalg", "hfusion", "hivm", "final", "llvm"]
+Verdict = Literal["within-rounding", "lost-to-precision", "wrong"]
 FindingKind = Literal[
     "compile-error",
     "compiler-crash",
@@ -25,6 +26,8 @@ FindingKind = Literal[
     "unpaired-sync",
     "assert",
     "mismatch",
+    "wrong-result",
+    "precision",
     "scalar-fallback",
     "small-copies",
     "idle-cores",
@@ -35,6 +38,7 @@ FindingKind = Literal[
     "unsupported",
     "illegal-instruction",
     "bad-launch",
+    "device-error",
     "nothing-to-run",
     "unchecked",
     "regression",
@@ -94,6 +98,11 @@ class Compilation(Model):
     seconds: float = 0
     memory: dict[str, int] = {}
     """The bytes that it needs of each on-chip memory that it uses: UB, L1, L0A, L0B and L0C."""
+    toolchain: str = ""
+    binary: Literal["npu", "simulator"] | None = None
+    """`npu` if CANN made the artifact `kernel.o`; `simulator` if there is only code for the worker's CPU."""
+    binary_note: str | None = None
+    """Why final HIVM did not become `kernel.o`, and the command that finishes it."""
 
 
 class Output(Model):
@@ -120,6 +129,8 @@ class Launch(Model):
     outputs: list[Output] = []
     estimated_us: float | None = None
     """How long it would take on the chip. None if it was not profiled, or a fault stopped it."""
+    measured_us: float | None = None
+    """How long it took on a device, with the executor `npu`."""
     pipes: dict[str, float] = {}
     """The share of that time for which each pipe would be busy, under the vendor's names, such as `aiv_vec`."""
     bottleneck: str | None = None
@@ -128,6 +139,15 @@ class Launch(Model):
     """The number of its profile among the job's. Launches that did the same share one, and a job keeps only so many."""
     tuning: bool = False
     """Whether the autotuner launched it to try a configuration."""
+    inputs: str = ""
+    """A hash of its grid and arguments, by which a linked job knows that it repeats this launch."""
+    interpreted: int | None = None
+    """The pass whose dump the reference interpreter ran. Such a run is not instruction-level, and has no profile."""
+    accuracy: Verdict | None = None
+    """If it has an accuracy report."""
+    bisected: bool = False
+    culprit: int | None = None
+    """The pass after which its bisection found the result to depart."""
 
 
 class JobSummary(Model):
@@ -145,6 +165,8 @@ class JobSummary(Model):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    parent: str | None = None
+    """The job that this one repeats, with the same compilations, to answer an inquiry."""
 
 
 class Job(JobSummary):
@@ -170,6 +192,8 @@ class JobFilter(Model):
     pinned: bool | None = None
     project: str | None = None
     target: str | None = None
+    parent: str | None = None
+    """The job that they are linked to."""
     kernel: str | None = None
     """The name of a kernel that the job compiled."""
     name: str | None = None

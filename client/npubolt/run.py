@@ -14,6 +14,7 @@ from npubolt import checkout, history, profiling, reports
 from npubolt.baseline import RECOMPILED_LABEL, Gate
 from npubolt.client import Client
 from npubolt.errors import BadInput, NpuboltError
+from npubolt.request import Inquiry
 from npubolt.result import UNFINISHED, Finding, Job
 from npubolt.terminal import Terminal, plain
 from npubolt.wording import split_list
@@ -93,7 +94,7 @@ def _judge(gate: Gate, arguments: argparse.Namespace, job: Job, cell: dict[str, 
 
     def recompile() -> Job:
         settings = _settings(arguments)
-        settings.update(no_cache=True, checks=False, labels={RECOMPILED_LABEL: job.id})
+        settings.update(dict(Inquiry()), no_cache=True, checks=False, labels={RECOMPILED_LABEL: job.id})
         again = gate.client.submit(*arguments.paths, **settings, **cell)
         try:
             return gate.client.wait(again.id)
@@ -134,8 +135,20 @@ def _title(job: Job, cell: dict[str, Any]) -> str:
 
 
 def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    as_given = ("entry", "launch", "select", "compile_only", "no_cache", "checks", "profile", "project", "name")
+    as_given: tuple[str, ...] = (
+        "entry",
+        "launch",
+        "select",
+        "compile_only",
+        "no_cache",
+        "checks",
+        "profile",
+        "project",
+        "name",
+    )
+    as_given += ("executor", "toolchain", "accuracy", "bisect", "only_launch", "record")
     return {name: value for name in as_given if (value := getattr(arguments, name)) is not None} | {
+        "tolerances": dict(arguments.tolerance),
         "env": dict(arguments.env),
         "labels": checkout.labels(Path(arguments.paths[0])) | dict(arguments.label),
         "ignore": split_list(",".join(arguments.ignore)),

@@ -88,11 +88,12 @@ class Terminal:
 
     def report(self, job: Job, read_source: Callable[[str], str]) -> None:
         self._tests(job.tests)
-        for finding in job.findings:
-            self._finding(finding, finding.kind in job.settings.ignore, read_source)
+        self.findings(job, job.findings, read_source)
         self._print()
         self._kernels(job)
         summary = [f"{job.name} on {job.target}"]
+        if job.parent:
+            summary.append(f"linked to {job.parent}")
         if outcomes := Counter(test.outcome for test in job.tests):
             summary.append("tests: " + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
         if job.queue_position is not None:
@@ -101,6 +102,10 @@ class Terminal:
             summary.append(f"{(job.finished_at - job.started_at).total_seconds():.2f} s")
         self._print((job.status, _STYLES.get(job.status, "")), "  " + "; ".join(summary))
         self._print((job.url, "dim"))
+
+    def findings(self, job: Job, findings: list[Finding], read_source: Callable[[str], str]) -> None:
+        for finding in findings:
+            self._finding(finding, finding.kind in job.settings.ignore, read_source)
 
     def _tests(self, tests: list[TestResult]) -> None:
         shown = tests if len(tests) <= _MOST_ROWS else [test for test in tests if test.outcome == "failed"]
@@ -134,18 +139,29 @@ class Terminal:
     def _kernels(self, job: Job) -> None:
         grids: dict[int, Counter[tuple[int, int, int]]] = {}
         timed: dict[int, list[Launch]] = {}
+        measured: dict[int, list[float]] = {}
         for launch in job.launches:
+            if launch.measured_us is not None and not launch.tuning:
+                measured.setdefault(launch.compilation, []).append(launch.measured_us)
             if launch.estimated_us is not None and not launch.tuning:
                 timed.setdefault(launch.compilation, []).append(launch)
             grids.setdefault(launch.compilation, Counter())[launch.grid] += 1
         for index, compilation in enumerate(job.compilations[:_MOST_ROWS]):
             how = "cached" if compilation.cached else f"compiled in {compilation.seconds:.2f} s"
             facts = [how if compilation.succeeded else "did not compile"]
+            if job.settings.toolchain:
+                facts.append(f"toolchain {compilation.toolchain}")
+            if compilation.binary == "npu":
+                facts.append("has kernel.o")
             if launched := grids.get(index):
                 count = launched.total()
                 where = f"grid {'x'.join(map(str, next(iter(launched))))}" if len(launched) == 1 else "several grids"
                 facts.append(f"{count} {'launch' if count == 1 else 'launches'} on {where}")
+                if job.settings.executor == "reference":
+                    facts.append("interpreted (not instruction-level, no profile)")
             self._print((compilation.kernel, "bold"), f": {', '.join(facts)}")
+            if times := measured.get(index):
+                self._print(f"  measured {'up to ' * (len(times) > 1)}{max(times):,.2f} us on the device")
             if index in timed:
                 slowest = max(timed[index], key=lambda launch: launch.estimated_us or 0)
                 bound = "up to " * any(launch.estimated_us != slowest.estimated_us for launch in timed[index])

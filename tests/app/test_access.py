@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from npubolt.accounts import NewToken
+from npubolt.result import Launch
 from tests.app.harness import refusal
 from tests.store.samples import add_compilation
 
@@ -15,10 +16,12 @@ PUBLIC = {"read_health", "read_readiness"}
 ANY_USER = {
     *PUBLIC,
     *("list_jobs", "list_projects", "list_targets", "list_options", "read_versions", "read_limits"),
+    "list_toolchains",
     *("sign_in", "read_session", "sign_out", "list_tokens", "issue_token"),
 }
 BODIES = {
     "submit_job": {"files": {"a.py": "pass"}, "project": "private"},
+    "start_inquiry": {"accuracy": True},
     "update_job": {"name": "renamed"},
     "add_user": {"name": "someone"},
     "update_user": {"is_admin": True},
@@ -46,6 +49,7 @@ def world(api):
         attempt = api.claim()
         attempt.append(text)
         add_compilation(attempt, text)
+        attempt.append(Launch(kernel=text, grid=(1, 1, 1), compilation=0))
         attempt.finish("passed")
     share = api.call(owner, "POST", f"/jobs/{jobs['private']}/shares").json()
     values = {"job_id": jobs["private"], "project": "private", "user": owner.user, "token_id": owner.id}
@@ -132,7 +136,7 @@ def test_ones_own_job_cannot_be_compared_with_a_hidden_one(api, operations, worl
 
 
 def test_a_member_works_but_does_not_manage(api, operations, world):
-    working = {"submit_job", "update_job", "cancel_job", "share_job", "revoke_share", "list_members"}
+    working = {"submit_job", "start_inquiry", "update_job", "cancel_job", "share_job", "revoke_share", "list_members"}
     allowed = ANY_USER | reading_a_job(api, operations, world) | working
     member = api.user(private="member")
     answers = walk(api, operations, world.values, member)

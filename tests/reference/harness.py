@@ -11,13 +11,12 @@ from triton._C.libtriton import ir
 from triton.backends.ascend.compiler import NPUOptions
 from triton.compiler import ASTSource
 
-from compiler.generic import generic_forms
+from compiler.generic import generic_forms, lineage
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest, CompileResult
 from compiler.targets import TARGETS
 from compiler.tools import Tools
 from npubolt.result import SourceLine
-from reference.bisection import lineage
 from reference.launch import Launch, Tensor
 from reference.program import Program
 from simulator.kernel import Kernel

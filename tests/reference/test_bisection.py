@@ -2,9 +2,10 @@ import random
 
 import pytest
 
+from compiler.generic import lineage
 from npubolt.accuracy import Bisection
 from npubolt.result import Pass
-from reference.bisection import bisect, lineage
+from reference.bisection import bisect
 from tests.reference.harness import compile_kernel, launch
 from tests.reference.kernels import CASES
 

@@ -1,9 +1,11 @@
+import sys
 import textwrap
 import time
 from pathlib import Path
 
 import pytest
 
+from npubolt import cli
 from npubolt.events import Stdout
 
 
@@ -46,3 +48,19 @@ def eventually():
             time.sleep(0.02)
 
     return eventually
+
+
+@pytest.fixture
+def npubolt(service, monkeypatch, capsys):
+    monkeypatch.setenv("NPUBOLT_URL", service.url)
+    monkeypatch.setenv("NPUBOLT_TOKEN", service.token)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+
+    def npubolt(*words, code=0):
+        monkeypatch.setattr(sys, "argv", ["npubolt", *words])
+        with pytest.raises(SystemExit) as raised:
+            cli.main()
+        assert raised.value.code == code
+        return "".join(capsys.readouterr())
+
+    return npubolt

@@ -10,30 +10,12 @@ from pathlib import Path
 import httpx
 import pytest
 
-from npubolt import cli
-
 MODULE = Path(__file__).parents[2] / "examples" / "scale_and_shift.mlir"
 
 
 @pytest.fixture(scope="module")
 def job(client):
     return client.submit(MODULE, compile_only=True, wait=120)
-
-
-@pytest.fixture
-def npubolt(service, monkeypatch, capsys):
-    monkeypatch.setenv("NPUBOLT_URL", service.url)
-    monkeypatch.setenv("NPUBOLT_TOKEN", service.token)
-    monkeypatch.delenv("FORCE_COLOR", raising=False)
-
-    def npubolt(*words, code=0):
-        monkeypatch.setattr(sys, "argv", ["npubolt", *words])
-        with pytest.raises(SystemExit) as raised:
-            cli.main()
-        assert raised.value.code == code
-        return "".join(capsys.readouterr())
-
-    return npubolt
 
 
 def test_passes_are_listed_searched_and_printed(npubolt, client, job):

@@ -1,43 +1,40 @@
-"""One job's dealings with its worker and the simulator."""
+"""One job's dealings with its worker and its executor."""
 
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import partial
 from typing import ClassVar
 
 from triton import TritonError
 
-from compiler.executable import Executable
+from compiler.executable import Executable, Parameter
 from compiler.request import CompileRequest
 from npubolt.request import OptionValue
 from npubolt.result import Finding, Launch, Output, SourceLine
+from reference.interpreter import execute
 from simulator.kernel import Kernel
-from simulator.launch import Buffer, Grid, Outcome, Value
+from simulator.launch import Buffer, Grid, Observer, Outcome, Value
 from worker.host import failures
 from worker.host.errors import explained
 from worker.host.folder import JobFolder
+from worker.host.inquiry.examination import Examination
+from worker.host.inquiry.memory import fingerprint, in_place
+from worker.host.npu.device import Device
+from worker.host.npu.kernel import MeasuredOutcome
 from worker.host.profiler import Profiler
+from worker.host.program import Program
 from worker.host.tuning import TuningTable
-from worker.protocol import Assignment, Compiled, Worker
+from worker.protocol import Assignment, Worker
 
-
-class Program:
-    """A compilation, and its kernel once it is loaded."""
-
-    def __init__(self, compiled: Compiled, uses_raw_addresses: bool) -> None:
-        self.compiled = compiled
-        self.uses_raw_addresses = uses_raw_addresses
-
-    @property
-    def errors(self) -> list[Finding]:
-        return [finding for finding in self.compiled.findings if finding.severity == "error"]
-
-    @cached_property
-    def kernel(self) -> Kernel:
-        assert self.compiled.executable is not None
-        return Kernel(self.compiled.executable)
+_INTERPRETED = Finding(
+    kind="unchecked",
+    severity="advice",
+    message="This job's kernels run on the reference interpreter, which computes what their IR says before the "
+    "compiler's passes. That is not instruction-level: there is no profile, timers read 1 us, and races, alignment and "
+    "uninitialised data go unchecked. `bisect` checks the passes too, as far as their IR can be interpreted.",
+)
 
 
 class Session:
@@ -50,6 +47,7 @@ class Session:
         self.target = assignment.target
         self.folder = JobFolder(assignment.folder)
         self.worker = worker
+        self.device = Device(assignment.npu) if assignment.npu else None
         self.test: str | None = None
         self.compiled = False
         self.failed = False
@@ -67,6 +65,7 @@ class Session:
         """Where findings without a place go when none of the user's code is running."""
         self._programs: dict[str, Program] = {}
         self._reported: set[str] = set()
+        self._has_interpreted = False
         self._lock = threading.RLock()
 
     @classmethod
@@ -118,7 +117,7 @@ class Session:
         key = request.model_dump_json()
         with self._lock:
             if key not in self._programs:
-                self._programs[key] = Program(self.worker.compile(request), "tt.int_to_ptr" in ir)
+                self._programs[key] = Program(self.worker, request, self.settings.executor, self.device)
         self.compiled = True
         program = self.last_program = self._programs[key]
         for finding in program.compiled.findings:
@@ -136,36 +135,66 @@ class Session:
         if self.settings.compile_only:
             self.skipped_launch = True
             return
-        compiled = program.compiled
-        if compiled.executable is None:
-            assert compiled.unrunnable is not None
-            self._conclude([compiled.unrunnable], stopped=True)
+        if refusal := program.refusal:
+            self._conclude([refusal], stopped=True)
             return
+        compiled = program.compiled
         with self._lock:
-            outcome = program.kernel.launch(
-                grid,
-                arguments,
-                threads=self.assignment.threads,
-                reachable=reachable,
-                checks=self.settings.checks,
-                profile=self.profiler.is_timing,
-            )
+            inputs = fingerprint(grid, arguments)
+            examination = None
+            if self.settings.examines:
+                questions = self.worker.questions(compiled.index, inputs, self.is_tuning)
+                examination = Examination(
+                    self.assignment, questions, program.dumps, compiled.executable, grid, arguments, reachable
+                )
+            outcome = self._execute(program, grid, arguments, reachable, examination.observer if examination else None)
             sys.stdout.write(outcome.output)
             buffers = [arguments[position] for position in sorted(outcome.written)]
             written = [buffer.name for buffer in buffers if isinstance(buffer, Buffer)]
             launch = Launch(
-                kernel=compiled.executable.kernel,
+                kernel=program.name,
                 grid=grid,
                 compilation=compiled.index,
                 simulator_seconds=outcome.seconds,
                 outputs=[] if outcome.stopped else self.collect_outputs(written),
                 test=self.test,
-                tensors=_describe_tensors(compiled.executable, arguments),
+                tensors=_describe_tensors(program.parameters, arguments),
                 tuning=self.is_tuning,
+                measured_us=outcome.measured_us if isinstance(outcome, MeasuredOutcome) else None,
+                inputs=inputs,
+                interpreted=program.interpreted.after.index if program.interpreted else None,
             )
-            advice = self._time(launch, compiled.executable, arguments, outcome)
+            advice = self._time(launch, compiled.executable, arguments, outcome) if compiled.executable else []
+            answers = examination.conclude(launch, outcome) if examination else []
             self.worker.report(launch)
+        for finding in answers:
+            self.report(finding)
         self._conclude([*outcome.findings, *advice], outcome.stopped)
+
+    def _execute(
+        self,
+        program: Program,
+        grid: Grid,
+        arguments: Sequence[Value],
+        reachable: Sequence[Buffer],
+        observer: Observer | None,
+    ) -> Outcome:
+        if program.interpreted:
+            if not self._has_interpreted and not self.settings.passes:
+                self.report(_INTERPRETED)
+            self._has_interpreted = True
+            ran = execute(program.interpreted.program, in_place(grid, arguments, reachable))
+            return Outcome(ran.findings, ran.stopped, ran.output, ran.written, ran.seconds)
+        kernel = program.kernel
+        launch = partial(kernel.launch, observer=observer) if isinstance(kernel, Kernel) else kernel.launch
+        return launch(
+            grid,
+            arguments,
+            threads=self.assignment.threads,
+            reachable=reachable,
+            checks=self.settings.checks,
+            profile=self.profiler.is_timing,
+        )
 
     def _time(
         self, launch: Launch, executable: Executable, arguments: Sequence[Value], outcome: Outcome
@@ -198,6 +227,6 @@ class Session:
                 stream.flush()
 
 
-def _describe_tensors(executable: Executable, arguments: Sequence[Value]) -> str:
-    pairs = zip(executable.arguments, arguments, strict=False)
+def _describe_tensors(parameters: list[Parameter], arguments: Sequence[Value]) -> str:
+    pairs = zip(parameters, arguments, strict=False)
     return ", ".join(f"{p.dtype}[{','.join(map(str, value.shape))}]" for p, value in pairs if isinstance(value, Buffer))

@@ -20,7 +20,7 @@ _NO_LAUNCH = Finding(
 def interval_milliseconds(start_ns: int, end_ns: int) -> float:
     """Never zero, since benchmarks divide by it."""
     session = Session.current
-    if start_ns == end_ns and not session.settings.compile_only:
+    if start_ns == end_ns and not session.settings.compile_only and session.settings.executor != "reference":
         session.report(_NO_LAUNCH)
     return (end_ns - start_ns) / 1e6 or _LEAST_MS
 

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from compiler.executable import Executable, Parameter
+from compiler.executable import Parameter
 from npubolt.request import Argument, LaunchDescription, TensorArgument
 from npubolt.result import Finding, SourceLine
 from worker.host.described import outputs, tensors
 from worker.host.described.grid import grid_of
 from worker.host.described.tensors import HostTensor
 from worker.host.errors import BadLaunchError
-from worker.host.session import Program, Session
+from worker.host.program import Program
+from worker.host.session import Session
 
 
 def run_mlir(session: Session, path: Path) -> None:
@@ -22,10 +23,10 @@ def run_mlir(session: Session, path: Path) -> None:
     program = session.compile(text, file=file, kernel=settings.launch.kernel if settings.launch else None)
     for finding in program.errors:
         session.report(finding)
-    if not program.compiled.succeeded or settings.compile_only or settings.passes is not None:
+    if not program.compiled.succeeded or settings.compile_only or (settings.passes and not settings.compares):
         return
-    if file and program.compiled.executable:
-        session.fallback_line = SourceLine(file=file, line=_line_of(program.compiled.executable.kernel, text))
+    if file and not program.refusal:
+        session.fallback_line = SourceLine(file=file, line=_line_of(program.name, text))
     try:
         _run(session, program, settings.launch)
     except (BadLaunchError, MemoryError, RuntimeError) as error:
@@ -38,35 +39,35 @@ def _line_of(function: str, text: str) -> int:
 
 
 def _run(session: Session, program: Program, launch: LaunchDescription | None) -> None:
-    executable = program.compiled.executable
-    if executable is None:
+    if program.refusal:
         session.launch(program, (1, 1, 1), [])  # which reports why it cannot run
         return
-    parameters = dict(_named(executable))
+    parameters = dict(_named(program.parameters))
     if launch is None and any(p.shape is None or None in p.shape for p in parameters.values()):
         message = (
-            f"{executable.kernel} compiled, but did not run: scalars and tensors without a static shape cannot be "
+            f"{program.name} compiled, but did not run: scalars and tensors without a static shape cannot be "
             f"generated. Add `launch`, with a list of `args` for {_signature(parameters)}."
         )
         session.report(Finding(kind="unchecked", severity="advice", message=message))
         return
 
     launch = launch or LaunchDescription()
-    given = _padded(launch, executable.kernel, parameters)
+    given = _padded(launch, program.name, parameters)
     values = [
         _argument(session, name, parameter, argument, seed)
         for seed, ((name, parameter), argument) in enumerate(zip(parameters.items(), given, strict=True))
     ]
     outputs.watch(session, [value for value in values if isinstance(value, HostTensor)])
     arguments = [value.buffer() if isinstance(value, HostTensor) else value for value in values]
-    session.launch(program, grid_of(launch.grid or [executable.blocks or 1]), arguments)
+    executable = program.compiled.executable
+    session.launch(program, grid_of(launch.grid or [(executable and executable.blocks) or 1]), arguments)
 
 
-def _named(executable: Executable) -> list[tuple[str, Parameter]]:
-    inputs = sum(not parameter.result for parameter in executable.arguments)
+def _named(parameters: list[Parameter]) -> list[tuple[str, Parameter]]:
+    inputs = sum(not parameter.result for parameter in parameters)
     return [
         (f"result{position - inputs}" if parameter.result else f"arg{position}", parameter)
-        for position, parameter in enumerate(executable.arguments)
+        for position, parameter in enumerate(parameters)
     ]
 
 

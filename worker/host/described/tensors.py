@@ -13,6 +13,7 @@ from simulator.launch import Buffer
 from worker.host.described.files import read_tensor
 from worker.host.errors import BadLaunchError
 from worker.host.folder import JobFolder
+from worker.host.inquiry.memory import TypedBuffer
 
 Array = NDArray[Any]
 # As the device's allocator aligns. Triton specialises kernels on the alignment of their pointers.
@@ -43,7 +44,8 @@ class HostTensor:
         return self.array.ctypes.data
 
     def buffer(self) -> Buffer:
-        return Buffer(self.name, self.data_ptr(), self.data_ptr(), self.array.nbytes, self.array.itemsize, self.shape)
+        place = self.data_ptr(), self.data_ptr(), self.array.nbytes
+        return TypedBuffer(self.name, *place, self.array.itemsize, self.shape, dtype=self.dtype.name)
 
 
 def is_float(dtype: np.dtype[Any]) -> bool:

@@ -12,7 +12,9 @@ from triton.runtime.jit import TensorWrapper
 from simulator.launch import Buffer, Value
 from worker.host.described.tensors import HostTensor
 from worker.host.device.storages import device_storages
-from worker.host.session import Program, Session
+from worker.host.inquiry.memory import TypedBuffer
+from worker.host.program import Program
+from worker.host.session import Session
 from worker.host.timing import measure
 
 
@@ -87,8 +89,9 @@ def _value(name: str, kind: str, argument: Any) -> Value:
     if not hasattr(tensor, "untyped_storage"):
         raise TypeError(f"{name} must be a torch tensor or a Python number, not {type(tensor).__name__}")
     storage = tensor.untyped_storage()
-    layout = tuple(tensor.shape), tensor.stride()
-    return Buffer(name, tensor.data_ptr(), storage.data_ptr(), storage.nbytes(), tensor.element_size(), *layout)
+    place = tensor.data_ptr(), storage.data_ptr(), storage.nbytes()
+    dtype = str(tensor.dtype).removeprefix("torch.") if tensor is argument else ""  # else it was reinterpreted
+    return TypedBuffer(name, *place, tensor.element_size(), tuple(tensor.shape), tensor.stride(), dtype)
 
 
 class Driver(DriverBase):  # type: ignore[misc]

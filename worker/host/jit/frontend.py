@@ -26,7 +26,8 @@ from worker.host.errors import explained, unsupported
 from worker.host.failures import causes, placed
 from worker.host.folder import JobFolder
 from worker.host.jit import fitting
-from worker.host.session import Program, Session
+from worker.host.program import Program
+from worker.host.session import Session
 
 _FILE_LOCATION = re.compile(r'loc\("((?:[^"\\]|\\.)*)":(\d+:\d+)\)')
 

@@ -1,0 +1,1 @@
+"""What a job asks of the reference interpreter and the recorder."""
