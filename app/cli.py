@@ -54,6 +54,8 @@ def _execute(settings: Settings, arguments: argparse.Namespace) -> None:
             _serve(settings, arguments.host, arguments.port)
         case "worker":
             os.execv(sys.executable, WORKER_COMMAND)
+        case "toolchain":
+            os.execv(sys.executable, [sys.executable, "-P", "-m", "worker.toolchains", *arguments.words])
         case "token":
             advice = "Set NPUBOLT_ADMIN_TOKEN, or run `npubolt-server token add admin NAME`."
             print(data_folder.admin_token(settings) or sys.exit(f"A team's server makes no token by itself. {advice}"))
@@ -74,6 +76,11 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     serve.add_argument("--port", type=int, default=8000, help="0 takes any free port (default: %(default)s)")
     commands.add_parser("worker", help="run a worker")
+    # It loads LLVM, so it is another program, which also reads its own options.
+    toolchain = commands.add_parser(
+        "toolchain", help="list, add or remove this machine's compilers", add_help=False, prefix_chars="+"
+    )
+    toolchain.add_argument("words", nargs="*")
     commands.add_parser("migrate", help="bring the database's schema up to date")
     admin.add_commands(commands, commands.add_parser("token", help="print the server's token, or manage users' tokens"))
     commands.add_parser("openapi", help="print the API's OpenAPI document")

@@ -59,6 +59,16 @@ class ObjectCode(BaseModel):
     intrinsics: list[str]
 
 
+class DeviceCode(BaseModel):
+    """What CANN's hivmc made of the same final HIVM."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    code: bytes
+    obstacle: str | None = None
+    """Why we cannot launch it on a device."""
+
+
 class Executable(BaseModel):
     kernel: str
     target: Target
@@ -78,6 +88,7 @@ class Executable(BaseModel):
     objects: dict[CoreKind, ObjectCode]
     """For each kind of core that the kernel uses."""
     sites: list[Site]
+    device: DeviceCode | None = None
 
     @property
     def arguments(self) -> list[Parameter]:

@@ -10,7 +10,7 @@ from compiler.request import CompileRequest
 from compiler.runner import SOURCE, Runner
 from compiler.source import Level
 from compiler.targets import is_register_based
-from compiler.tools import ADAPTER, tool_for
+from compiler.tools import ADAPTER, FINAL_MODULE, tool_for
 from npubolt.request import OptionValue
 from npubolt.result import Finding, SourceLine, Stage
 from npubolt.toolchain import Target
@@ -125,12 +125,14 @@ class Lowering:
             self._history.record("remove-mix-mode", module)
         self._save(INPUT, module)
         self.options = self._implied_options(level, target) | self._request.options
+        tool = tool_for("bishengir-compile", target)
+        self._require_options(tool)
         if level is not Level.TORCH and self.options.get("enable-hfusion-compile"):
             self._history.stage = "hfusion"
         flags = [f"--{name}={options.spelled(value)}" for name, value in self.options.items()]
-        flags = [f"--target={target.name}", *flags, "--enable-debug-info=true", "--save-temps=."]
+        flags = [f"--target={target.name}", *flags, "--enable-debug-info=true"]
         try:
-            messages = self._runner.trace(tool_for("bishengir-compile", target), [INPUT, *flags, "-o", "kernel"])
+            messages = self._runner.trace(tool, [INPUT, *flags, "-o", "kernel"])
         except CompileFailed as failure:
             retiling_is_off = level in (Level.GRAPH, Level.TORCH) and not self.options.get("enable-tuning-mode")
             for finding in failure.findings:
@@ -141,8 +143,16 @@ class Lowering:
             raise
         if self._history.attempt:
             self.warnings.append(diagnostics.fallback(messages, self._definition))
-        self._save(FINAL, self._runner.read("module.hivm.opt.mlir"))
+        self._save(FINAL, self._runner.read(FINAL_MODULE))
         self._history.result("final-hivm", "final", annotate(self.files[FINAL]))
+
+    def _require_options(self, tool: str) -> None:
+        installation = self._runner.tools.installation
+        if lacking := [name for name in self.options if name in installation.lacks.get(tool, ())]:
+            message = f"The toolchain {installation.name} has no option {' or '.join(lacking)} for this target."
+            raise CompileFailed(
+                Finding(kind="unsupported", message=f"{message} Remove it, or choose another toolchain.")
+            )
 
     def _implied_options(self, level: Level, target: Target) -> dict[str, OptionValue]:
         if level is Level.TRITON_LINALG:

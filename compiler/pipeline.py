@@ -3,17 +3,18 @@
 import time
 from pathlib import Path
 
-from compiler import diagnostics
+from compiler import device_binary, diagnostics
 from compiler.backend.build import Backend, Built
 from compiler.backend.errors import Unsupported
 from compiler.errors import CompileFailed, nearest, refusal
 from compiler.history import KEPT_BYTES
+from compiler.installation import Installation
 from compiler.lowering import FINAL, Lowering
 from compiler.memory import overflow, plan
 from compiler.request import CompileRequest, CompileResult
 from compiler.runner import Runner
 from compiler.targets import TARGETS
-from compiler.tools import Tools, script
+from compiler.tools import Tools
 from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
 from npubolt.result import Compilation, Finding, PassDump
 from npubolt.toolchain import Limits, Target
@@ -27,28 +28,29 @@ _FOR_OUR_PARSER = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-
 class Compiler:
     """Make one before confinement; then `compile` in any number of forked, confined children."""
 
-    def __init__(self, cache: Path, seconds: float = Limits().compile_seconds) -> None:
+    def __init__(
+        self, cache: Path, seconds: float = Limits().compile_seconds, installation: Installation | None = None
+    ) -> None:
         """`seconds` is how long the vendor's tools may take over one compilation."""
-        self._tools = Tools(cache)
-        self._backend = Backend(cache)
+        self.tools = Tools(cache, installation)
+        self._backend = Backend(cache, installation) if self.tools.installation.simulates else None
         self._seconds = seconds
 
     def compile(self, request: CompileRequest, folder: Path) -> CompileResult:
         """Writes only in `folder`. Whatever is wrong with the request comes back as findings."""
         started = time.monotonic()
-        runner = Runner(self._tools, folder, request.file or "kernel.mlir", self._seconds, brief=request.trial)
+        runner = Runner(self.tools, folder, request.file or "kernel.mlir", self._seconds, brief=request.trial)
         lowering = Lowering(request, runner)
         errors = []
-        built = unrunnable = None
+        built = unrunnable = finish = None
         try:
             target = _target(request.target)
             if request.passes is None:
                 lowering.to_final_hivm(target)
                 if not request.trial:
-                    flat_ir = _flatten(runner, target)
-                    loops = bool((request.options | lowering.options).get("enable-auto-blockify-loop"))
-                    built = self._build(flat_ir, target, request.kernel, loops)
-                    lowering.masks.mark(built.executable.sites, flat_ir)
+                    finish = device_binary.finish(runner, FINAL, lowering.files[FINAL], target)
+                    lowering.warnings += [finish.warning] if finish.warning else []
+                    built = self._build(request, lowering, runner, target, finish.code)
             else:
                 lowering.run_passes(request.passes, target)
         except CompileFailed as failure:
@@ -70,6 +72,9 @@ class Compiler:
             options=lowering.options,
             seconds=time.monotonic() - started,
             memory=plan.totals(memory) if memory else {},
+            toolchain=self.tools.installation.name,
+            binary="npu" if finish and finish.code else "simulator" if built else None,
+            binary_note=finish.note if finish else None,
         )
         findings = errors + lowering.warnings + ([_dumps_dropped(history.dropped)] if history.dropped else [])
         if request.trial:
@@ -79,18 +84,29 @@ class Compiler:
             findings=findings,
             passes=history.passes,
             dumps=history.dumps,
-            artifacts=_artifacts(lowering, runner, built, memory),
+            artifacts=_artifacts(lowering, runner, built, memory) | _device_artifacts(finish),
             executable=built.executable if built else None,
             unrunnable=unrunnable,
         )
 
-    def _build(self, flat_ir: str, target: Target, kernel: str | None, loops_over_programs: bool) -> Built:
+    def _build(
+        self, request: CompileRequest, lowering: Lowering, runner: Runner, target: Target, device_code: bytes | None
+    ) -> Built:
+        if not self._backend:
+            raise Unsupported(f"the toolchain {self.tools.installation.name} has no operator library that it can read")
+        flat_ir, options = _flatten(runner, target), request.options | lowering.options
+        loops = bool(options.get("enable-auto-blockify-loop"))
         try:
-            return self._backend.build(flat_ir, target, kernel, loops_over_programs=loops_over_programs)
+            built = self._backend.build(flat_ir, target, request.kernel, loops_over_programs=loops)
         except (Unsupported, MemoryError):
             raise
         except Exception as error:  # final HIVM can be anything that a user wrote, and its passes are worth keeping
             raise Unsupported(f"npubolt's back end failed on its final HIVM with {error!r:.500}") from error
+        executable = built.executable
+        lowering.masks.mark(executable.sites, flat_ir)
+        if device_code:
+            executable.device = device_binary.device_code(device_code, executable, lowering.files[FINAL], options)
+        return built
 
 
 def _target(name: str) -> Target:
@@ -114,7 +130,8 @@ def _flatten(runner: Runner, target: Target) -> str:
 
 
 def _artifacts(lowering: Lowering, runner: Runner, built: Built | None, memory: MemoryPlan | None) -> dict[str, bytes]:
-    texts = lowering.files | {"compile.sh": script(runner.commands) if runner.commands else "", "log.txt": runner.log}
+    script = runner.tools.script(runner.commands) if runner.commands else ""
+    texts = lowering.files | {"compile.sh": script, "log.txt": runner.log}
     artifacts = {name: text.encode(errors="replace") for name, text in texts.items() if text}
     if memory:
         artifacts[MEMORY_ARTIFACT] = memory.model_dump_json().encode()
@@ -122,6 +139,12 @@ def _artifacts(lowering: Lowering, runner: Runner, built: Built | None, memory: 
         artifacts |= {f"kernel.{core}.ll": text.encode() for core, text in built.llvm_ir.items()}
         artifacts |= {f"simulator.{core}.o": each.code for core, each in built.executable.objects.items()}
     return artifacts
+
+
+def _device_artifacts(finish: device_binary.Finish | None) -> dict[str, bytes]:
+    if not finish:
+        return {}
+    return {device_binary.ARTIFACT: finish.code} if finish.code else {device_binary.SCRIPT: finish.script.encode()}
 
 
 def _dumps_dropped(count: int) -> Finding:

@@ -17,6 +17,8 @@ class CompileRequest(BaseModel):
     kernel: str | None = None
     """The function to run, if the user named one."""
     target: str
+    toolchain: str | None = None
+    """None for the installed one."""
     options: dict[str, OptionValue] = {}
     """The job's options. They win over those that `launch_options` imply."""
     launch_options: dict[str, OptionValue] = {}

@@ -42,7 +42,7 @@ class Runner:
         self.history = History()
         self.commands: list[str] = []
         self.log = ""
-        self._tools = tools
+        self.tools = tools
         self._brief = brief
         self._seconds = seconds
         self._deadline = time.monotonic() + seconds
@@ -112,7 +112,7 @@ class Runner:
         folder.mkdir()
         (folder / arguments[0]).hardlink_to(self.folder / arguments[0])
         command = [
-            str(self._tools.path(tool)),
+            str(self.tools.path(tool)),
             *arguments,
             *outline.FLAGS,
             _ONLY_CHANGES,
@@ -121,7 +121,7 @@ class Runner:
         with (
             (folder / "output").open("w+", encoding="utf-8", errors="replace") as output,
             subprocess.Popen(
-                command, cwd=folder, env=self._tools.environment(folder), stdout=subprocess.DEVNULL, stderr=output
+                command, cwd=folder, env=self.tools.environment(folder), stdout=subprocess.DEVNULL, stderr=output
             ) as process,
         ):
             finished = False
@@ -137,10 +137,13 @@ class Runner:
 
     def _spawn(self, tool: str, arguments: Sequence[str], transcript: Transcript) -> int | None:
         """The exit status, or None if the tool was stopped at a limit."""
+        if not self.tools.path(tool).is_file():
+            message = f"The toolchain {self.tools.installation.name} has no {tool}. Choose another, or another target."
+            raise CompileFailed(Finding(kind="unsupported", message=message))
         with subprocess.Popen(
-            [self._tools.path(tool), *arguments],
+            [self.tools.path(tool), *arguments],
             cwd=self.folder,
-            env=self._tools.environment(self.folder),
+            env=self.tools.environment(self.folder),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -1,12 +1,14 @@
 """What this worker's compiler accepts. Importing this loads neither LLVM nor Triton."""
 
 import csv
+from collections.abc import Sequence
 from importlib.metadata import distribution, version
 from pathlib import Path
 
+from compiler.installation import Installation
 from compiler.options import OPTIONS
 from compiler.targets import TARGETS
-from npubolt.toolchain import Toolchain
+from npubolt.toolchain import Toolchain, ToolchainChoice
 
 
 class DamagedInstallation(OSError):
@@ -29,9 +31,24 @@ def check_installation() -> None:
             )
 
 
-def describe() -> Toolchain:
+def describe(installations: Sequence[Installation] = ()) -> Toolchain:
+    """The first is the default."""
+    installations = installations or [Installation.installed()]
     return Toolchain(
         versions={package: version(package) for package in ("ascendnpu-ir", "triton-ascend", "llvmlite")},
         targets=list(TARGETS.values()),
         options=list(OPTIONS.values()),
+        choices=[_choice(each, each is installations[0]) for each in installations],
+    )
+
+
+def _choice(installation: Installation, default: bool) -> ToolchainChoice:
+    hivmc = {"hivmc": installation.cann.hivmc_version.removeprefix("hivmc ")} if installation.cann else {}
+    return ToolchainChoice(
+        name=installation.name,
+        versions={"bishengir-compile": installation.version, **hivmc},
+        default=default,
+        simulates=installation.simulates,
+        device_binaries=bool(hivmc),
+        lacks=installation.lacks,
     )

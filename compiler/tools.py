@@ -1,35 +1,62 @@
 """Where the vendor's tools are, and what they need around them to run without CANN."""
 
+import hashlib
 import os
 import shlex
 from importlib.metadata import distribution
 from pathlib import Path
 
+from compiler.installation import Installation
 from compiler.locations import quoted
 from compiler.targets import is_register_based
 from npubolt.toolchain import Target
 
 ADAPTER = "triton-adapter-opt"
-_FOLDERS = {"ascendnpu-ir": "ascendnpuir/bin", "triton-ascend": "triton/backends/ascend"}
+FINAL_MODULE, HIVMC_ARGUMENTS = "module.hivm.opt.mlir", "hivmc.arguments"
+"""What our stand-in for hivmc leaves in the folder of a compilation."""
+PACKAGES = "<site-packages>/"
+PACKAGES_LINE = """packages=$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')"""
+_ADAPTER_FOLDER = "triton/backends/ascend"
 _PRELOAD = "libbuffered_stderr.so"
-# bishengir-compile asks hivmc for its version, which changes the IR, and hands it the final HIVM.
-_HIVMC = '#!/bin/sh\n[ "$1" != --version ] || echo "hivmc 0.2.0 (0000000 2026-01-01)"\n'
 _HIVMC_NAMES = ("hivmc", "hivmc-a5")
+_HIVMC_VERSION = "hivmc 0.2.0 (0000000 2026-01-01)"
+_CANN_PROGRAMS = ("bin", "tools/bishengir/bin", "tools/bisheng_compiler/bin", "compiler/ccec_compiler/bin")
 
 
 def tool_for(tool: str, target: Target) -> str:
-    """The variant of bishengir-compile or bishengir-opt for a chip."""
+    """The variant of bishengir-compile, bishengir-opt or hivmc for a chip."""
     return f"{tool}-a5" if is_register_based(target) else tool
 
 
+def _stand_in(version: str) -> str:
+    """bishengir-compile asks hivmc for its version, which changes the IR, and then hands it the final HIVM.
+
+    It gets this even where there is a real hivmc, whose failure would otherwise cost the user the final HIVM.
+    """
+    return (
+        "#!/bin/sh\n"
+        f'if [ "$1" = --version ]; then echo {shlex.quote(version)}; exit; fi\n'
+        f"printf '%s\\n' \"$@\" >{HIVMC_ARGUMENTS}\n"
+        f'exec /bin/cat "$1" >{FINAL_MODULE}\n'
+    )
+
+
 class Tools:
-    def __init__(self, cache: Path) -> None:
-        self._own = cache.resolve() / "tools"
+    def __init__(self, cache: Path, installation: Installation | None = None) -> None:
+        self.installation = installation or Installation.installed()
+        self._cann = self.installation.cann
+        self._hivmc = _stand_in(self._cann.hivmc_version if self._cann else _HIVMC_VERSION)
+        hivmc = self._hivmc.encode()
+        self._own = cache.resolve() / f"tools-{hashlib.sha256(hivmc).hexdigest()[:8]}"
         self._own.mkdir(parents=True, exist_ok=True)
         for name in _HIVMC_NAMES:
-            self._install(name, _HIVMC.encode())
+            self._install(name, hivmc)
         self._install(_PRELOAD, Path(__file__).with_name(_PRELOAD).read_bytes())
-        self._roots = {package: Path(str(distribution(package).locate_file(""))).resolve() for package in _FOLDERS}
+        self._triton = Path(str(distribution("triton-ascend").locate_file(""))).resolve()
+        # Final HIVM names the files of the operator library.
+        self._roots = {"<cann>/": self._cann.folder} if self._cann else {}
+        self._is_wheel = not (self._cann and self.installation.folder == self._cann.compiler)
+        self._roots[PACKAGES] = self.installation.folder.parent if self._is_wheel else self._triton
 
     def _install(self, name: str, content: bytes) -> None:
         path = self._own / name
@@ -41,11 +68,13 @@ class Tools:
             draft.replace(path)
 
     def path(self, tool: str) -> Path:
-        package = "triton-ascend" if tool == ADAPTER else "ascendnpu-ir"
-        return self._roots[package] / _FOLDERS[package] / tool
+        if tool == ADAPTER:
+            return self._triton / _ADAPTER_FOLDER / tool
+        folder = self._cann.compiler if self._cann and tool in _HIVMC_NAMES else self.installation.folder
+        return folder / "bin" / tool
 
     def environment(self, folder: Path) -> dict[str, str]:
-        return {
+        environment = {
             "PATH": str(self._own),
             "TMPDIR": str(folder),
             "LD_LIBRARY_PATH": str(self._own),  # LD_PRELOAD cannot hold a path with spaces
@@ -53,32 +82,45 @@ class Tools:
             "LLVM_DISABLE_SYMBOLIZATION": "1",
             "TRITON_DISABLE_LINE_INFO": "0",
         }
+        if self._cann:  # hivmc starts CANN's compiler and linker
+            home = self._cann.folder
+            environment["PATH"] += "".join(f":{home / part}" for part in _CANN_PROGRAMS) + ":/usr/bin:/bin"
+            environment["LD_LIBRARY_PATH"] += f":{home / 'lib64'}"
+            environment["ASCEND_HOME_PATH"] = str(home)
+        return environment
 
     def public_names(self, folder: Path) -> dict[str, str]:
         """What stands in results for each of this machine's folders, in messages and in MLIR's strings."""
-        names = {folder: "", self._own: ""} | dict.fromkeys(self._roots.values(), "<site-packages>/")
-        return {
-            f"{spelling}/": name for path, name in names.items() for spelling in (str(path), quoted(str(path))[1:-1])
-        }
+        names = {folder: "", self._own: "", self._triton: PACKAGES} | {path: name for name, path in self._roots.items()}
+        return {f"{spelling}/": name for path, name in names.items() for spelling in (str(path), _in_string(path))}
+
+    def with_real_paths(self, module: str) -> str:
+        for name, path in self._roots.items():
+            module = module.replace(name, f"{_in_string(path)}/")
+        return module
+
+    def script(self, commands: list[str]) -> str:
+        """A shell script that repeats a compilation's commands on another machine."""
+        compiler = "$packages/ascendnpuir/bin" if self._is_wheel else "$ASCEND_HOME_PATH/tools/bishengir/bin"
+        needs = f"ascendnpu-ir {self.installation.version}" if self._is_wheel else f"CANN ({self.installation.name})"
+        lines = [
+            "#!/bin/sh",
+            f"# Run this beside the compilation's other files. It needs triton-ascend and {needs}.",
+            "set -e",
+            PACKAGES_LINE,
+            f'export PATH="{compiler}:$packages/{_ADAPTER_FOLDER}:$PATH" TRITON_DISABLE_LINE_INFO=0',
+            f"# CANN's hivmc turns final HIVM into kernel.o. Without it, stop at final HIVM: {FINAL_MODULE}.",
+            f"for name in {' '.join(_HIVMC_NAMES)}; do",
+            "  command -v $name >/dev/null && continue",
+            "  mkdir -p stand-ins",
+            f"  cat >stand-ins/$name <<'END'\n{self._hivmc}END",
+            "  chmod +x stand-ins/$name",
+            "done",
+            'PATH="$PATH:$PWD/stand-ins"',
+            "",
+        ]
+        return "\n".join([*lines, *commands, ""])
 
 
-def script(commands: list[str]) -> str:
-    """A shell script that repeats a compilation's commands on another machine."""
-    search_path = ":".join(f"$packages/{folder}" for folder in _FOLDERS.values())
-    lines = [
-        "#!/bin/sh",
-        "# Run this beside the compilation's other files, with a python that has ascendnpu-ir and triton-ascend.",
-        "set -e",
-        """packages=$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')""",
-        f'export PATH="{search_path}:$PATH" TRITON_DISABLE_LINE_INFO=0',
-        "# CANN's hivmc turns final HIVM into kernel.o. Without it, stop at final HIVM: module.hivm.opt.mlir.",
-        f"for name in {' '.join(_HIVMC_NAMES)}; do",
-        "  command -v $name >/dev/null && continue",
-        "  mkdir -p stand-ins",
-        f"  printf %b {shlex.quote(_HIVMC.encode('unicode_escape').decode())} >stand-ins/$name",
-        "  chmod +x stand-ins/$name",
-        "done",
-        'PATH="$PATH:$PWD/stand-ins"',
-        "",
-    ]
-    return "\n".join([*lines, *commands, ""])
+def _in_string(path: Path) -> str:
+    return quoted(str(path))[1:-1]

@@ -10,7 +10,10 @@ ROUTED = ("executor", "toolchain", "target")
 
 
 def route_of(settings: JobSettings) -> str:
-    return json.dumps(settings.model_dump(include=set(ROUTED), exclude_none=True), sort_keys=True)
+    values = settings.model_dump(include=set(ROUTED), exclude_none=True)
+    if settings.executor == "npu":  # a worker compiles for many targets, but its devices are of one
+        values["npu"] = settings.target
+    return json.dumps(values, sort_keys=True)
 
 
 def needs(route: str) -> dict[str, str]:

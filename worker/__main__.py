@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 from pydantic import ValidationError
 
+from compiler.installation import find
 from compiler.toolchain import describe
 from store import logs
 from store.store import Store
@@ -49,11 +50,18 @@ def main() -> None:
 
         celery_entry.listen(settings.broker_url, name, slots.wake)
 
-    toolchain = describe()
-    announcement = Announcement(name, toolchain, offers(toolchain), settings.slots, "starting")
+    installations, broken = [], None
+    try:
+        installations = find(settings.toolchains, settings.cann())
+    except OSError as error:
+        broken = error
+    toolchain = describe(installations)
+    announcement = Announcement(name, toolchain, offers(toolchain, settings), settings.slots, "starting")
     with Presence(store.workers, announcement, settings.lease_seconds) as presence:
         try:
-            with Runtime(settings, toolchain) as runtime:
+            if broken:
+                raise broken
+            with Runtime(settings, toolchain, installations) as runtime:
                 if runtime.wait_until_warm(slots.draining) and _wait_for_artifacts(store, slots.draining):
                     presence.become("ready")
                     log.info("Ready, with %d slots", settings.slots)

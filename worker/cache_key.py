@@ -15,9 +15,12 @@ from npubolt.toolchain import Toolchain
 class CacheKeys:
     def __init__(self, toolchain: Toolchain) -> None:
         self._worker = [toolchain.versions, npubolt.__version__, _compiler_digest(), _processor()]
+        self._choices = {choice.name: choice for choice in toolchain.choices}
 
     def of(self, project: str, request: CompileRequest) -> str:
-        text = json.dumps([self._worker, project, request.model_dump()], sort_keys=True)
+        choice = self._choices[request.toolchain or next(iter(self._choices))]
+        parts = [self._worker, choice.model_dump(), project, request.model_dump(exclude={"toolchain"})]
+        text = json.dumps(parts, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()
 
 

@@ -5,13 +5,16 @@ import logging
 import site
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from compiler.installation import Installation
 from compiler.toolchain import check_installation
 from npubolt.toolchain import Toolchain
 from npubolt.workers import Offers
 from worker.cache_key import CacheKeys
+from worker.npus import DRIVER_FILES, Npus
 from worker.sandbox import scratch, selftest
 from worker.sandbox.nursery import Nursery
 from worker.sandbox.orders import Setup
@@ -25,8 +28,12 @@ log = logging.getLogger(__name__)
 class Runtime:
     """Raises a SandboxError if it cannot confine jobs. The warm parents go on warming after it returns."""
 
-    def __init__(self, settings: WorkerSettings, toolchain: Toolchain) -> None:
+    def __init__(
+        self, settings: WorkerSettings, toolchain: Toolchain, installations: Sequence[Installation] = ()
+    ) -> None:
         check_installation()
+        self._installations = installations = installations or [Installation.installed()]
+        cann = installations[0].cann
         self.settings = settings
         self.toolchain = toolchain
         self.cache_keys = CacheKeys(toolchain)
@@ -35,15 +42,22 @@ class Runtime:
             self.folder = stack.enter_context(scratch.worker_folder(settings.scratch_dir))
             hidden = [*settings.private_paths, settings.scratch_dir]
             policy = Policy(confined=settings.sandbox == "builtin", hidden=hidden)
-            job_policy = policy.model_copy(update={"packages": settings.job_packages})
+            self.npus = Npus(settings, cann, stack)
+            for_devices = [cann.folder, *DRIVER_FILES] if cann and settings.npu_devices else []
+            job_policy = policy.model_copy(update={"packages": settings.job_packages, "readable": for_devices})
+            tools = [each.folder for each in installations] + [each.cann.folder for each in installations if each.cann]
             _prove(job_policy, self.folder)
             self.jobs = Nursery(Setup(warm_up="worker.job_sandbox:warm_up", policy=job_policy))
             stack.callback(self.jobs.close)
             self.compilers = Nursery(
                 Setup(
                     warm_up="worker.compile_sandbox:warm_up",
-                    arguments=[str(settings.cache_dir), str(settings.compile_seconds)],
-                    policy=policy.model_copy(update={"readable": [settings.cache_dir]}),
+                    arguments=[
+                        str(settings.cache_dir),
+                        str(settings.compile_seconds),
+                        *(each.model_dump_json() for each in installations),
+                    ],
+                    policy=policy.model_copy(update={"readable": [settings.cache_dir, *tools]}),
                 )
             )
             stack.callback(self.compilers.close)
@@ -80,14 +94,22 @@ class Runtime:
             Path(sys.prefix): "<python>",
             OUR_ROOT: "<npubolt>",
             **dict.fromkeys([*map(Path, site.getsitepackages()), *self.settings.job_packages], "<packages>"),
+            **{each.cann.folder: "<cann>" for each in self._installations if each.cann},
+            self.settings.toolchains: "<toolchains>",
             self.settings.cache_dir: "<cache>",
             self.folder: "<scratch>",
         }
 
 
-def offers(toolchain: Toolchain) -> Offers:
+def offers(toolchain: Toolchain, settings: WorkerSettings) -> Offers:
     """For each of `store.routing.ROUTED` that jobs may set, the values that this worker can run."""
-    return {"executor": ["simulator"], "target": [target.name for target in toolchain.targets]}
+    npu = [settings.npu_target] if settings.npu_devices else []
+    return {
+        "executor": ["simulator", "reference", *(["npu"] if npu else [])],
+        "npu": npu,
+        "toolchain": [choice.name for choice in toolchain.choices],
+        "target": [target.name for target in toolchain.targets],
+    }
 
 
 def _prove(policy: Policy, folder: Path) -> None:

@@ -11,11 +11,19 @@ from pydantic import DirectoryPath, Field, field_validator
 from pydantic_settings import NoDecode
 from sqlalchemy import make_url
 
+from compiler.installation import HIVMC, Cann
+from npubolt.request import DEFAULT_TARGET
 from store.settings import Settings
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0))
+
+
+def _sourced_cann() -> Path | None:
+    """CANN's set_env.sh names it. Before 8.5 it had no hivmc."""
+    folder = os.environ.get("ASCEND_HOME_PATH")
+    return Path(folder) if folder and Path(folder, HIVMC).is_file() else None
 
 
 class WorkerSettings(Settings):
@@ -31,8 +39,18 @@ class WorkerSettings(Settings):
     """Holds the folders of running jobs."""
     job_packages: Annotated[list[DirectoryPath], NoDecode] = Field(default_factory=list)
     """More folders of Python packages for jobs, separated as in PATH."""
+    toolchains_dir: Path | None = None
+    """Holds the added toolchains. By default, `toolchains` in the data folder."""
+    cann_dir: DirectoryPath | None = Field(default_factory=_sourced_cann)
+    """A CANN installation, for device binaries and for launching them."""
+    npu_devices: Annotated[list[Path], NoDecode] = Field(default_factory=list)
+    """The devices that are this worker's alone, such as /dev/davinci0, separated as in PATH."""
+    npu_target: str = DEFAULT_TARGET
+    """Their chip."""
+    npu_seconds: float = Field(60, gt=0, le=2_000_000)
+    """How long one launch on a device may take."""
 
-    @field_validator("job_packages", mode="before")
+    @field_validator("job_packages", "npu_devices", mode="before")
     @classmethod
     def _split(cls, value: str | list[Path]) -> list[Path]:
         folders = filter(None, value.split(os.pathsep)) if isinstance(value, str) else value
@@ -42,6 +60,14 @@ class WorkerSettings(Settings):
     @classmethod
     def _resolve(cls, path: Path) -> Path:
         return path.expanduser().resolve()
+
+    @property
+    def toolchains(self) -> Path:
+        return (self.toolchains_dir or self.data_dir / "toolchains").expanduser().resolve()
+
+    def cann(self) -> Cann | None:
+        """Raises an OSError if its hivmc does not run."""
+        return Cann.at(self.cann_dir) if self.cann_dir else None
 
     @property
     def private_paths(self) -> list[Path]:

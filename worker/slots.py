@@ -3,11 +3,13 @@
 import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from store import logs
 from store.attempt import Attempt
 from store.queue import Queue
 from worker.job import run_job
+from worker.npus import Npu
 from worker.presence import Presence
 from worker.runtime import Runtime
 
@@ -40,13 +42,15 @@ class Slots:
         """Returns after a drain, once every job has ended or is back in the queue."""
         free = threading.Semaphore(runtime.settings.slots)
 
-        def run(attempt: Attempt) -> None:
+        def run(attempt: Attempt, npu: Npu | None) -> None:
             with logs.about(job_id=attempt.job_id, attempt=attempt.number):
                 try:
-                    run_job(attempt, runtime, self._stopping)
+                    run_job(attempt, runtime, self._stopping, npu)
                 except Exception:
                     log.exception("Job %s: cannot store its result; it will be run again", attempt.job_id)
                 finally:
+                    if npu:
+                        runtime.npus.give_back(npu)
                     free.release()
                     self.wake()
 
@@ -56,16 +60,17 @@ class Slots:
                 if self.draining.is_set():
                     break
                 if free.acquire(blocking=False):
-                    if attempt := self._claim(presence):
-                        pool.submit(run, attempt)
+                    if attempt := self._claim(presence, runtime.npus.has_free()):
+                        pool.submit(run, attempt, runtime.npus.take() if attempt.settings.executor == "npu" else None)
                         continue
                     free.release()
                 self._woken.wait(runtime.settings.poll_seconds)  # a wake-up is only a hint, and may be lost
             presence.become("draining")
 
-    def _claim(self, presence: Presence) -> Attempt | None:
+    def _claim(self, presence: Presence, has_free_npu: bool) -> Attempt | None:
+        worker = presence.announcement
         try:
-            return self._queue.claim(presence.announcement)
+            return self._queue.claim(worker if has_free_npu else replace(worker, offers=worker.offers | {"npu": []}))
         except Exception as error:
             log.warning("Cannot claim a job: %s", error.__cause__ or error)
             return None

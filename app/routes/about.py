@@ -9,7 +9,7 @@ from fastapi.responses import PlainTextResponse
 from app.access import OBSERVERS_ONLY
 from app.service import CurrentService
 from npubolt import __version__
-from npubolt.toolchain import Health, Limits, Option, Target
+from npubolt.toolchain import Health, Limits, Option, Target, ToolchainChoice
 from npubolt.workers import Readiness, Worker
 from store.workers import refusal
 
@@ -31,6 +31,13 @@ async def list_options(service: CurrentService) -> list[Option]:
     """The compiler options that a job may set."""
     workers = await service.workers()
     return list({option.name: option for worker in workers[::-1] for option in worker.toolchain.options}.values())
+
+
+@router.get("/toolchains")
+async def list_toolchains(service: CurrentService) -> list[ToolchainChoice]:
+    """The compilers that a job may choose."""
+    workers = await service.workers()
+    return list({choice.name: choice for worker in workers[::-1] for choice in worker.toolchain.choices}.values())
 
 
 @router.get("/versions")

@@ -9,6 +9,11 @@ from npubolt.wording import nearest
 from store import routing
 from store.workers import Announcement, refusal
 
+_NO_NPU = (
+    "No worker has an NPU. Leave `executor` out to use the simulator, or ask the server's operator for a worker with "
+    "CANN and NPUBOLT_NPU_DEVICES."
+)
+
 
 def toolchain_for(settings: JobSettings, workers: list[Announcement]) -> Toolchain:
     route = routing.route_of(settings)
@@ -20,6 +25,11 @@ def toolchain_for(settings: JobSettings, workers: list[Announcement]) -> Toolcha
     for setting, value in routing.needs(route).items():
         offered = sorted({each for worker in workers for each in worker.offers.get(setting, ())})
         if value not in offered:
+            if (setting, value) == ("executor", "npu"):
+                raise Invalid("executor", _NO_NPU)
+            if setting == "npu":
+                chips = ", ".join(offered)
+                raise Invalid("target", f"No worker's NPU is an {value[:100]}. Set `target` to one that is: {chips}.")
             listing = (
                 "GET /api/v1/targets lists them all." if setting == "target" else f"They have: {', '.join(offered)}."
             )

@@ -32,11 +32,27 @@ class Option(Model):
     choices: list[str] | None = None
 
 
+class ToolchainChoice(Model):
+    """A compiler that a job can name as its `toolchain`."""
+
+    name: str
+    versions: dict[str, str]
+    """By tool."""
+    default: bool
+    simulates: bool
+    """Whether the simulator can run what it compiles."""
+    device_binaries: bool
+    """Whether it has CANN's hivmc, which makes kernel.o."""
+    lacks: dict[str, list[str]]
+    """By tool, the options that it does not have."""
+
+
 class Toolchain(Model):
     versions: dict[str, str]
     """By package name."""
     targets: list[Target]
     options: list[Option]
+    choices: list[ToolchainChoice] = []
 
 
 class Health(Model):

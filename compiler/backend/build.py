@@ -9,6 +9,7 @@ from compiler.backend.function import Unit
 from compiler.backend.library import Library
 from compiler.backend.ops import RULES
 from compiler.executable import RUN, TILE, CoreKind, Executable, ObjectCode, Site
+from compiler.installation import Installation
 from compiler.ir import syntax
 from compiler.ir.parser import parse
 from compiler.locations import Locations
@@ -24,9 +25,9 @@ class Built:
 
 
 class Backend:
-    def __init__(self, cache: Path) -> None:
+    def __init__(self, cache: Path, installation: Installation | None = None) -> None:
         """Prepares the operator library in `cache`, unless it is there."""
-        self.libraries = {core: Library(core, cache) for core in _CORES}
+        self.libraries = {core: Library(core, cache, installation) for core in _CORES}
         host.compile_object(host.complete(""))  # so that forked children find LLVM warm
 
     def build(self, flat_ir: str, target: Target, kernel: str | None, *, loops_over_programs: bool = False) -> Built:

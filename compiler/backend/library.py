@@ -5,13 +5,14 @@ import json
 import re
 import tempfile
 from collections.abc import Iterable
-from importlib.metadata import distribution, version
+from importlib.metadata import version
 from pathlib import Path
 
 import zstandard
 
 from compiler.backend import abi, retarget
 from compiler.executable import IMPORT_PREFIX, CoreKind
+from compiler.installation import Installation
 from compiler.ir.syntax import split
 
 # These are the files that bishengir-compile names. The `.c220.bc` ones beside them have other signatures.
@@ -23,9 +24,8 @@ _INTRINSIC = "@hivm."
 _REFERENCE = re.compile(r'@[\w.]+|%(?:struct|class|union)\.[\w.]+|%"[^"]+"')
 
 
-def bitcode_path(core: CoreKind, *, mixed: bool = False) -> Path:
-    name = (_MIXED_FILES if mixed else _FILES)[core]
-    return Path(str(distribution("ascendnpu-ir").locate_file(f"ascendnpuir/lib/{name}")))
+def bitcode_path(core: CoreKind, installation: Installation | None = None, *, mixed: bool = False) -> Path:
+    return (installation or Installation.installed()).folder / "lib" / (_MIXED_FILES if mixed else _FILES)[core]
 
 
 def _retargeted(source: Path, cache: Path) -> dict[str, str]:
@@ -55,9 +55,9 @@ def _renamed(items: dict[str, str]) -> dict[str, str]:
 
 
 class Library:
-    def __init__(self, core: CoreKind, cache: Path) -> None:
-        mixed = _renamed(_retargeted(bitcode_path(core, mixed=True), cache))
-        self._items = mixed | _retargeted(bitcode_path(core), cache)
+    def __init__(self, core: CoreKind, cache: Path, installation: Installation | None = None) -> None:
+        mixed = _renamed(_retargeted(bitcode_path(core, installation, mixed=True), cache))
+        self._items = mixed | _retargeted(bitcode_path(core, installation), cache)
 
     def templates(self) -> list[str]:
         """The names by which final HIVM calls the library, without their variants for mixed kernels."""

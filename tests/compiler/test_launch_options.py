@@ -58,7 +58,7 @@ def vendor_command(monkeypatch, stage, *arguments, **keywords):
 
 def flags(command):
     """Without files, and with each truth value spelled one way."""
-    kept = [word.lower() for word in command if word.startswith("--") and not word.startswith("--save-temps")]
+    kept = [word.lower() for word in command if word.startswith("--")]
     return [word.removesuffix("=true") for word in kept]
 
 

@@ -14,6 +14,7 @@ from worker.sandbox.syscalls import Filter
 _READ_FILE = AccessFs.READ_FILE | AccessFs.EXECUTE
 _READ_FOLDER = _READ_FILE | AccessFs.READ_DIR
 _WRITE_FILE = AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE
+_DEVICE = AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.IOCTL_DEV
 _OWN_FOLDER = (
     _READ_FOLDER
     | _WRITE_FILE
@@ -32,13 +33,15 @@ class Confinement:
         self._handled = landlock.RulesetAttr(self._files, get_supported_net(abi), get_supported_scope(abi))
         self._rules = [(path, _READ_FOLDER if path.is_dir() else _READ_FILE) for path in policy.grants()]
         self._rules.append((Path(os.devnull), _WRITE_FILE))
+        self._abi = abi
         self._filter = Filter(abi)
 
-    def enter(self, folder: Path) -> int | None:
+    def enter(self, folder: Path, devices: list[Path]) -> int | None:
         """Returns what `Filter.load` does."""
+        calls = Filter(self._abi, drivers=True) if devices else self._filter
         libc.enable(libc.PR_SET_NO_NEW_PRIVS)
         ruleset = landlock.create_ruleset(self._handled)
-        for path, access in [*self._rules, (folder, _OWN_FOLDER)]:
+        for path, access in [*self._rules, (folder, _OWN_FOLDER), *((node, _DEVICE) for node in devices)]:
             try:
                 descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
             except FileNotFoundError:  # removed since the parent started
@@ -48,4 +51,4 @@ class Confinement:
         landlock.restrict_self(ruleset, None)
         os.close(ruleset)
         libc.drop_capabilities()
-        return self._filter.load()
+        return calls.load()

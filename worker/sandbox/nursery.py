@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -54,13 +54,15 @@ class Nursery:
                 self._read_greeting()
             return self._warm
 
-    def start(self, folder: Path, budget: Budget, on_output: Callable[[bytes], None]) -> Sandbox:
-        """Forks a sandbox that can write only in `folder`."""
+    def start(
+        self, folder: Path, budget: Budget, on_output: Callable[[bytes], None], devices: Sequence[Path] = ()
+    ) -> Sandbox:
+        """Forks a sandbox that can write only in `folder`, and to `devices`."""
         if not self.wait_until_warm(_WARM_UP_SECONDS):
             raise SandboxError(f"a sandbox's parent process did not start in {_WARM_UP_SECONDS} seconds")
         for name in ("home", "tmp"):
             (folder / name).mkdir(parents=True)
-        order = Order(folder=folder, budget=budget)
+        order = Order(folder=folder, budget=budget, devices=list(devices))
         return Sandbox(order, partial(self._fork, order), on_output)
 
     def close(self) -> None:

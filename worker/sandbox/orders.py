@@ -27,3 +27,5 @@ class Order(BaseModel):
 
     folder: Path
     budget: Budget
+    devices: list[Path] = []
+    """Nodes that it may open and control."""

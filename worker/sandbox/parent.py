@@ -120,7 +120,7 @@ class _Parent:
             tempfile.tempdir = None
             open_files = os.sysconf("SC_OPEN_MAX")
             _limit_resources(order.budget)
-            if self._confinement and (listener := self._confinement.enter(order.folder)) is not None:
+            if self._confinement and (listener := self._confinement.enter(order.folder, order.devices)) is not None:
                 socket.send_fds(self._listeners_out, [b"."], [listener])
             os.closerange(3, messages)
             os.closerange(messages + 1, open_files)

@@ -52,6 +52,10 @@ _IOCTLS = (
     *(termios.TCGETS, _TCGETS2, termios.TIOCGWINSZ),
     *(termios.FIONREAD, termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX),
 )
+# The NPU driver's requests are not published. These families act on what else a sandbox can open: files (the first
+# six), terminals and sockets.
+_NOT_FOR_DRIVERS = {*b"fvXr", 0x94, 0xF5, *b"T", 0x89}
+_IOCTL_FAMILY = 0xFF00
 # Not F_SETOWN, which has the kernel signal any process, nor leases, which hold up others' opens.
 _FCNTLS = (
     *(fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL),
@@ -79,7 +83,8 @@ class _Program(ctypes.Structure):
 class Filter:
     """Compiled once, in the warm parent."""
 
-    def __init__(self, landlock_abi: int) -> None:
+    def __init__(self, landlock_abi: int, *, drivers: bool = False) -> None:
+        """With `drivers`, the sandbox can control the devices that Landlock lets it open."""
         self._refers_signals = landlock_abi < _LANDLOCK_GUARDS_SIGNALS
         self._rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
         self._rules.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
@@ -92,6 +97,8 @@ class Filter:
             seccomp.ALLOW if landlock_abi >= _LANDLOCK_GUARDS_TRUNCATE else seccomp.ERRNO(errno.EPERM), "truncate"
         )
         self._allow_by_argument()
+        for family in set(range(256)) - _NOT_FOR_DRIVERS if drivers else ():
+            self._add(seccomp.ALLOW, "ioctl", Arg(1, MASKED_EQ, _IOCTL_FAMILY, family << 8))
         with tempfile.TemporaryFile() as file:
             self._rules.export_bpf(file)
             file.seek(0)

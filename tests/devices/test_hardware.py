@@ -1,0 +1,29 @@
+"""The examples on a real device. NPUBOLT_NPU_DEVICES is the switch."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from worker.settings import WorkerSettings
+
+EXAMPLES = sorted(path for path in (Path(__file__).parents[2] / "examples").iterdir() if path.is_file())
+pytestmark = pytest.mark.skipif(not os.environ.get("NPUBOLT_NPU_DEVICES"), reason="NPUBOLT_NPU_DEVICES names no device")
+
+
+@pytest.fixture(scope="module")
+def hardware(start_service):
+    names = ("cann_dir", "npu_devices", "npu_target", "sandbox", "job_packages")
+    given = {name: os.environ[f"NPUBOLT_{name.upper()}"] for name in names if f"NPUBOLT_{name.upper()}" in os.environ}
+    with start_service(**given) as service:
+        yield service.client
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
+def test_example(hardware, path):
+    job = hardware.submit(path, executor="npu", target=WorkerSettings().npu_target, accuracy=True, wait=600)
+    assert job.status == "passed", (job.findings, job.stdout)
+    assert job.launches
+    for launch in job.launches:
+        assert launch.measured_us and launch.accuracy not in (None, "wrong")
+        print(f"{launch.kernel}: measured {launch.measured_us:.1f} us, estimated {launch.estimated_us:.1f} us")

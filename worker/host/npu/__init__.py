@@ -1,0 +1,1 @@
+"""The executor that launches kernels on a device, through CANN's runtime."""
