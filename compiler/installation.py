@@ -63,9 +63,9 @@ class Installation(BaseModel):
     @classmethod
     def examine(cls, name: str, folder: Path, cann: Cann | None = None) -> Self:
         """Asks the tools what they can do."""
-        for tool in ("bishengir-compile", "bishengir-opt"):
-            if not (folder / "bin" / tool).is_file():
-                raise UnusableToolchain(f"{name} has no {tool}")
+        for needed in ("bishengir-compile", "bishengir-opt"):
+            if not (folder / "bin" / needed).is_file():
+                raise UnusableToolchain(f"{name} has no {needed}")
         lacks = {}
         for target in {is_register_based(target): target for target in TARGETS.values()}.values():
             tool = folder / "bin" / COMPILERS[is_register_based(target)]

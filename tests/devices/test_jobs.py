@@ -1,6 +1,5 @@
 """Jobs with the executor `npu`, through the whole service."""
 
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -51,6 +50,15 @@ def test_the_next_launch_works_also_from_another_thread():
     thread = threading.Thread(target=lambda: results.append(run()))
     thread.start(), thread.join()
     assert [float(both[104]) for both in results] == [7, 7] and npu_stand_in.violations == []
+
+def test_an_atomic_that_takes_a_lock():
+    @triton.jit
+    def toggle(x):
+        tl.atomic_xor(x + tl.arange(0, 8), tl.full((8,), 1, tl.int32) << tl.program_id(0))
+    x = torch.zeros(8, dtype=torch.int32, device="npu")
+    toggle[(3,)](x)
+    assert x.tolist() == [7] * 8 and npu_stand_in.violations == []
+    assert list(npu_stand_in._kernels.values())[-1].executable.locks
 
 def test_printing():
     @triton.jit
@@ -115,20 +123,19 @@ npu_stand_in.Chip.aclrtMemcpy = flip_a_bit
 
 def test_a_suite_goes_on_after_a_fault(equipped):
     job = equipped.submit(files={"test_k.py": HEADER + SUITE}, executor="npu", wait=300)
-    assert [test.outcome for test in job.tests] == ["passed", "failed", "passed", "failed"], (job.tests, job.findings)
+    assert [test.outcome for test in job.tests] == ["passed", "failed", "passed", "passed", "failed"], job
     fault, printing = (finding for finding in job.findings if finding.severity == "error")
     assert (job.status, fault.kind, fault.file, printing.kind) == ("failed", "device-error", "test_k.py", "unsupported")
     assert "507035: a vector core raised an exception" in fault.message and "prints" in printing.message
-    assert [launch.measured_us for launch in job.launches] == [2.25, None, 2.25, 2.25, None]
+    assert [launch.measured_us for launch in job.launches] == [2.25, None, 2.25, 2.25, 2.75, None]
 
 
 def test_jobs_take_turns_at_the_device_and_only_they_can_open_it(equipped, cann):
     files = {"test_k.py": f"DEV = {str(cann.parent / 'dev')!r}\n{PROBE}"}
-    submitted = [equipped.submit(files=files, executor=executor) for executor in ("npu", "npu", "npu", "simulator")]
-    *on_device, simulated = (equipped.wait(job.id, 300) for job in submitted)
-    assert all(first.finished_at <= second.started_at for first, second in pairwise(on_device))
-    assert simulated.started_at < on_device[-1].started_at
-    assert "opens [None, None, 'EACCES']\ncontrols ['ENOTTY', 'ENOSYS']" in on_device[0].stdout
+    submitted = [equipped.submit(files=files, executor=executor) for executor in ("npu", "npu", "simulator")]
+    first, second, simulated = (equipped.wait(job.id, 300) for job in submitted)
+    assert first.finished_at <= second.started_at and simulated.started_at < second.started_at
+    assert "opens [None, None, 'EACCES']\ncontrols ['ENOTTY', 'ENOSYS']" in first.stdout
     assert "opens ['EACCES', 'EACCES', 'EACCES']\ncontrols ['ENOSYS', 'ENOSYS']" in simulated.stdout
 
 

@@ -23,7 +23,7 @@ class Storage:
     size: int
 
     def view(self) -> NDArray[np.uint8]:
-        return np.frombuffer((ctypes.c_char * self.size).from_address(self.address), np.uint8)
+        return np.frombuffer(memoryview((ctypes.c_char * self.size).from_address(self.address)), np.uint8)
 
     def holds(self, buffer: Buffer) -> bool:
         return self.address <= buffer.storage_address <= self.address + self.size - buffer.storage_bytes
@@ -71,4 +71,4 @@ def _field(parameter: Parameter, value: float) -> bytes:
         with np.errstate(over="ignore"):
             return np.array(value, _FLOATS[parameter.dtype]).tobytes()
     size = _POINTER_BYTES if parameter.shape is not None else np.dtype(parameter.dtype).itemsize
-    return (int(value) % 256**size).to_bytes(size, "little")
+    return (int(value) % (1 << 8 * size)).to_bytes(size, "little")
