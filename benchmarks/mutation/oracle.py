@@ -78,6 +78,7 @@ class Oracle:
             self.unordered_pairs += sum(
                 not before >> other.instruction & 1
                 and not other.use == access.use in (_READ, _ATOMIC)
+                and not (other.use == _READ and self._issued[core, pipe] >> other.instruction & 1)
                 and bool(other.bytes & access.bytes)
                 for other in memory
             )

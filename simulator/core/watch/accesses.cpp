@@ -32,6 +32,8 @@ Watch::Watch(Core& core)
 void Watch::reset() {
   for (auto& each : shadows_)
     if (each) each->reset();
+  stale_reads_.clear();
+  has_stored_ = false;
   register_origin_ = kDefined;
   unmatched_sets_ = traced_steps_ = 0;
 }
@@ -103,6 +105,7 @@ const u8* Watch::read_global(const Place& place, const Footprint& footprint) {
 }
 
 void Watch::write_global(const Place& place, const Footprint& footprint, Use use) {
+  has_stored_ = true;
   trace_global(place, footprint, use);
   if (checks_) order(memory_of(*place.region), footprint.at(place.host).simplified(), use, place.region);
   if (const auto own = in_workspace(place, footprint)) writes_.push_back({&*shared_.workspace, own->simplified()});
@@ -138,15 +141,20 @@ void Watch::report(const Hazard& hazard, Use use, const Region* region) {
                      : region               ? "global-hazard"
                      : pipe == earlier_pipe ? "pipe-hazard"
                                             : "pipes-hazard";
-  core_.report(rule, earlier.site, [&] {
+  Core& other = *core_.program.cores[other_core];
+  Findings* findings = &core_.runner.findings;
+  if (&other != &core_ && other.kind == core_.kind && (use == Use::Read || earlier.use == Use::Read))
+    findings = use == Use::Read ? &stale_reads_ : &other.watch->stale_reads_;
+  findings->add(rule, core_.moment(), earlier.site, [&] {
     const std::string bytes = region ? describe_elements(*region, hazard.bytes)
                                      : format("bytes %lu to %lu of %s", hazard.bytes.begin, hazard.bytes.end - 1,
                                               name(earlier.footprint.space));
-    const std::string owner = other_core == index_ ? "" : " of " + core_.program.cores[other_core]->title();
-    return format(
-        "%s %s with %s on pipe %s, but nothing makes that wait for %s on pipe %s%s, which %s them at {site %u}.",
-        verb(use), bytes.c_str(), actor(*core_.instruction), name(pipe), actor(*earlier.instruction),
-        name(earlier_pipe), owner.c_str(), verb(earlier.use), earlier.site);
+    const std::string owner = other_core == index_ ? "" : " of " + other.title();
+    return core_.describe() + " " +
+           format(
+               "%s %s with %s on pipe %s, but nothing makes that wait for %s on pipe %s%s, which %s them at {site %u}.",
+               verb(use), bytes.c_str(), actor(*core_.instruction), name(pipe), actor(*earlier.instruction),
+               name(earlier_pipe), owner.c_str(), verb(earlier.use), earlier.site);
   });
 }
 

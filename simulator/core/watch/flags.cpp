@@ -74,6 +74,7 @@ void Watch::wait_for_cross_flag(u64 flag) {
 void Watch::finish() {
   if (!checks_) return;
   Findings& findings = core_.runner.findings;
+  if (has_stored_) findings.absorb(stale_reads_);
   if (const Token* token = shared_.order.leftover(index_))
     findings.add("flag-left", token->set, 0, [&] {
       return core_.describe() + format(" ends without waiting for cross-core flag %u, which is set here.", token->flag);

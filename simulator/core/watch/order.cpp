@@ -50,6 +50,8 @@ void Order::for_each_unordered(u32 memory, Hull hull, Use use, u32 queue, Visit 
       const u32 other = std::countr_zero(left), known = clocks_[queue][other];
       const Log& log = history->logs[writes][other];
       if (log.newest <= known || !log.hull.meets(hull) || (other == queue && queue == scalar_queue(queue))) continue;
+      // A pipe reads its instructions' operands in order, and before it writes their results.
+      if (other == queue && !writes) continue;
       for (u64 back = 1; back <= std::min<u64>(log.count, kRemembered); ++back) {
         const Logged& earlier = log.ring[(log.count - back) % kRemembered];
         if (earlier.number <= known) break;

@@ -31,6 +31,7 @@ void Watch::end_scalar_stores() {
 }
 
 void Watch::store_global(const Place& place, u64 bytes) {
+  has_stored_ = true;
   count_scalar(EventType::StoreGM, bytes);
   if (profiles_) count_traffic(place, {place.host, place.host + bytes}, bytes, Use::Write);
   if (checks_) check_scalar_global(place, bytes, Use::Write);

@@ -31,11 +31,11 @@ void Watch::follow_read(Shadow& source, const Footprint& footprint) {
   const bool recording = std::exchange(core_.recording, false);
   core_.shadowing = true;
   const Intrinsic& instruction = *core_.instruction;
+  --core_.steps;
   instruction.run(core_, instruction, operands_[0], operands_[1], operands_[2], operands_[3], operands_[4]);
   core_.shadowing = false;
   core_.ub = values;
   core_.recording = recording;
-  --core_.steps;
   if (registers.accumulator || u32(registers.extremum)) register_origin_ = replayed_;
   registers = saved;
 }

@@ -164,6 +164,9 @@ class Watch {
   const Intrinsic* storing_instruction_ = nullptr;
   Moment sets_[kCoreQueues][kCoreQueues][kEvents];
   i64 unmatched_sets_ = 0;
+  // Races of this core's reads with the other vector core's writes. They matter only if this core stores something.
+  Findings stale_reads_;
+  bool has_stored_ = false;
   u32 traced_steps_ = 0;
   Recorded recorded_;
   std::vector<Touched> touched_;

@@ -36,6 +36,7 @@ PROGRAMS = {
     "through the scalar unit": ([LOAD, sync("MTE2", "S"), SQUARE], []),
     "barrier of all": ([LOAD, barrier("ALL"), SQUARE], []),
     "within a pipe": ([*LOADED, DOUBLE], [("race", 3)]),
+    "overwritten by its reader's pipe": ([*LOADED, "hivm.hir.vabs ins(%a : !ub) outs(%a : !ub)"], []),
     "barrier of the pipe": ([*LOADED, barrier("V"), DOUBLE], []),
     "barrier of another pipe": ([*LOADED, barrier("MTE2"), DOUBLE], [("race", 4)]),
     "overwritten while read": ([*LOADED, LOAD], [("race", 3)]),
