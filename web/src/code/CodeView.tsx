@@ -81,7 +81,8 @@ export function CodeView({ text, language, diff, find = "", isLit, litBy, onPick
   }, [all, find, litBy]);
   useLayoutEffect(() => {
     const row = scroller.current?.querySelector<HTMLElement>(`[data-row="${goal.current.place}"]`);
-    if (row && scroller.current) scroller.current.scrollTop = row.offsetTop - Math.min(140, innerHeight / 6);
+    if (row && scroller.current)
+      scroller.current.scrollTop = row.offsetTop - Math.min(140, scroller.current.clientHeight / 5);
   }, [goal.current]);
   useLayoutEffect(() => {
     clicked.current = false;

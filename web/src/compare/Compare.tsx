@@ -38,7 +38,8 @@ export function Compare({ parts: [before = "", after = ""] }: { parts: (string |
         <a href={`/jobs/${job.id}`}>{job.name}</a>
         <StatusBadge status={job.status} />
         <span class="facts muted">
-          {job.target} · {job.person} · <Ago time={job.created_at} />
+          {[job.target, job.compilations[compilation]?.toolchain, job.person].filter(Boolean).join(" · ")} ·{" "}
+          <Ago time={job.created_at} />
         </span>
         <CompilationChoice
           job={job}

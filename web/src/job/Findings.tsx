@@ -14,7 +14,8 @@ export function findingMarks(findings: Finding[]): LineMark[] {
   const marks = new Map<string, LineMark>();
   for (const { file, line, kind, severity, message, stack } of bySeverity(findings)) {
     const key = `${file}:${line}:${kind}`;
-    if (file && line && !marks.has(key)) marks.set(key, { file, line, severity, message: message.split("\n")[0] });
+    if (file && line && !marks.has(key))
+      marks.set(key, { file, line, severity, message: message.split("\n")[0]?.replaceAll("`", "") });
     for (const caller of stack) marks.set(`${spell(caller)}:${severity}`, { ...caller, severity });
   }
   return [...marks.values()];

@@ -3,7 +3,18 @@ import { Head } from "../job/Results";
 import { useKeys } from "../shell/keys";
 import { useCurrentInView } from "../ui/controls";
 import { bytes, clamp, classes, number } from "../ui/format";
-import { type Buffer, hueOf, isLit, isLiveAtPeak, notesOf, type Space, selectBuffer, totalOf, typeOf } from "./plan";
+import {
+  type Buffer,
+  huesOf,
+  isLit,
+  isLiveAtPeak,
+  notesOf,
+  originOf,
+  type Space,
+  selectBuffer,
+  totalOf,
+  typeOf,
+} from "./plan";
 
 /** Those that decide whether the kernel fits come first. */
 const byWeight = (space: Space) =>
@@ -25,6 +36,7 @@ export function useBufferKeys(space: Space, chosen?: Buffer) {
 
 export function Buffers({ space, chosen }: { space: Space; chosen?: Buffer }) {
   const table = useCurrentInView<HTMLTableElement>(chosen);
+  const hues = huesOf(space);
   return (
     <div class="scrolls">
       <table class="rows" aria-label="Buffers" ref={table}>
@@ -34,7 +46,7 @@ export function Buffers({ space, chosen }: { space: Space; chosen?: Buffer }) {
             <tr key={place} aria-current={buffer === chosen} class={classes(isLit(buffer) && "lit")}>
               <td class="tight">
                 <button type="button" class="link mono" onClick={() => selectBuffer(space, buffer)}>
-                  <span class="swatch" style={{ "--hue": hueOf(buffer) }} />
+                  <span class="swatch" style={{ "--hue": hues.get(originOf(buffer)) }} />
                   {buffer.name} <span class="t-type">{typeOf(buffer)}</span>
                 </button>
               </td>

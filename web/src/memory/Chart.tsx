@@ -2,7 +2,7 @@
 import { useMemo } from "preact/hooks";
 import { param } from "../shell/router";
 import { bytes, classes, largest, number } from "../ui/format";
-import { type Buffer, boxesOf, hueOf, isLit, notesOf, originOf, type Space, selectBuffer, typeOf } from "./plan";
+import { type Buffer, boxesOf, huesOf, isLit, notesOf, originOf, type Space, selectBuffer, typeOf } from "./plan";
 
 const MOST_LINE_TICKS = 12;
 const MOST_ADDRESS_TICKS = 8;
@@ -28,6 +28,7 @@ export function Chart({ space, chosen, whole }: Props) {
   const top = 1.04 * largest([...ends, space.needed, whole ? capacity : 1]);
   const gap = 2 ** Math.max(0, Math.ceil(Math.log2(top / MOST_ADDRESS_TICKS)));
   const addresses = Array.from({ length: Math.ceil(top / gap) }, (_, place) => place * gap);
+  const hues = huesOf(space);
   const dims = param("line") !== null && buffers.some(isLit);
 
   const box = ({ buffer, offset }: (typeof boxes)[number], place: number) => {
@@ -39,7 +40,7 @@ export function Chart({ space, chosen, whole }: Props) {
       width: share(x(buffer.last) - x(buffer.first) + 2 * margin, lines.length),
       bottom: share(offset, top),
       height: share(buffer.size, top),
-      "--hue": hueOf(buffer),
+      "--hue": hues.get(originOf(buffer)),
       "--padding": share(buffer.padding, buffer.size),
     };
     return (

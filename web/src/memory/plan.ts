@@ -18,19 +18,28 @@ export function selectBuffer(space: Space, buffer: Buffer) {
   setParams({ buffer: space.buffers.indexOf(buffer), line: originOf(buffer), lines });
 }
 
-/** Neighbouring source lines get hues that are far apart. */
-export const hueOf = ({ stack: [source] }: Buffer) => (source ? (source.line * 137.5) % 360 : undefined);
+/** A hue for each source line. Steps of the golden section keep them apart, and none is the overflow's red. */
+export function huesOf({ buffers }: Space) {
+  const origins = [...new Set(buffers.map(originOf))].filter(Boolean);
+  return new Map(origins.map((origin, place) => [origin, 70 + ((180 + place * 99.3) % 260)]));
+}
 
 export const notesOf = ({ copies, padding, temporary }: Buffer) =>
   [temporary && "scratch", copies > 1 && `${copies} copies`, padding > 0 && `${bytes(padding)} padding`]
     .filter(Boolean)
     .join(" · ");
 
+/** A result may take over the bytes of an operand that ends on its first line. Scratch space may not. */
+function meet(a: Buffer, b: Buffer): boolean {
+  const lines = Math.min(a.last, b.last) - Math.max(a.first, b.first);
+  return lines > 0 || (lines === 0 && (a.first === a.last || b.first === b.last));
+}
+
 /** One box for each copy. Those that the compiler did not place go into the lowest gap. */
 export function boxesOf({ buffers }: Space) {
   const boxes = buffers.flatMap((buffer) => buffer.offsets.map((offset) => ({ buffer, offset })));
   for (const buffer of buffers.filter(({ offsets }) => !offsets.length)) {
-    const others = boxes.filter(({ buffer: other }) => other.first <= buffer.last && buffer.first <= other.last);
+    const others = boxes.filter(({ buffer: other }) => meet(buffer, other));
     let offset = 0;
     for (const other of others.sort((a, b) => a.offset - b.offset)) {
       if (other.offset < offset + totalOf(buffer)) offset = Math.max(offset, other.offset + other.buffer.size);

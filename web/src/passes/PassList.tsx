@@ -24,9 +24,11 @@ interface Props {
   current: number;
   /** While searching: how often the text occurs after each pass that changed that. */
   counts?: Map<number, number>;
+  /** The passes that a bisection blames. */
+  culprits?: number[];
 }
 
-export function PassList({ passes, current, counts }: Props) {
+export function PassList({ passes, current, counts, culprits }: Props) {
   const list = useCurrentInView<HTMLElement>(current, passes.length);
   const found = [...(counts ?? [])];
   const countsBefore = new Map(found.map(([index], place) => [index, found[place - 1]?.[1] ?? 0]));
@@ -42,6 +44,7 @@ export function PassList({ passes, current, counts }: Props) {
           <Entry
             pass={pass}
             isCurrent={pass.index === current}
+            isCulprit={culprits?.includes(pass.index)}
             before={countsBefore.get(pass.index)}
             after={counts?.get(pass.index)}
           />
@@ -54,11 +57,13 @@ export function PassList({ passes, current, counts }: Props) {
 function Entry({
   pass,
   isCurrent,
+  isCulprit,
   before,
   after,
 }: {
   pass: Pass;
   isCurrent: boolean;
+  isCulprit?: boolean;
   before?: number;
   after?: number;
 }) {
@@ -66,13 +71,14 @@ function Entry({
     () => (
       <button
         type="button"
-        class={classes(pass.failed ? "problem" : !pass.changed && "muted")}
+        class={classes(pass.failed || isCulprit ? "problem" : !pass.changed && "muted")}
         aria-current={isCurrent}
         title={pass.name}
         onClick={() => showPass(pass)}
       >
         <span class="index">{pass.index}</span>
         <span class="name">{pass.name}</span>
+        {isCulprit && <span class="badge error">departs</span>}
         {after === undefined ? (
           <Size pass={pass} />
         ) : (
@@ -82,7 +88,7 @@ function Entry({
         )}
       </button>
     ),
-    [pass, isCurrent, before, after],
+    [pass, isCurrent, isCulprit, before, after],
   );
 }
 

@@ -93,6 +93,7 @@ function Pipeline({ job, compilation }: { job: Job; compilation: number }) {
           passes={passes.filter((pass) => isListed(pass) || (pass === current && !counts && !filter))}
           current={index}
           counts={counts}
+          culprits={job.launches.flatMap((each) => (each.compilation === compilation ? (each.culprit ?? []) : []))}
         />
         <footer>
           <Check checked={all} onChange={(wanted) => setParams({ all: wanted ? 1 : null })}>

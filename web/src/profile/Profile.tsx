@@ -6,7 +6,7 @@ import { estimateOf, progressOf } from "../job/Results";
 import { useKeys } from "../shell/keys";
 import { link, numberParam, param, setParams } from "../shell/router";
 import { Segmented } from "../ui/controls";
-import { number, percent } from "../ui/format";
+import { microseconds, number, percent } from "../ui/format";
 import { Icon, IconButton } from "../ui/Icon";
 import { useLoad } from "../ui/load";
 import { Empty, Pending, Waiting } from "../ui/states";
@@ -30,6 +30,8 @@ function whyNoProfile({ settings, launches }: Job, launch?: Launch): string {
   if (settings.compile_only) return "This job only compiled. A profile comes from running the kernel.";
   if (!launches.length) return "No kernel was launched. The results may say why.";
   if (!launch) return "The job has no such launch.";
+  if (launch.measured_us != null)
+    return `This launch ran on a device, in ${microseconds(launch.measured_us)}. Profiles come from the simulator.`;
   if (launch.interpreted != null)
     return "The reference interpreter ran this launch, and knows no instructions to time.";
   if (launch.estimated_us == null) return "This launch was not timed. The results say what stopped it.";
@@ -126,7 +128,7 @@ const heatMarks = ({ lines }: Profile): LineMark[] =>
     .map(({ file, line, share, cycles, stall_cycles }) => ({
       file,
       line,
-      figure: percent(share),
+      figure: share ? percent(share) : "<1%",
       heat: share / (lines[0]?.share || 1),
       hint: `Estimated: ${number(cycles)} cycles busy, and ${number(stall_cycles)} waiting`,
     }));

@@ -33,7 +33,9 @@ export function Timeline({ profile, timeline }: { profile: Profile; timeline: Ti
   const [readout, setReadout] = useState("");
   const canvas = useRef<HTMLCanvasElement>(null);
   const palette = useRef<Record<string, string>>({});
-  const times = ticks(from / profile.clock_mhz, to / profile.clock_mhz, width / PIXELS_A_TICK);
+  // A label that the edge cut would read as another number.
+  const lastTick = to - ((to - from) * PIXELS_A_TICK) / 2 / width;
+  const times = ticks(from / profile.clock_mhz, lastTick / profile.clock_mhz, width / PIXELS_A_TICK);
 
   useLayoutEffect(() => {
     if (canvas.current) palette.current = paletteOf(canvas.current);

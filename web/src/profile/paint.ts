@@ -126,7 +126,7 @@ export function paint(pen: CanvasRenderingContext2D, scene: Scene) {
   });
 
   const arrows = arrowsInView(data, scene) ?? [];
-  use("--ink", arrows.length > width / 4 ? 0.35 : 0.65);
+  use("--ink", arrows.length > width / 8 ? 0.35 : 0.6);
   for (const arrow of arrows) {
     const way = Math.sign(arrow.toRow - arrow.fromRow) || 1;
     const y = (row: number) => (row + 0.5) * ROW_PIXELS - scrolled;

@@ -78,12 +78,14 @@ export function NameField({
 /** The first of many items, and a button for the rest. */
 export function useFirst<T>(items: T[], step = 50): [T[], ComponentChildren] {
   const [limit, setLimit] = useState(step);
-  const more = items.length > limit && (
+  // The button takes as much room as a few more items.
+  const isCut = items.length > limit + 2;
+  const more = isCut && (
     <button type="button" class="more" onClick={() => setLimit(limit * 4)}>
       Show more ({number(items.length - limit)} left)
     </button>
   );
-  return [items.slice(0, limit), more];
+  return [isCut ? items.slice(0, limit) : items, more];
 }
 
 /** Keeps a list's current entry in sight. */

@@ -29,7 +29,7 @@ export function Form({ action, onSubmit, children }: FormProps) {
     setSending(false);
   };
   return (
-    <form class="form" aria-label={action} autocomplete="off" onSubmit={submit}>
+    <form class="form" autocomplete="off" onSubmit={submit}>
       {children}
       <button type="submit" disabled={sending}>
         {action}

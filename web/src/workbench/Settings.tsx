@@ -170,6 +170,7 @@ export function SettingsPanel({ draft }: { draft: Draft }) {
       </div>
       <div class="fields">
         {field("Name", now.name, "The entry's name", (text) => ({ name: text.trim() || null }))}
+        <ToolchainChoice draft={draft} />
         {field("Entry", now.entry, "The file or folder to run", (text) => ({ entry: text.trim() || null }))}
         {field("Tests", now.select, "A pytest -k expression", (text) => ({ select: text.trim() || null }))}
         {field("Ignore", now.ignore?.join(", "), "Kinds of finding", (text) => ({
@@ -187,6 +188,24 @@ export function SettingsPanel({ draft }: { draft: Draft }) {
       </div>
       <CompilerOptions draft={draft} />
     </div>
+  );
+}
+
+function ToolchainChoice({ draft }: { draft: Draft }) {
+  const toolchains = useLoad(readToolchain, []).value?.toolchains ?? [];
+  const name = draft.settings.value.toolchain ?? toolchains.find((each) => each.default)?.name;
+  const isOffered = toolchains.some((each) => each.name === name);
+  if (!toolchains.length || (toolchains.length === 1 && isOffered)) return null;
+  return (
+    <label class="field">
+      <span>Toolchain</span>
+      <select value={name} onChange={(event) => draft.set({ toolchain: event.currentTarget.value })}>
+        {!isOffered && <option>{name}</option>}
+        {toolchains.map((each) => (
+          <option key={each.name}>{each.name}</option>
+        ))}
+      </select>
+    </label>
   );
 }
 

@@ -47,16 +47,16 @@ async function fromPass(key: string, id: string, compilation: number, index: num
     listPasses(id, compilation),
     readPass(id, compilation, index),
   ]);
-  const { target, project, options, launch, entry } = job.settings;
+  const { target, project, toolchain, options, launch, entry } = job.settings;
   const name = `${job.compilations[compilation]?.kernel.replace(/\W/g, "_")}.pass${index}.mlir`;
   const source = new DraftFile(name, `${ir}\n`);
   if (passes[index]?.stage === "final" || /\btt\.func\b/.test(ir)) {
     const described = isMlir(entry ?? "") && launch;
     const tensors = described ? storedFiles(job).filter((file) => isTensor(file.name.value)) : [];
-    return new Draft(key, [source, ...tensors], { target, project, options, launch: described || null });
+    return new Draft(key, [source, ...tensors], { target, project, toolchain, options, launch: described || null });
   }
   const next = passes.slice(index + 1).find((pass) => (pass.changed || pass.failed) && optKnows(pass));
-  return new Draft(key, [source], { target, project, passes: [next?.name ?? "canonicalize"] });
+  return new Draft(key, [source], { target, project, toolchain, passes: [next?.name ?? "canonicalize"] });
 }
 
 /** The rest are steps of npubolt's own, or of Triton's adapter. */

@@ -1,8 +1,12 @@
 import { api, body } from "../api/client";
 
 const ask = async () => {
-  const [targets, options] = await Promise.all([body(api.GET("/api/v1/targets")), body(api.GET("/api/v1/options"))]);
-  return { targets, options };
+  const [targets, options, toolchains] = await Promise.all([
+    body(api.GET("/api/v1/targets")),
+    body(api.GET("/api/v1/options")),
+    body(api.GET("/api/v1/toolchains")),
+  ]);
+  return { targets, options, toolchains };
 };
 let asked: ReturnType<typeof ask> | undefined;
 
