@@ -64,7 +64,7 @@ def report(client: Client, terminal: Terminal, job: Job) -> None:
         terminal.output(client.dump(job.id, 0, client.passes(job.id)[-1].index).ir.rstrip() + "\n")
     inquiring.show(client, terminal, job)
     terminal.report(job, cache(partial(client.source, job)))
-    inquiring.offer(terminal, job)
+    inquiring.offer(client, terminal, job)
 
 
 def download(client: Client, arguments: argparse.Namespace) -> int:

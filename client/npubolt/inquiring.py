@@ -17,6 +17,7 @@ from npubolt.accuracy import (
     bisection_artifact,
 )
 from npubolt.client import Client
+from npubolt.debug.encoding import RECORDING_ARTIFACT
 from npubolt.links import job_id
 from npubolt.result import UNFINISHED, Job, Launch, SourceLine
 from npubolt.terminal import Terminal, plain
@@ -61,7 +62,8 @@ def _ask(client: Client, arguments: argparse.Namespace, question: str) -> int:
         terminal.findings(job, problems, partial(client.source, job))
     if not numbers:
         return 2
-    return int(any(each.kind == "wrong-result" and each.launch in numbers for each in job.findings))
+    wrong = {each.launch for each in problems if (each.kind, each.severity) == ("wrong-result", "error")}
+    return int(not wrong.isdisjoint(numbers))
 
 
 def _answered(job: Job, question: str) -> list[int]:
@@ -93,15 +95,21 @@ def show(client: Client, terminal: Terminal, job: Job, only: int | None = None) 
             _accuracy(terminal, title, client.accuracy(job.id, number), job)
         if launch.bisected:
             _bisection(terminal, title, client.bisection(job.id, number), job, launch)
+    if (
+        job.status == "failed"
+        and _may_be_wrong(job)
+        and {launch.accuracy for _, launch in examined} == {"within-rounding"}
+    ):
+        terminal.line("\nThese launches compute what they say, so look at their formulas and at the test's tolerance.")
     if (left := len(examined) - _MOST_LAUNCHES) > 0:
         terminal.line(f"\nand {left} more launches, none worse: add --launch N to npubolt accuracy or bisect", "dim")
 
 
-def offer(terminal: Terminal, job: Job) -> None:
+def offer(client: Client, terminal: Terminal, job: Job) -> None:
     """What to ask next."""
     if job.status in UNFINISHED or not job.launches:
         return
-    if job.settings.record and job.settings.record.launch < len(job.launches):
+    if job.settings.record and any(each.name == RECORDING_ARTIFACT for each in client.artifacts(job.id)):
         terminal.line(f"Step through the recording: npubolt debug {job.id}")
     if job.status == "failed" and not job.settings.examines and _may_be_wrong(job):
         terminal.line(f"Is it rounding?        npubolt accuracy {job.id}")
@@ -176,6 +184,8 @@ def _bisection(terminal: Terminal, title: str, report: Bisection, job: Job, laun
     if skipped := [trial for trial in report.trials if trial.outcome == "cannot-run"]:
         first = skipped[0]
         terminal.line(f"  Not run: {len(skipped)}, from pass {first.index} on, which has {first.lacks}", "dim")
+    if report.fault:
+        terminal.line(f"  That pass's dump stops: {report.fault.message}")
     for change in report.changes:
         terminal.line(f"  {change.count:,} elements of {change.name} depart:")
         value = "the launch" if report.culprit is None else "after the pass"

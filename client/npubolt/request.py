@@ -10,7 +10,7 @@ Scalar = bool | int | float
 DType = Literal[
     "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16", "float32"
 ]
-OutputDType = DType | Literal["float64", "float8_e4m3fn", "float8_e5m2"]
+OutputDType = Literal[DType, "float64", "float8_e4m3fn", "float8_e5m2"]
 Executor = Literal["simulator", "reference", "npu"]
 DEFAULT_TARGET = "Ascend910B4"
 _Index = Annotated[int, Field(ge=0, lt=2**31)]

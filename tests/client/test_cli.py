@@ -60,7 +60,7 @@ def test_the_result_is_readable(run):
         TestResult(name="test_add[float16]", outcome="failed", message="Not close\nmore"),
     ]
     lines = run("add.py", status="failed", items=items)[1].splitlines()
-    assert [line for line in lines if line][:-2] == [
+    assert [line for line in lines if line][:-5] == [
         "first",
         "unfinished",
         "failed  test_add[float16]  Not close",
@@ -73,7 +73,8 @@ def test_the_result_is_readable(run):
         "add: compiled in 1.00 s, 1 launch on grid 98x1x1",
         "  out: float32[8], compared with nothing  outputs/out.npy",
     ]
-    assert lines[-2].startswith("failed  add.py on Ascend910B4; tests: 1 failed")
+    assert lines[-5].startswith("failed  add.py on Ascend910B4; tests: 1 failed")
+    assert [line.split()[-2] for line in lines[-3:]] == ["accuracy", "bisect", "debug"]
 
 
 def test_a_jobs_text_stays_text(run):

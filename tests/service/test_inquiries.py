@@ -70,16 +70,29 @@ def test_a_vendor_fault_is_wrong_and_its_pass_is_named(client, npubolt):
     npubolt("bisect", job.id, code=1)
 
 
-def test_a_linked_job_takes_its_parents_compilation_and_not_the_caches(client):
-    cached = client.submit(PRODUCT, wait=120)
+def test_a_linked_job_takes_the_compilation_of_a_parent_that_bypassed_the_cache(client):
     parent = client.submit(PRODUCT, no_cache=True, wait=120)
     linked = client.inquire(parent.id, record={}, wait=120)
-    assert linked.compilations[0].cached and "unchecked" not in kinds(linked, "warning")
-    # With the cache's gone for good, only the parent's is left to take.
-    client.delete(cached.id)
+    assert linked.settings.no_cache and linked.compilations[0].cached and not kinds(linked, "warning")
     client.delete(parent.id)
     again = client.inquire(linked.id, record={}, wait=120)
     assert again.compilations[0].cached and again.name == "high_product.py (recording)"
+
+
+def test_repeats_are_examined_once_and_only_so_many_others(client, run):
+    script = """
+for value in [0, *range(52)]:
+    x = torch.full((32,), value, dtype=torch.int32, device="npu")
+    high_product[(1,)](x, x)"""
+    job = run(client, with_product(script), accuracy=True)
+    assert [number for number, each in enumerate(job.launches) if not each.accuracy] == [1, 51, 52]
+    assert (job.status, kinds(job, "warning")) == ("passed", ["limit"])
+
+
+def test_the_pass_that_drops_a_mask_is_named_but_does_not_fail_the_job(client):
+    job = client.submit(EXAMPLES / "faults" / "dropped_mask.py", bisect=True, wait=120)
+    assert (job.status, kinds(job, "warning")) == ("passed", ["wrong-result", "out-of-bounds"])
+    assert client.passes(job.id)[job.launches[0].culprit].name == "discrete-mask-access-conversion"
 
 
 def test_other_inputs_are_noticed(client, run):

@@ -63,8 +63,11 @@ def _describe(error: BaseException, folder: JobFolder) -> tuple[FindingKind, str
             )
         case MemoryError() | RuntimeError() if isinstance(error, MemoryError) or "can't allocate memory" in text:
             return "limit", f"The job ran out of memory. Try smaller tensors.\n{headline}"
-        case Exception() if _arose_in_simulator(error, folder):
-            return "service", f"npubolt's simulator failed. Your code is not at fault.\n{''.join(report.format())}"
+        case Exception() if _arose_in_executor(error, folder):
+            return (
+                "service",
+                f"npubolt failed to run the kernel. Your code is not at fault.\n{''.join(report.format())}",
+            )
         case SystemExit(code=int(code)):
             return "exception", f"The script exited with status {code}."
         case SystemExit():
@@ -81,12 +84,13 @@ def _describe(error: BaseException, folder: JobFolder) -> tuple[FindingKind, str
     return "exception", f"{first_line}\n\n{details}" if "\n" in details else headline
 
 
-def _arose_in_simulator(error: BaseException, folder: JobFolder) -> bool:
-    """The simulator answers a bad kernel with findings, so an exception of its own is our fault."""
+def _arose_in_executor(error: BaseException, folder: JobFolder) -> bool:
+    """An executor answers a bad kernel with findings, so an exception of its own is our fault."""
     for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
         if folder.name(frame.f_code.co_filename):  # such as a signal handler
             return False
-        if is_ours(frame.f_code.co_filename) and frame.f_globals.get("__name__", "").startswith("simulator."):
+        module = frame.f_globals.get("__name__", "")
+        if is_ours(frame.f_code.co_filename) and module.startswith(("simulator.", "reference.")):
             return True
     return False
 

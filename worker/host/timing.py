@@ -41,6 +41,8 @@ def try_configuration(bench: Callable[[], Any], tuner: Any, config: Any, keyword
         score = bench()
     finally:
         session.is_tuning = False
+    if session.settings.executor == "reference":  # it times nothing, so there is nothing to list
+        return score
     program, timing = session.last_program, session.profiler.last
     trial = Trial(
         config=settings_of(config),

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from npubolt.result import SPEED_ADVICE
+
 CASES = Path(__file__).parents[2] / "cases"
 X = np.random.default_rng(7).random(100, np.float32)
 SCALE = """
@@ -101,7 +103,8 @@ def test_a_wrong_description_names_its_cause(launch, description, words):
 
 def test_static_mlir_runs_on_generated_inputs(run, load):
     job = run({"fused.mlir": (CASES / "fused.mlir").read_text()})
-    assert (job.status, [finding.kind for finding in job.findings]) == ("passed", ["unchecked"])
+    kinds = [finding.kind for finding in job.findings if finding.kind not in SPEED_ADVICE]
+    assert (job.status, kinds) == ("passed", ["unchecked"])
     assert [(output.name, output.matches) for output in job.launches[0].outputs] == [("result0", None)]
     x, y = load(job, "inputs/arg0.npy"), load(job, "inputs/arg1.npy")
     np.testing.assert_allclose(load(job, "outputs/result0.npy"), np.exp(x) * y, rtol=1e-5)

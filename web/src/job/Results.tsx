@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { InquiryOffer, LaunchInquiries } from "../accuracy/offers";
 import { isUnfinished, type Job } from "../api/types";
 import { link } from "../shell/router";
 import { StatusBadge, useFirst } from "../ui/controls";
@@ -25,6 +26,7 @@ export function Results({ job }: { job: Job }) {
   });
   return (
     <div class="page results">
+      <InquiryOffer job={job} />
       {findings.length > 0 && (
         <Section title="Findings" note={number(findings.length)}>
           <Findings job={job} />
@@ -46,7 +48,10 @@ export function Results({ job }: { job: Job }) {
         </Section>
       )}
       {compilations.length > 0 && (
-        <Section title="Compilations" note={number(compilations.length)}>
+        <Section
+          title="Compilations"
+          note={[number(compilations.length), compilations[0]?.toolchain].filter(Boolean).join(" · toolchain ")}
+        >
           <Compilations job={job} />
         </Section>
       )}
@@ -155,6 +160,7 @@ export const estimateOf = ({ estimated_us }: Job["launches"][number]) =>
 
 function Launches({ job }: { job: Job }) {
   const [shown, more] = useFirst(job.launches, 12);
+  const isMeasured = job.launches.some(({ measured_us }) => measured_us != null);
   return (
     <>
       <table>
@@ -165,6 +171,7 @@ function Launches({ job }: { job: Job }) {
             "Grid",
             job.launches.some(({ outputs }) => outputs.length) ? "Outputs" : "",
             " ",
+            ...(isMeasured ? ["Measured"] : []),
             "Estimated on the chip",
           ]}
         />
@@ -177,7 +184,7 @@ function Launches({ job }: { job: Job }) {
                 {launch.tuning && <span class="badge">tuning</span>}
                 {launch.interpreted != null && (
                   <a
-                    class="badge"
+                    class="badge unbroken"
                     title="The reference interpreter ran this dump. That is not instruction-level, and has no profile."
                     href={link(`/jobs/${job.id}/passes`, { compilation: launch.compilation, pass: launch.interpreted })}
                   >
@@ -185,7 +192,7 @@ function Launches({ job }: { job: Job }) {
                   </a>
                 )}
               </td>
-              <td>{launch.grid.join(" × ")}</td>
+              <td class="tight">{launch.grid.join(" × ")}</td>
               <td>
                 {launch.outputs.map(({ name, dtype, shape, artifact, matches }) => (
                   <p key={name}>
@@ -199,8 +206,10 @@ function Launches({ job }: { job: Job }) {
                 ))}
               </td>
               <td class="tight">
+                <LaunchInquiries job={job} launch={place} />
                 {hasTab("debugger", job) && <a href={link(`/jobs/${job.id}/debugger`, { launch: place })}>Debug</a>}
               </td>
+              {isMeasured && <td>{launch.measured_us != null && microseconds(launch.measured_us)}</td>}
               <td class="figure" title={launch.bottleneck ?? undefined}>
                 <a href={link(`/jobs/${job.id}/profile`, { launch: place })}>{estimateOf(launch)}</a>
               </td>
@@ -218,12 +227,30 @@ export const memoryOf = ({ memory }: Job["compilations"][number]) =>
     .map(([space, size]) => `${space} ${bytes(size)}`)
     .join(" · ");
 
+function Binary({ job, place, compilation }: { job: Job; place: number; compilation: Job["compilations"][number] }) {
+  const { binary, binary_note } = compilation;
+  if (binary === "npu")
+    return (
+      <a class="mono" href={link(`/jobs/${job.id}/artifacts`, { file: `compilations/${place}/kernel.o` })}>
+        kernel.o
+      </a>
+    );
+  const text = binary ? "simulator code only" : "none";
+  if (!binary_note) return <span class="muted">{text}</span>;
+  return (
+    <details>
+      <summary class="muted">{text}</summary>
+      <pre class="breaks">{binary_note}</pre>
+    </details>
+  );
+}
+
 function Compilations({ job }: { job: Job }) {
   const [shown, more] = useFirst(job.compilations, 12);
   return (
     <>
       <table>
-        <Head titles={["#", "Kernel", "On-chip memory", "Compiled in"]} />
+        <Head titles={["#", "Kernel", "On-chip memory", "Binary", "Compiled in"]} />
         <tbody>
           {shown.map((compilation, place) => (
             <tr key={place}>
@@ -234,6 +261,9 @@ function Compilations({ job }: { job: Job }) {
               </td>
               <td>
                 <a href={link(`/jobs/${job.id}/memory`, { compilation: place })}>{memoryOf(compilation)}</a>
+              </td>
+              <td>
+                <Binary job={job} place={place} compilation={compilation} />
               </td>
               <td class="figure muted">{compilation.cached ? "cached" : seconds(compilation.seconds)}</td>
             </tr>

@@ -1,6 +1,9 @@
 import type { ComponentType } from "preact";
+import { AccuracyTab } from "../accuracy/Accuracy";
+import { hasResults } from "../accuracy/api";
 import type { Job } from "../api/types";
 import { Artifacts } from "../artifacts/Artifacts";
+import { Debugger } from "../debugger/Debugger";
 import { Memory } from "../memory/Memory";
 import { Passes } from "../passes/Passes";
 import { ProfileTab } from "../profile/Profile";
@@ -26,5 +29,19 @@ export const TABS: Tab[] = [
   { id: "passes", title: "Passes", View: Passes, wide: true },
   { id: "profile", title: "Profile", View: ProfileTab, wide: true },
   { id: "memory", title: "Memory", View: Memory, wide: true },
+  {
+    id: "accuracy",
+    title: "Accuracy",
+    View: AccuracyTab,
+    wide: true,
+    shown: (job) => hasResults(job) || job.settings.accuracy || job.settings.bisect,
+  },
+  {
+    id: "debugger",
+    title: "Debugger",
+    View: Debugger,
+    wide: true,
+    shown: (job) => job.settings.executor !== "reference" && (job.launches.length > 0 || !!job.settings.record),
+  },
   { id: "artifacts", title: "Artifacts", View: Artifacts, wide: true },
 ];

@@ -1,3 +1,4 @@
+import { BisectionNote } from "../accuracy/Bisection";
 import { diffPass } from "../api/results";
 import { mayRun } from "../api/roles";
 import type { Job, Pass, PassDump } from "../api/types";
@@ -67,6 +68,7 @@ export function PassView({ job, compilation, pass, find }: Props) {
         <ViewChoice usual="inline" />
       </div>
       {shown.pass.failed && <p class="banner error">This pass failed, and left the IR below. The results say why.</p>}
+      <BisectionNote job={job} compilation={compilation} pass={shown.pass.index} />
       <CodeView
         key={`${shown.pass.index} ${mode} ${shown.masked}`}
         text={diff.after.ir}

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from compiler.executable import Executable
 from npubolt.accuracy import Accuracy, Bisection, accuracy_artifact, bisection_artifact
 from npubolt.request import Tolerance
-from npubolt.result import Finding, Launch
+from npubolt.result import Finding, FindingKind, Launch
 from reference import launch as reference
 from reference.accuracy import assess
 from reference.bisection import bisect
@@ -69,7 +69,7 @@ class Examination:
             elif self._settings.accuracy:
                 self._answer("accuracy report", lambda: self._assess(launch, inputs, result))
             if self._settings.bisect:
-                self._answer("bisection", lambda: self._bisect(launch, inputs, result))
+                self._answer("bisection", lambda: self._bisect(launch, inputs, result, outcome))
         return self._findings
 
     def _snapshot(self) -> reference.Launch | None:
@@ -90,7 +90,9 @@ class Examination:
         launch.accuracy = accuracy.verdict
         self._findings += _accuracy_findings(accuracy)
 
-    def _bisect(self, launch: Launch, inputs: reference.Launch, result: reference.Launch | None) -> None:
+    def _bisect(
+        self, launch: Launch, inputs: reference.Launch, result: reference.Launch | None, outcome: Outcome
+    ) -> None:
         forms, kernel = self._dumps.all, self._dumps.kernel
         bisection = bisect(
             forms.lineage,
@@ -103,7 +105,7 @@ class Examination:
         )
         _save(self._artifacts / bisection_artifact(self._questions.launch), bisection)
         launch.bisected, launch.culprit = True, bisection.culprit
-        self._findings += _bisection_findings(bisection)
+        self._findings += _bisection_findings(bisection, outcome)
 
     @property
     def _tolerances(self) -> dict[str, Tolerance]:
@@ -123,7 +125,8 @@ class Examination:
 
     def _unanswered(self, what: str, cause: Finding) -> None:
         message = f"Launch {self._questions.launch} has no {what}. {cause.message}"
-        self._findings.append(cause.model_copy(update={"severity": "warning", "message": message}))
+        kind: FindingKind = cause.kind if cause.kind in ("limit", "unsupported") else "unchecked"
+        self._findings.append(Finding(kind=kind, severity="warning", message=message, file=cause.file, line=cause.line))
 
 
 def _save(path: Path, answer: BaseModel) -> None:
@@ -143,7 +146,7 @@ def _accuracy_findings(accuracy: Accuracy) -> list[Finding]:
     return [failures.placed(finding, writer.stack[0] if writer and writer.stack else None)]
 
 
-def _bisection_findings(bisection: Bisection) -> list[Finding]:
+def _bisection_findings(bisection: Bisection, outcome: Outcome) -> list[Finding]:
     if bisection.last_good is None:
         return [Finding(kind="unsupported", severity="warning", message=bisection.message)]
     if bisection.culprit is None and not bisection.changes:
@@ -154,5 +157,9 @@ def _bisection_findings(bisection: Bisection) -> list[Finding]:
     if fault := bisection.fault:
         finding.message += f" {fault.message}"
         finding.file, finding.line = fault.file, fault.line
+        # The interpreter stops at any read out of bounds. The simulator knows whether the values were then discarded.
+        if {each.severity for each in outcome.findings if each.kind == fault.kind} == {"warning"}:
+            finding.severity = "warning"
+            finding.message += " The interpreter cannot go on from there, so no values were compared after that pass."
     writers = [element.writer for change in bisection.changes for element in change.elements if element.writer]
     return [failures.placed(finding, next((writer.stack[0] for writer in writers if writer.stack), None))]

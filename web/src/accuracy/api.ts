@@ -1,0 +1,40 @@
+import { api, body } from "../api/client";
+import { mayChange } from "../api/roles";
+import { isUnfinished, type Job, type Schemas } from "../api/types";
+import { link, navigate } from "../shell/router";
+
+export type Accuracy = Awaited<ReturnType<typeof readAccuracy>>;
+export type Bisection = Awaited<ReturnType<typeof readBisection>>;
+export type Output = Accuracy["outputs"][number];
+export type Errors = Output["own_precision"];
+export type Element = Errors["worst"][number];
+export type Inquiry = Partial<Schemas["Inquiry"]>;
+
+const LAUNCH = "/api/v1/jobs/{job_id}/launches/{launch}";
+
+export const readAccuracy = (job_id: string, launch: number) =>
+  body(api.GET(`${LAUNCH}/accuracy`, { params: { path: { job_id, launch } } }));
+
+export const readBisection = (job_id: string, launch: number) =>
+  body(api.GET(`${LAUNCH}/bisection`, { params: { path: { job_id, launch } } }));
+
+export const listLinked = async (parent: string) =>
+  (await body(api.GET("/api/v1/jobs", { params: { query: { parent, limit: 10 } } }))).jobs;
+
+export const accuracyLink = (job: string, launch?: number | null) => link(`/jobs/${job}/accuracy`, { launch });
+
+/** A job of `passes` launches its kernel only when it is asked. */
+export const hasResults = (job: Job) => job.launches.length > 0 || (!!job.settings.passes && job.status === "passed");
+
+export const mayInquire = (job: Job) => mayChange(job) && !isUnfinished(job) && hasResults(job);
+
+/** Starts a linked job, and opens it. */
+export async function inquire(job: Job, inquiry: Inquiry) {
+  const linked = await body(
+    api.POST("/api/v1/jobs/{job_id}/inquiries", {
+      params: { path: { job_id: job.id } },
+      body: inquiry as Schemas["Inquiry"],
+    }),
+  );
+  navigate(accuracyLink(linked.id, inquiry.only_launch));
+}
