@@ -124,7 +124,10 @@ export class Draft {
     const [problem] = Object.values(this.problems.value).filter(Boolean);
     if (problem) throw new Error(problem);
     const project = projectFor(this.settings.value.project);
-    const [files, settings, form] = [this.files.value, { ...this.settings.value, project }, new FormData()];
+    // The server refuses tolerances that nothing uses, and they have no field in which to clear them.
+    const { accuracy, bisect } = this.settings.value;
+    const tolerances = accuracy || bisect ? this.settings.value.tolerances : undefined;
+    const [files, settings, form] = [this.files.value, { ...this.settings.value, project, tolerances }, new FormData()];
     form.append("request", JSON.stringify(settings));
     const sent = new Map<DraftFile, [string, Content]>();
     for (const file of files) sent.set(file, [file.name.value, await file.load()]);
