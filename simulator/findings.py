@@ -1,7 +1,7 @@
 """Turns what the core reports into findings: whose fault it is, what the device would do, and what to try."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from compiler.executable import Site
 from npubolt.result import Finding, FindingKind
@@ -97,7 +97,8 @@ def finding(report: native.Report, sites: list[Site]) -> Finding:
     is_triton = any(place.file.endswith(".py") for each in sites for place in each.stack)
     # An assertion's message is the user's own text.
     text = text if name == "assert" else _SITE.sub(lambda match: _place(sites[int(match[1])]), text)
-    rule, origin = _RULES.get(name) or Rule(name), "kernel"  # type: ignore[arg-type]
+    # A fault that ends the launch has its kind for a name, and says all in its message.
+    rule, origin = _RULES.get(name) or Rule(cast(FindingKind, name)), "kernel"
     if widened := _widened(name, report, sites):
         rule, origin = _blame_widening(rule, *widened), "compiler"
     elif is_triton and name in _SYNCHRONISATION:
