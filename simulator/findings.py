@@ -76,13 +76,13 @@ _RULES = {
     "too-scattered": Rule("limit", severity="warning"),
 }
 _SYNCHRONISATION = {"pipe-hazard", "pipes-hazard", "core-hazard", "event-doubled", "flag-left"}
-# By the pass that drops a mask: when it does so, and a way to write the access that it leaves alone.
+# Why a pass drops a mask, and a way to write the access that it leaves alone.
+_NOT_A_RANGE = (
+    "it is not a contiguous range",
+    "Keep only range comparisons such as `i < n` in mask=, and apply other conditions with tl.where. Programs that "
+    "interleave their stores should index their own elements, as in `ptr + 2 * i`.",
+)
 _WIDENINGS = {
-    "discrete-mask-access-conversion": (
-        "it is not a contiguous range",
-        "Keep only range comparisons such as `i < n` in mask=, and apply other conditions with tl.where. Programs that "
-        "interleave their stores should index their own elements, as in `ptr + 2 * i`.",
-    ),
     "triton-to-unstructure": (
         "the access is indirect",
         "Point the idle lanes at valid data, as in `tl.load(ptr + tl.where(mask, index, 0))`.",
@@ -152,7 +152,7 @@ def _widened(name: str, report: native.Report, sites: list[Site]) -> tuple[Site,
 
 def _blame_widening(rule: Rule, site: Site, writes: bool) -> Rule:
     effect = "reads and rewrites the whole tile" if writes else "reads every lane and discards the masked ones"
-    reason, rewrite = _WIDENINGS.get(site.widened_by or "", ("it cannot lower it", ""))
+    reason, rewrite = _WIDENINGS.get(site.widened_by or "", _NOT_A_RANGE)
     cause = (
         f"The access at {_place(site)} has a mask, but the compiler's pass {site.widened_by} dropped it because "
         f"{reason}, so the device {effect}."
