@@ -15,7 +15,8 @@ _FUNCTION = re.compile(
     rf"^ *(?:func|tt)\.func (?:(?P<visibility>\w+) )?(?P<symbol>@(?:{_STRING}|[\w.$-]+))\(.* \{{$", re.MULTILINE
 )
 _TRITON_ATTRIBUTE = re.compile(r"\b(?:global_kernel|WorkspaceArgIdx) = ")
-_STRUCTURED = re.compile(r"(?<![#\w.])(?:linalg|hfusion)\.\w")
+# Operations only: final HIVM keeps attributes such as hfusion.fusion_kind.
+_STRUCTURED = re.compile(r"(?<![#\w.{])(?<!, )(?:linalg|hfusion)\.\w")
 _UNLOWERED = re.compile(r"\bhivm\.hir\.(?:v\w+|load|store|copy|debug|nd2nz|fixpipe|\w*mmad\w*|\w*matmul)\b|\btensor<")
 _LOWERED = re.compile(r"\bhacc\.always_inline\b|\bhivm\.storage_aligned\b")
 MIX_MODE = ', mix_mode = "[^"]*"'

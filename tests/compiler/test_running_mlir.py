@@ -135,3 +135,12 @@ def test_hivm_debug_prints_and_asserts(compile_ir, launch):
     [failure] = errors(launch(result, x, 255))
     assert (failure.kind, failure.line) == ("assert", 11) and "too many" in failure.message
     assert "tile: \n[-2,-1,0,1,2,3,4,5]\ncount: \n9\n" in outcome.output
+
+
+def test_the_final_hivm_of_a_graph_runs_as_a_new_job(compile_ir, launch):
+    final = compile_ir(SCALED, file="k.mlir").artifacts["kernel.hivm.mlir"].decode()
+    assert "hfusion.fusion_kind" in final
+    result = compile_ir(final, file="final.mlir")
+    x, y, out = np.ones((8, 64), np.float32), np.full((8, 64), 2, np.float32), np.zeros((8, 64), np.float32)
+    assert result.passes[0].stage == "final" and not launch(result, x, y, out).findings
+    np.testing.assert_allclose(out, 2 * np.e, rtol=1e-6)
