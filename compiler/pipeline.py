@@ -118,7 +118,8 @@ def _target(name: str) -> Target:
 def _flatten(runner: Runner, target: Target) -> str:
     """Final HIVM as the back end takes it."""
     if not target.runnable:
-        raise Unsupported(f"it models A2 and A3 chips, not {target.name}. Set compile_only to see just the IR")
+        advice = "Leave `executor` out to run it on the reference interpreter"
+        raise Unsupported(f"it models A2 and A3 chips, not {target.name}. {advice}")
     try:
         runner.run("bishengir-opt", [FINAL, *_FLATTEN, *_FOR_OUR_PARSER, "-o", _FLAT])
     except CompileFailed as failure:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from npubolt.request import OptionValue
 from npubolt.result import Model
@@ -52,7 +52,7 @@ class Toolchain(Model):
     """By package name."""
     targets: list[Target]
     options: list[Option]
-    choices: list[ToolchainChoice] = []
+    choices: list[ToolchainChoice] = Field(default_factory=list)
 
 
 class Health(Model):
