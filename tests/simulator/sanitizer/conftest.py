@@ -18,7 +18,7 @@ func.func @kernel(%x: !gm, %out: !gm) attributes {hacc.entry, hacc.function_kind
   %b = memref.alloc() : !ub
 """
 # While both tiles are live, the compiler cannot put one in the place of the other.
-KEEP_APART = 'hivm.hir.pipe_barrier[<PIPE_ALL>] hivm.hir.copy ins(%a : !ub) outs(%b : !ub)'
+KEEP_APART = "hivm.hir.pipe_barrier[<PIPE_ALL>] hivm.hir.copy ins(%a : !ub) outs(%b : !ub)"
 
 
 def buffer(name, array):
