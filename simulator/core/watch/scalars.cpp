@@ -68,7 +68,10 @@ void Watch::follow_scalar(Shadow* memory, const Footprint& footprint, Use use) {
     report_undefined("undefined-address", std::exchange(core_.undefined_index, kDefined), "computes an address from");
   if (!memory) return;
   if (use == Use::Read) {
-    core_.undefined_loaded = std::max(core_.undefined_loaded, origin_of(memory->find(footprint), footprint.space));
+    // Masks are packed, and scalar code loads whole words of them to use the first bits.
+    const Undefined undefined = memory->find(footprint);
+    if (undefined.origin > kUnwritten && !(memory->bits()[footprint.address] & 1)) return;
+    core_.undefined_loaded = std::max(core_.undefined_loaded, origin_of(undefined, footprint.space));
   } else if (const Origin origin = scalar_origin()) {
     memory->spoil(footprint, origin);
   } else {

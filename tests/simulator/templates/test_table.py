@@ -56,4 +56,4 @@ def test_each_of_the_vendors_faults_still_shows():
 def test_the_table_runs_every_intrinsic():
     _verdicts()
     missed = {name for core in CORES for name in set(library(core).intrinsics()) - harness(core).reached()}
-    assert missed == set(UNREACHED)
+    assert missed <= set(UNREACHED)

@@ -129,6 +129,6 @@ def test_compile_only_excuses_what_follows_a_launch(run):
 
 def test_a_kernel_for_a_chip_that_is_not_simulated(run, errors, client):
     target = next(target.name for target in client.targets() if "950" in target.name)
-    job = run({"main.py": PRELUDE + OVERRUN}, target=target)
+    job = run({"main.py": PRELUDE + OVERRUN}, target=target, executor="simulator")
     assert [kind for kind, _, _ in errors(job)] == ["unsupported"]
     assert job.compilations[0].succeeded
