@@ -43,7 +43,7 @@ def main(upstream: str) -> None:
         plain, checked, default = simulated(client, **PLAIN), simulated(client, profile=False), simulated(client)
         # A job for each, since memory is measured by the process's peak.
         large = {name: simulated(client, {"SCALE": "10", "ONLY": name}, **PLAIN)[name] for name in plain}
-        gigabyte = simulated(client, {"SCALE": "86", "ONLY": "add"})["add"]
+        gigabyte = simulated(client, {"SCALE": "43", "ONLY": "int64 multiply"})["int64 multiply"]
     with service(cores=2) as client:
         threaded = simulated(client, **PLAIN)
 
@@ -67,7 +67,7 @@ def main(upstream: str) -> None:
             f"{name:16}", *(f"{column[row]:10.2f}" for column in columns.values()), f"{large[name]['megabytes']:10.0f}"
         )
     print(f"{'geometric mean':16}", *(f"{geometric_mean(column):10.2f}" for column in columns.values()))
-    print(f"add over 1.08 GB of tensors, with checks and profile: {gigabyte['megabytes']:.0f} MB more")
+    print(f"int64 multiply over 1.08 GB of tensors, with checks and profile: {gigabyte['megabytes']:.0f} MB more")
 
 
 if __name__ == "__main__":
