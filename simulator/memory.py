@@ -6,6 +6,7 @@ import mmap
 from simulator import native
 from simulator.launch import Buffer
 
+_SMALL_BYTES = 16 << 20
 _TAG_SHIFT = 48  # see core/global_memory.hpp
 
 
@@ -25,8 +26,9 @@ class GlobalMemory:
         return buffer.address + (len(self._regions) << _TAG_SHIFT)
 
     def allocate(self, name: str, count: int, element_bytes: int) -> Buffer:
-        """Zeroed memory, which costs nothing until it is touched."""
-        pages = mmap.mmap(-1, max(1, count * element_bytes), flags=mmap.MAP_PRIVATE)
+        """Zeroed memory. A large piece costs nothing until it is touched; a small one is cheaper mapped at once."""
+        size = max(1, count * element_bytes)
+        pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | (mmap.MAP_POPULATE if size < _SMALL_BYTES else 0))
         self._allocations.append(pages)
         address = ctypes.addressof(ctypes.c_char.from_buffer(pages))
         return Buffer(name, address, address, count * element_bytes, element_bytes, (count,))

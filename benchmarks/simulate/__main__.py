@@ -45,7 +45,7 @@ def main(upstream: str) -> None:
         large = {name: simulated(client, {"SCALE": "10", "ONLY": name}, **PLAIN)[name] for name in plain}
         gigabyte = simulated(client, {"SCALE": "43", "ONLY": "int64 multiply"})["int64 multiply"]
     with service(cores=2) as client:
-        threaded = simulated(client, **PLAIN)
+        threaded, large_threaded = simulated(client, **PLAIN), simulated(client, {"SCALE": "10"}, **PLAIN)
 
     def ratios(slow: Results, fast: Results) -> list[float]:
         return [slow[name]["seconds"] / fast[name]["seconds"] for name in plain]
@@ -60,6 +60,7 @@ def main(upstream: str) -> None:
         "/ NumPy": ratios(plain, numpy),
         "2 threads": ratios(plain, threaded),
         "10x size": ratios(large, plain),
+        "10x, 2 thr": ratios(large, large_threaded),
     }
     print(f"{'':16}", *(f"{title:>10}" for title in [*columns, "10x MB"]))
     for row, name in enumerate(plain):

@@ -53,7 +53,9 @@ void Core::reset() {
   registers = {};
   polled_address = polls = 0;
   output.clear();
-  for (const Memory& memory : memories_) std::memset(memory.bytes, kFill, memory.used);
+  // Even an empty memset is slow on a page that was never touched.
+  for (const Memory& memory : memories_)
+    if (memory.used) std::memset(memory.bytes, kFill, memory.used);
   steps = 0;
   recording = runner.request.record && runner.request.recorded_program == program.index;
   shadowing = false;

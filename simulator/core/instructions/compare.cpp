@@ -34,10 +34,11 @@ void compare(Core& core, Kernel kernel, u64 repeats, u64 target, const Operand& 
   alignas(64) u8 scratch[2][kRepeatBytes];
   if (!right) fill(scratch[1], kRepeatBytes, scalar, left.element);
   for (u64 repeat = 0; repeat < lanes.repeats; ++repeat) {
-    alignas(64) u8 truths[128] = {};
     const u64 count = lanes.span_of(repeat);
+    alignas(64) u8 truths[128 + 8];
     kernel(truths, lanes.gather(left, left_base, repeat, scratch[0]),
            right ? lanes.gather(*right, right_base, repeat, scratch[1]) : scratch[1], 0, count);
+    store(truths + count, 0, u64{0});
     // The product moves bit 0 of each byte into the top byte.
     for (u64 byte = 0; byte < ceil_div(count, 8); ++byte) *bits++ = load<u64>(truths, byte) * 0x0102040810204080 >> 56;
   }

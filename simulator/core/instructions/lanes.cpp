@@ -101,6 +101,7 @@ void Lanes::scatter(const Operand& operand, u8* base, u64 repeat, const u8* valu
     return;
   }
   const u64 bytes = span_of(repeat) * operand.element, blocks = bytes / kBlock;
+  if (bytes == kRepeatBytes && operand.block_stride == kBlock) return void(std::memcpy(to, values, kRepeatBytes));
   for (u64 block = 0; block < blocks; ++block)
     std::memmove(to + block * operand.block_stride, values + block * kBlock, kBlock);
   if (bytes % kBlock) std::memmove(to + blocks * operand.block_stride, values + blocks * kBlock, bytes % kBlock);

@@ -49,9 +49,14 @@ class Reduction {
     constexpr i32 kMagnitude = 0x7fffffff, kFlip = std::is_same_v<Operation, Min> ? ~kMagnitude : 0;
     const auto ordered = [](i32 bits) { return bits ^ (bits >> 31 & kMagnitude); };
     i32 best = ~kMagnitude;
-    for (const float value : values_)
-      best = std::max(best, value != value ? kMagnitude : ordered(std::bit_cast<i32>(value) ^ kFlip));
-    return with_one_nan(std::bit_cast<float>(ordered(best) ^ kFlip));
+    i32 largest_magnitude = 0;
+    for (u64 lane = 0; lane < kLanes; ++lane) {
+      const i32 bits = load<i32>(reinterpret_cast<const u8*>(values_), lane);
+      best = std::max(best, ordered(bits ^ kFlip));
+      largest_magnitude = std::max(largest_magnitude, bits & kMagnitude);
+    }
+    if (largest_magnitude > std::bit_cast<i32>(kInfinity)) return kNan;
+    return std::bit_cast<float>(ordered(best) ^ kFlip);
   }
 
   // The first active lane of the loaded repeat that holds the value.
