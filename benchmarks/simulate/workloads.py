@@ -119,7 +119,10 @@ def measure(name: str, engine: str) -> dict[str, object]:
     if engine != "numpy":
         workload.launch((1,))  # which compiles it
     before = peak_megabytes()
-    rounds = [seconds(work) for _ in range(2 if engine == "interpreter" else max(3, 15 // SCALE))]
+    # Every engine gets the same time, and so the same chance of a quiet moment.
+    rounds = [seconds(work), seconds(work)]
+    while sum(rounds) < 1:
+        rounds.append(seconds(work))
     megabytes = peak_megabytes() - before
     if engine != "numpy":
         np.testing.assert_allclose(workload.out.numpy(), workload.numpy(), workload.tolerance, workload.tolerance)

@@ -20,7 +20,7 @@ from worker.host import failures
 from worker.host.errors import explained
 from worker.host.folder import JobFolder
 from worker.host.inquiry.examination import Examination
-from worker.host.inquiry.memory import fingerprint, in_place
+from worker.host.inquiry.memory import HASHED_BYTES, UNCHECKED_BYTES, fingerprint, in_place
 from worker.host.npu.device import Device
 from worker.host.npu.kernel import MeasuredOutcome
 from worker.host.profiler import Profiler
@@ -140,7 +140,7 @@ class Session:
             return
         compiled = program.compiled
         with self._lock:
-            inputs = fingerprint(grid, arguments)
+            inputs = fingerprint(grid, arguments, HASHED_BYTES if self.settings.checks else UNCHECKED_BYTES)
             examination = None
             if self.settings.examines:
                 questions = self.worker.questions(compiled.index, inputs, self.is_tuning)
