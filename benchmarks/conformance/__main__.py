@@ -28,7 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--packages", type=Path, help="a folder of more packages for jobs; a tutorial needs matplotlib")
     parser.add_argument("--no-checks", action="store_true", help="turn the simulator's optional checks off")
     parser.add_argument("--seconds", type=int, default=1800, help="the time limit of a job")
-    parser.add_argument("--gigabytes", type=int, default=16, help="the memory limit of a job")
+    parser.add_argument("--gigabytes", type=int, default=20, help="the memory limit of a job")
     return parser.parse_intermixed_args()
 
 
