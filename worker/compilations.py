@@ -22,8 +22,6 @@ _GRACE_SECONDS = 5
 _RESULT_BYTES = 1_000_000_000
 # These may come of this machine's state, not of the request.
 _NEVER_CACHED = {"limit", "service", "compiler-crash"}
-# Triton's name for each stage in `kernel.asm`, and the artifact that holds it.
-_STAGES = {"ttir": "kernel.ttir.mlir", "ttadapter": "kernel.linalg.mlir", "npuir": "kernel.hivm.mlir"}
 
 
 class Compilations:
@@ -48,19 +46,7 @@ class Compilations:
             return Compiled.model_validate_json(hit[1]).model_copy(update={"index": hit[0]})
 
         result = self._in_sandbox(request)
-        compiled = Compiled(
-            index=-1,
-            succeeded=result.compilation.succeeded,
-            findings=result.findings,
-            stages={
-                stage: result.artifacts[name].decode(errors="replace")
-                for stage, name in _STAGES.items()
-                if name in result.artifacts
-            },
-            memory=result.compilation.memory,
-            executable=result.executable,
-            unrunnable=result.unrunnable,
-        )
+        compiled = Compiled.of(result, index=-1)
         if request.trial:
             return compiled
         faults = [found for found in [*result.findings, result.unrunnable] if found and found.severity != "advice"]

@@ -6,10 +6,13 @@ from typing import Annotated, Literal, Protocol
 from pydantic import BaseModel, Field
 
 from compiler.executable import Executable
-from compiler.request import CompileRequest
+from compiler.request import CompileRequest, CompileResult
 from npubolt.request import JobSettings, RecordRequest
 from npubolt.result import Finding, Launch, Pass, TestResult
 from npubolt.toolchain import Target
+
+# Triton's name for each stage in `kernel.asm`, and the artifact that holds it.
+_STAGES = {"ttir": "kernel.ttir.mlir", "ttadapter": "kernel.linalg.mlir", "npuir": "kernel.hivm.mlir"}
 
 
 class NpuAccess(BaseModel):
@@ -56,6 +59,22 @@ class Compiled(BaseModel):
     """As in `Compilation`."""
     executable: Executable | None
     unrunnable: Finding | None
+
+    @classmethod
+    def of(cls, result: CompileResult, index: int) -> "Compiled":
+        return cls(
+            index=index,
+            succeeded=result.compilation.succeeded,
+            findings=result.findings,
+            stages={
+                stage: result.artifacts[name].decode(errors="replace")
+                for stage, name in _STAGES.items()
+                if name in result.artifacts
+            },
+            memory=result.compilation.memory,
+            executable=result.executable,
+            unrunnable=result.unrunnable,
+        )
 
 
 class Report(BaseModel):

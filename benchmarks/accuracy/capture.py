@@ -36,14 +36,7 @@ class _Worker:
 
     def compile(self, request: CompileRequest) -> Compiled:
         result = self._compiler.compile(request, Path(tempfile.mkdtemp(dir=self._scratch)))
-        return Compiled(
-            index=0,
-            succeeded=result.compilation.succeeded,
-            findings=result.findings,
-            stages={},
-            executable=result.executable,
-            unrunnable=result.unrunnable,
-        )
+        return Compiled.of(result, index=0)
 
 
 def path_of(row: Row, folder: Path) -> Path:

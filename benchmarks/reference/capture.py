@@ -75,14 +75,7 @@ class Recorder:
             os.killpg(0, signal.SIGKILL)
         result = self._compiler.compile(request, Path(tempfile.mkdtemp(dir=self._scratch)))
         self._unseen[id(result.executable)] = request, result
-        return Compiled(
-            index=0,
-            succeeded=result.compilation.succeeded,
-            findings=result.findings,
-            stages={},
-            executable=result.executable,
-            unrunnable=result.unrunnable,
-        )
+        return Compiled.of(result, index=0)
 
     def watch(self) -> None:
         launch = Kernel.launch
