@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from typing import get_args
 
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import PlainTextResponse
@@ -9,6 +10,7 @@ from fastapi.responses import PlainTextResponse
 from app.access import OBSERVERS_ONLY
 from app.service import CurrentService
 from npubolt import __version__
+from npubolt.request import Executor
 from npubolt.toolchain import Health, Limits, Option, Target, ToolchainChoice
 from npubolt.workers import Readiness, Worker
 from store.workers import refusal
@@ -38,6 +40,13 @@ async def list_toolchains(service: CurrentService) -> list[ToolchainChoice]:
     """The compilers that a job may choose."""
     workers = await service.workers()
     return list({choice.name: choice for worker in workers[::-1] for choice in worker.toolchain.choices}.values())
+
+
+@router.get("/executors")
+async def list_executors(service: CurrentService) -> list[Executor]:
+    """What some worker can run launches on."""
+    offered = {name for worker in await service.workers() for name in worker.offers.get("executor", ())}
+    return [name for name in get_args(Executor) if name in offered]
 
 
 @router.get("/versions")

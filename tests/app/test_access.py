@@ -16,7 +16,7 @@ PUBLIC = {"read_health", "read_readiness"}
 ANY_USER = {
     *PUBLIC,
     *("list_jobs", "list_projects", "list_targets", "list_options", "read_versions", "read_limits"),
-    "list_toolchains",
+    *("list_toolchains", "list_executors"),
     *("sign_in", "read_session", "sign_out", "list_tokens", "issue_token"),
 }
 BODIES = {

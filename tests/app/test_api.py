@@ -58,6 +58,7 @@ def test_the_document_is_whole_and_its_examples_are_accepted(api, document):
 def test_the_workers_toolchain_is_published(api):
     published = {name: api.http.get(f"/{name}").json() for name in ("versions", "targets", "options")}
     assert published | {"choices": api.http.get("/toolchains").json()} == TOOLCHAIN.model_dump()
+    assert api.http.get("/executors").json() == ["simulator"]
 
 
 def test_the_first_submission_waits_for_a_worker_to_announce_itself(tmp_path):
