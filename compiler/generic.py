@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from compiler import source
+from compiler.ir import parser
 from compiler.locations import quoted
 from compiler.tools import ADAPTER, Tools, tool_for
 from npubolt.result import Pass, PassDump
@@ -17,7 +18,6 @@ from npubolt.toolchain import Target
 _POSITION = re.compile(r'loc\("(?:within split at )?<stdin>[^"]*":(\d+):\d+\)')
 # With nothing after it, its parser takes the next line's result for an operand.
 _CUSTOM = re.compile(r"^ *tt\.custom .*\}$", re.MULTILINE)
-_FLAGS = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-disable-threading"]
 
 
 class Reprint(BaseModel):
@@ -57,7 +57,7 @@ def generic_forms(
     forms: dict[int, str] = {}
     for tool, indices in by_tool.items():
         printed = subprocess.run(
-            [tools.path(tool), *_FLAGS, f"--split-input-file={marker}", f"--output-split-marker={marker}"],
+            [tools.path(tool), *parser.FLAGS, f"--split-input-file={marker}", f"--output-split-marker={marker}"],
             input="\n" + f"\n{marker}\n".join(_CUSTOM.sub(r"\g<0> loc(unknown)", dumps[index].ir) for index in indices),
             cwd=folder,
             env=tools.environment(folder),

@@ -9,6 +9,7 @@ from compiler.backend.errors import Unsupported
 from compiler.errors import CompileFailed, nearest, refusal
 from compiler.history import KEPT_BYTES
 from compiler.installation import Installation
+from compiler.ir import parser
 from compiler.lowering import FINAL, Lowering
 from compiler.memory import overflow, plan
 from compiler.request import CompileRequest, CompileResult
@@ -22,7 +23,6 @@ from npubolt.toolchain import Limits, Target
 _FLAT = "kernel.flat.mlir"
 # These leave our back end no subviews, affine maps or structured control flow to lower.
 _FLATTEN = ["--expand-strided-metadata", "--lower-affine", "--convert-scf-to-cf"]
-_FOR_OUR_PARSER = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-disable-threading"]
 
 
 class Compiler:
@@ -121,7 +121,7 @@ def _flatten(runner: Runner, target: Target) -> str:
         advice = "Leave `executor` out to run it on the reference interpreter"
         raise Unsupported(f"it models A2 and A3 chips, not {target.name}. {advice}")
     try:
-        runner.run("bishengir-opt", [FINAL, *_FLATTEN, *_FOR_OUR_PARSER, "-o", _FLAT])
+        runner.run("bishengir-opt", [FINAL, *_FLATTEN, *parser.FLAGS, "-o", _FLAT])
     except CompileFailed as failure:
         cause = failure.findings[0]
         if cause.kind == "limit":

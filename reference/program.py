@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from compiler.ir import nodes, syntax
+from compiler.ir.entry_point import EntryPoint
 from compiler.ir.parser import parse
-from compiler.ir.types import parse_signature
 from compiler.locations import Locations
 from reference.dialects import arith, library
 from reference.errors import Unsupported
@@ -16,7 +16,6 @@ _FUNCTIONS = ("func.func", "tt.func")
 _LOOPS = ("scf.for", "scf.while")
 _TERMINATOR = re.compile(r".*\.(yield|return|condition|in_parallel)|cf\.(cond_)?br")
 _MAP = re.compile(r"#map\d*\b")
-_HALF = re.compile(r"_mix_ai[cv]$")
 
 
 @dataclass(frozen=True)
@@ -29,19 +28,13 @@ class Parameter:
 class Entry:
     """The function that one kind of core runs."""
 
-    def __init__(self, function: Step, steps: list[Step]) -> None:
+    def __init__(self, point: EntryPoint, function: Step, steps: list[Step]) -> None:
         self.function = function
         self.steps = steps
         """Its operations, and those of the functions that it calls."""
+        self.kernel, self.key, self.results = point.kernel, point.key, len(point.results)
         attributes = function.attributes
-        self.is_cube = attributes.get("hivm.func_core_type", "").endswith("<AIC>")
         self.from_triton = function.name == "tt.func" or not {"global_kernel", "WorkspaceArgIdx"}.isdisjoint(attributes)
-        tiling = function.enum("hacc.tiling_function")
-        self.tiling_function = syntax.symbol(tiling) if tiling else None
-        name = _HALF.sub("", function.string("sym_name"))
-        self.kernel = self.tiling_function.removesuffix("_tiling_function") if self.tiling_function else name
-        self.key = int(name.rpartition("_")[2]) if name != self.kernel else None
-        """Where the compiler made several kernels of one function: what the tiling function picks this one by."""
         self.knows_block = any(step.name == "hivm.hir.get_block_idx" for step in steps)
         self.has_sub_blocks = any(
             step.name == "hivm.hir.get_sub_block_idx" or "sub_block" in step.attributes.get("mapping", "")
@@ -49,12 +42,8 @@ class Entry:
         )
         self.block_step = _block_step(function)
         """How many cores share the grid, if each runs its programs in a loop."""
-        inputs, results = parse_signature(attributes["function_type"])
-        self.results = len(results)
-        types = [shaped(kind) for kind in inputs]
-        listed = [syntax.dictionary(item[1:-1]) for item in syntax.split(attributes.get("arg_attrs", "[]")[1:-1])]
-        roles = [syntax.enumerator(each.get("hacc.arg_type", "<user>")) for each in listed or [{}] * len(types)]
-        roles = ["user" if role in ("input", "output") else role for role in roles]
+        types = [shaped(kind) for kind, _ in point.arguments]
+        roles = ["user" if usage in ("input", "output") else usage for _, usage in point.arguments]
         for attribute, role in (("SyncBlockLockArgIdx", "sync_block_lock"), ("WorkspaceArgIdx", "workspace")):
             if attribute in attributes and role not in roles:
                 roles[function.integer(attribute)] = role
@@ -93,28 +82,26 @@ class Program:
         """Takes generic-form MLIR. Raises Unsupported, before anything runs, if the kernel has an unknown operation."""
         try:
             self._load(parse(ir), kernel)
+        except RecursionError:
+            raise Unsupported("regions that are nested this deeply") from None
         except (LookupError, ValueError) as error:
             raise Unsupported(f"IR of this form ({error!r:.200})") from error
 
     def _load(self, module: nodes.Module, kernel: str | None) -> None:
         self._aliases = module.aliases
         self._locations = Locations(module.aliases)
-        self._symbols = {
-            syntax.string(operation.attributes["sym_name"]): operation
-            for operation in module.operation.walk()
-            if operation.name in (*_FUNCTIONS, "memref.global")
-        }
+        self._symbols = module.symbols()
         self._decoded: dict[str, Step] = {}
         self._lanewise: dict[Block, bool] = {}
-        self.entries = [Entry(self.symbol(name), self._reach(name, set())) for name in self._entry_names(kernel)]
-        self.entries.sort(key=lambda entry: not entry.is_cube)
-        if len(kernels := {entry.kernel for entry in self.entries}) != 1:
+        points = sorted(self._entry_points(kernel), key=lambda point: not point.is_cube)
+        if len(kernels := {point.kernel for point in points}) != 1:
             raise Unsupported(f"a module with {len(kernels)} kernels to choose from")
         (self.kernel,) = kernels
+        self.entries = [self._entry(point) for point in points]
         if len(self.entries) > 1 and any(_reaches_another_core(step) for entry in self.entries for step in entry.steps):
             raise Unsupported("copies between the cube's and the vector cores' own memories")
-        tiling = self.entries[0].tiling_function
-        self.tiling = Entry(self.symbol(tiling), self._reach(tiling, set())) if tiling and self.has(tiling) else None
+        tiling = points[0].tiling_function
+        self.tiling = self._entry(EntryPoint(tiling, self._symbols[tiling])) if tiling and self.has(tiling) else None
 
     def has(self, name: str) -> bool:
         return name in self._symbols
@@ -138,36 +125,37 @@ class Program:
             )
         return self._lanewise[block]
 
-    def _entry_names(self, kernel: str | None) -> list[str]:
-        defined = {
-            name: operation.attributes
+    def _entry_points(self, kernel: str | None) -> list[EntryPoint]:
+        defined = [
+            EntryPoint(name, operation)
             for name, operation in self._symbols.items()
             if operation.name in _FUNCTIONS
             and operation.regions[0]
             and {"hacc.host_func_type", "hivm.backup_function"}.isdisjoint(operation.attributes)
-        }
+        ]
         return (
-            [name for name in defined if _HALF.sub("", name) == kernel]
-            or [name for name, attributes in defined.items() if "hacc.entry" in attributes]
-            or [name for name, attributes in defined.items() if attributes.get("sym_visibility") != '"private"']
+            [point for point in defined if point.name == kernel]
+            or [point for point in defined if "hacc.entry" in point.operation.attributes]
+            or [point for point in defined if point.operation.attributes.get("sym_visibility") != '"private"']
         )
 
-    def _reach(self, name: str, seen: set[str]) -> list[Step]:
-        seen.add(name)
-        steps = list(self.symbol(name).walk())[1:]
-        for step in list(steps):
+    def _entry(self, point: EntryPoint) -> Entry:
+        function, seen = self.symbol(point.symbol), {point.symbol}
+        _, *steps = function.walk()
+        for step in steps:  # grows by those of each function that is called
             lacks = None if step.rule else step.name
             if callee := step.attributes.get("callee"):
                 callee = syntax.symbol(callee)
                 if not (self.has(callee) and self._symbols[callee].regions[0]):
                     lacks = lacks or (None if library.find(callee) else f"a call to {callee}")
                 elif callee not in seen:
-                    steps += self._reach(callee, seen)
+                    seen.add(callee)
+                    steps += list(self.symbol(callee).walk())[1:]
             if lacks:
                 error = Unsupported(lacks)
                 error.place(step.stack)
                 raise error
-        return steps
+        return Entry(point, function, steps)
 
     def _step(self, operation: nodes.Operation) -> Step:
         result_types = [shaped(value.type) for value in operation.results]

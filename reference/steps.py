@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from compiler.ir import syntax
+from compiler.ir.types import DYNAMIC
 from npubolt.result import SourceLine
 from reference.types import DType, Shaped
 
-DYNAMIC = -(2**63)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

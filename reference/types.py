@@ -8,8 +8,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from compiler.ir import syntax
-from compiler.ir.types import Extent, MemRef, Type
+from compiler.ir.types import Extent, MemRef, Type, take_apart
 from reference.errors import Unsupported
 
 Array = NDArray[Any]
@@ -37,8 +36,6 @@ _ELEMENTS: dict[str, DType] = {
     "i1": BOOL,
     "index": INT64,
 }
-_TENSOR = re.compile(r"(?:tensor|vector)<((?:(?:\d+|\?)x)*)(.*)>")
-_OTHER_MEMREF = re.compile(r"memref<((?:(?:\d+|[?*])x)*)(.*)>")
 _POINTER = re.compile(r"!tt\.ptr<(.*?)(?:, \d+)?>")
 
 
@@ -78,15 +75,11 @@ class Shaped(NamedTuple):
 def shaped(kind: Type) -> Shaped:
     if isinstance(kind, MemRef):
         return Shaped(kind.shape, kind.element, kind)
-    if tensor := _TENSOR.fullmatch(kind):
-        return Shaped(_extents(tensor[1]), syntax.split(tensor[2])[0], is_tensor=True)
-    if buffer := _OTHER_MEMREF.fullmatch(kind):  # a view knows its own layout
-        return shaped(MemRef(_extents(buffer[1]), syntax.split(buffer[2])[0]))
-    return Shaped((), kind)
-
-
-def _extents(text: str) -> tuple[Extent, ...]:
-    return tuple(int(extent) if extent.isdigit() else None for extent in text.split("x")[:-1])
+    if not (parts := take_apart(kind.replace("memref<*x", "memref<?x"))):
+        return Shaped((), kind)
+    shape, element, _ = parts
+    # A view knows its own rank and layout.
+    return shaped(MemRef(shape, element)) if kind.startswith("memref") else Shaped(shape, element, is_tensor=True)
 
 
 def float_limits(dtype: DType) -> Any:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compiler.backend import host
-from compiler.backend.entry import Entry, export, find_entries, host_constant, parameters
+from compiler.backend.entry import export, find_entries, host_constant, parameters
 from compiler.backend.function import Unit
 from compiler.backend.library import Library
 from compiler.backend.ops import RULES
 from compiler.executable import RUN, TILE, CoreKind, Executable, ObjectCode, Site
 from compiler.installation import Installation
 from compiler.ir import syntax
+from compiler.ir.entry_point import EntryPoint
 from compiler.ir.parser import parse
 from compiler.locations import Locations
 from npubolt.toolchain import Target
@@ -36,19 +37,19 @@ class Backend:
         Raises Unsupported.
         """
         module = parse(flat_ir)
-        named = (operation for operation in module.operation.walk() if "sym_name" in operation.attributes)
-        symbols = {syntax.string(operation.attributes["sym_name"]): operation for operation in named}
+        symbols = module.symbols()
         locations = Locations(module.aliases)
         entries = find_entries(symbols, kernel)
         first = entries[0]
+        tiling = EntryPoint(first.tiling_function, symbols[first.tiling_function]) if first.tiling_function else None
         sites = [Site(operation=first.kernel, stack=locations.stack(first.operation.location))]
         llvm_ir, objects = {}, {}
         for core in _CORES:
-            if own := [entry for entry in entries if entry.core == core]:
+            if own := [entry for entry in entries if entry.is_cube == (core == "cube")]:
                 unit = Unit(symbols, self.libraries[core], locations, sites, RULES)
                 exports = [export(unit, RUN, own)]
-                if first.tiling_function:
-                    exports.append(export(unit, TILE, [Entry(first.tiling_function, symbols[first.tiling_function])]))
+                if tiling:
+                    exports.append(export(unit, TILE, [tiling]))
                 linked, imports = unit.library.link([*exports, *unit.definitions])
                 llvm_ir[core] = host.complete(linked)
                 code = host.compile_object(llvm_ir[core], optimise=unit.has_scalar_loops)
@@ -59,8 +60,8 @@ class Backend:
         executable = Executable(
             kernel=first.kernel,
             target=target,
-            parameters=parameters(first.operation),
-            tiling_parameters=parameters(symbols[first.tiling_function]) if first.tiling_function else None,
+            parameters=parameters(first),
+            tiling_parameters=parameters(tiling) if tiling else None,
             blocks=syntax.integer(blocks) if blocks else None,
             loops_over_programs=loops_over_programs,
             vector_cores=vector_cores if "vector" in objects else 0,

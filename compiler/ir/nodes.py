@@ -53,3 +53,7 @@ class Module:
     operation: Operation
     aliases: dict[str, str]
     """The definitions of `#loc3`, `#map` and the like."""
+
+    def symbols(self) -> dict[str, Operation]:
+        named = (operation for operation in self.operation.walk() if "sym_name" in operation.attributes)
+        return {syntax.string(operation.attributes["sym_name"]): operation for operation in named}

@@ -7,6 +7,8 @@ from compiler.ir.nodes import Block, Module, Operation, Value
 from compiler.ir.syntax import ParseError
 from compiler.ir.types import parse_signature, parse_type
 
+FLAGS = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-disable-threading"]
+"""With these, a tool prints what `parse` reads."""
 _HEAD = re.compile(r'(?:(%[^=]+) = )?"([^"]+)"\(([^)]*)\)(?:\[([^]]*)\])?')
 _ALIAS = re.compile(r"([#!][\w.$-]+) = (.*)")
 _LABEL = re.compile(r"\^[\w.$-]+")

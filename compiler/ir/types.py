@@ -8,8 +8,10 @@ from compiler.ir import syntax
 
 Extent = int | None
 """None stands for `?`."""
+DYNAMIC = -(1 << 63)
+"""In a list of static extents, offsets or strides, stands for one that an operand gives."""
 
-_SHAPED = re.compile(r"memref<((?:(?:\d+|\?)x)*+)([^*].*)>")
+_SHAPED = re.compile(r"(?:memref|tensor|vector)<((?:(?:\d+|\?)x)*+)(.*)>")
 _STRIDED = re.compile(r"strided<\[([^]]*)\](?:, offset: (.+))?>")
 
 
@@ -35,13 +37,19 @@ def _extent(text: str) -> Extent:
     return None if text == "?" else int(text)
 
 
+def take_apart(text: str) -> tuple[tuple[Extent, ...], str, list[str]] | None:
+    """The shape, element and further properties of a memref, tensor or vector."""
+    if not (shaped := _SHAPED.fullmatch(text)):
+        return None
+    element, *properties = syntax.split(shaped[2])
+    return tuple(_extent(extent) for extent in shaped[1].split("x")[:-1]), element, properties
+
+
 @lru_cache(maxsize=4096)
 def parse_type(text: str) -> Type:
-    shaped = _SHAPED.fullmatch(text)
-    if not shaped:
+    if not text.startswith("memref<") or text.startswith("memref<*") or not (parts := take_apart(text)):
         return text
-    element, *properties = syntax.split(shaped[2])
-    shape = tuple(_extent(extent) for extent in shaped[1].split("x")[:-1])
+    shape, element, properties = parts
     space, strides = None, None
     offset: Extent = 0
     for item in properties:

@@ -8,11 +8,10 @@ from compiler.backend.function import Function, Parts, Rules, scalar_type
 from compiler.backend.origins import DEFINED
 from compiler.ir import syntax
 from compiler.ir.nodes import Operation, Value
-from compiler.ir.types import MemRef
+from compiler.ir.types import DYNAMIC, MemRef
 
 rules = Rules()
 
-_DYNAMIC = -(1 << 63)
 # A pointer to GM carries the number of its tensor above these bits.
 _ADDRESS_MASK = (1 << 48) - 1
 
@@ -64,7 +63,7 @@ def reinterpret_cast(function: Function, operation: Operation) -> Parts:
     for name, group in zip(("static_offsets", "static_sizes", "static_strides"), groups, strict=True):
         dynamic = iter(group)
         static = syntax.integers(operation.attributes[name])
-        parts += [function.scalar(next(dynamic)) if number == _DYNAMIC else str(number) for number in static]
+        parts += [function.scalar(next(dynamic)) if number == DYNAMIC else str(number) for number in static]
     return parts
 
 
