@@ -34,7 +34,7 @@ def name_files(given: Iterable[tuple[str, BinaryIO]]) -> dict[str, BinaryIO]:
     files: dict[str, BinaryIO] = {}
     for name, file in given:
         path = normalise_path(name, "files")
-        if path == "." or name.endswith("/"):
+        if re.split(r"[/\\]", name)[-1] in ("", "."):
             raise Invalid("files", f"{name!r} is not a file's name. Give one such as 'add.py'.")
         if path in files:
             advice = "With curl, keep their folders: -F 'file=@a/x.py;filename=a/x.py'"

@@ -7,7 +7,6 @@ from typing import BinaryIO, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from app.problems import Invalid
-from app.submission.body import SETTINGS_BYTES
 from app.submission.files import normalise_path, resolve_entry
 from npubolt.errors import TooLarge
 from npubolt.files import TENSOR_SUFFIXES, format_size, is_mlir, is_tensor
@@ -16,6 +15,7 @@ from npubolt.result import FindingKind
 from npubolt.toolchain import Option, Toolchain
 from npubolt.wording import nearest
 
+SETTINGS_BYTES = 1_000_000
 _BOOL = TypeAdapter(bool)
 _TEXT_LENGTH = 500
 
@@ -28,8 +28,7 @@ def default_executor(settings: JobSettings, toolchain: Toolchain) -> Executor:
 
 def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], toolchain: Toolchain) -> JobSettings:
     """Returns the settings as a worker expects them: entry resolved, paths normalised and options typed."""
-    if len(given.model_dump_json()) > SETTINGS_BYTES:
-        raise TooLarge(f"The settings are past the limit of {format_size(SETTINGS_BYTES)}. Put data in files.")
+    check_settings_size(len(given.model_dump_json(exclude_unset=True).encode()))
     settings = given.model_copy(deep=True)
     for kind in settings.ignore:
         _require_known("ignore", "kind of finding", kind, list(get_args(FindingKind)))
@@ -46,6 +45,11 @@ def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], toolchain:
     if entry == "." and not settings.name:
         settings.name = "tests"
     return settings
+
+
+def check_settings_size(size: int) -> None:
+    if size > SETTINGS_BYTES:
+        raise TooLarge(f"The settings are past the limit of {format_size(SETTINGS_BYTES)}. Put data in files.")
 
 
 def check_inquiry(settings: JobSettings) -> None:

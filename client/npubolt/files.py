@@ -31,6 +31,11 @@ def is_test(name: str) -> bool:
     return path.match("test_*.py") or path.match("*_test.py")
 
 
+def name_in_form(filename: str) -> str:
+    """Browsers, curl and httpx escape these three in a multipart form, and nothing else, not even the percent sign."""
+    return filename.replace("%22", '"').replace("%0D", "\r").replace("%0A", "\n")
+
+
 def format_size(size: int) -> str:
     return f"{size / 1e6:,g} MB" if size >= 1e6 else f"{size:,} bytes"
 

@@ -1,5 +1,6 @@
 """What a user submits."""
 
+import base64
 import math
 from typing import Annotated, Literal
 
@@ -19,13 +20,22 @@ _Index = Annotated[int, Field(ge=0, lt=2**31)]
 class _Strict(BaseModel):
     """A misspelt field is an error, not a silently ignored wish."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+    # Only text that has a constraint is checked for lone surrogates, which no JSON could be made of.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_min_length=0, use_attribute_docstrings=True)
 
 
 class BinaryFile(_Strict):
     """A file that is not text, in a JSON request."""
 
     base64: Base64Bytes
+
+    @field_validator("base64", mode="before")
+    @classmethod
+    def _only_base64(cls, text: object) -> object:
+        """The decoder skips what it does not know, and would give other bytes than were meant."""
+        if isinstance(text, str):
+            base64.b64decode(text.encode().translate(None, b" \t\r\n"), validate=True)
+        return text
 
 
 class TensorArgument(_Strict):

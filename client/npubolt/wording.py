@@ -1,17 +1,46 @@
 """Reading settings as people type them, and saying what is wrong with them."""
 
 import difflib
+import json
+import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
+from pydantic import BaseModel
+
 from npubolt.errors import FieldProblem
-from npubolt.request import JobRequest, LaunchDescription, TensorArgument
+from npubolt.request import BinaryFile, JobRequest, LaunchDescription, RecordRequest, TensorArgument, Tolerance
 from npubolt.result import JobFilter
 
 # Pydantic puts the member of a union that it tried into an error's location.
-_UNION_MEMBERS = {"bool", "int", "float", "str", "TensorArgument", "BinaryFile"}
+_UNION_MEMBER = re.compile(r"bool|int|float|constrained-str|TensorArgument|BinaryFile|(dict|list)\[.*\]|\[key\]")
 _MOST_PROBLEMS = 10
+
+
+def decode_text(data: bytes) -> str:
+    """In the encodings that JSON may have, since PowerShell saves UTF-16. Raises ValueError."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise ValueError(f"byte {error.start + 1:,} is not valid Unicode. Save it as UTF-8") from None
+
+
+def add_once(values: dict[str, Any], pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Raises ValueError for a second value of one name, where a dict would drop the first in silence."""
+    for name, value in pairs:
+        if name in values:
+            raise ValueError(f"{name!r:.100} is given twice")
+        values[name] = value
+    return values
+
+
+def load_json(text: str) -> Any:
+    """Raises ValueError."""
+    try:
+        return json.loads(text, object_pairs_hook=lambda pairs: add_once({}, pairs))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def split_list(text: str) -> list[str]:
@@ -37,7 +66,7 @@ def field_problems(errors: Iterable[Mapping[str, Any]]) -> list[FieldProblem]:
     messages: dict[tuple[str, ...], dict[str, None]] = {}
     for error in islice(errors, 100 * _MOST_PROBLEMS):
         location = tuple(map(str, error["loc"]))
-        path = tuple(part for part in location if part not in _UNION_MEMBERS and "[" not in part)
+        path = tuple(part for part in location if not _UNION_MEMBER.fullmatch(part))
         messages.setdefault(path, {})[_message(error, location)] = None
     parents = {path[:length] for path in messages for length in range(len(path))}
     leaves = [path for path in messages if path not in parents][:_MOST_PROBLEMS]
@@ -49,14 +78,29 @@ def summarise(problems: Iterable[FieldProblem]) -> str:
 
 
 def _message(error: Mapping[str, Any], location: tuple[str, ...]) -> str:
-    if error["type"] != "extra_forbidden":
-        return str(error["msg"]).removeprefix("Value error, ").rstrip(".") + "."
-    if "TensorArgument" in location:
-        known = TensorArgument.model_fields
-    elif location[:-1] == ("launch",):
-        known = LaunchDescription.model_fields
-    elif location[:-1] == ("query",):
-        known = JobFilter.model_fields
-    else:
-        known = JobRequest.model_fields
-    return "There is no such field." + nearest(location[-1], known)
+    if error["type"] == "string_unicode":
+        return "The text is not valid Unicode."
+    if error["type"] == "extra_forbidden":
+        *owner, name = location
+        model = _model_at(owner)
+        return "There is no such field." + nearest(name, model.model_fields.keys() - {name} if model else ())
+    return str(error["msg"]).removeprefix("Value error, ").rstrip(".") + "."
+
+
+def _model_at(location: list[str]) -> type[BaseModel] | None:
+    match location:
+        case []:
+            return JobRequest
+        case ["query"]:
+            return JobFilter
+        case [*_, "TensorArgument"]:
+            return TensorArgument
+        case [*_, "BinaryFile"]:
+            return BinaryFile
+        case [*_, "launch"]:
+            return LaunchDescription
+        case [*_, "record"]:
+            return RecordRequest
+        case [*_, "tolerances", _]:
+            return Tolerance
+    return None

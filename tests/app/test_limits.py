@@ -21,8 +21,9 @@ def send(api, request):
     def send(sizes):
         files = {name: "1" * size for name, size in sizes.items()}
         if request.param == "json":
-            return api.submit(files)
-        return api.http.post("/jobs", files=[("file", item) for item in files.items()])
+            return api.submit(files, name="run", launch={})
+        parts = [("launch", ("launch.json", "{}")), *(("file", item) for item in files.items())]
+        return api.http.post("/jobs", data={"name": "run"}, files=parts)
 
     return send
 
@@ -60,6 +61,13 @@ def test_the_refusal_comes_before_the_body_is_complete(api, headers, start):
             connection.putheader(name, value)
         connection.endheaders(start)
         assert json.load(connection.getresponse())["status"] == 413
+
+
+def test_settings_have_a_limit_of_their_own(api):
+    assert "settings are past the limit of 1 MB" in refusal(api.submit(env={"A": "1" * 1_000_000}), 413)
+    form = api.http.post("/jobs", files={"launch": ("launch.npy", " " * 1_000_001)})
+    assert "settings are past the limit of 1 MB" in refusal(form, 413)
+    assert "too many values" in refusal(api.http.post("/jobs", content="[" * 1_001_000), 413)
 
 
 def test_the_limits_are_published(api):

@@ -21,6 +21,11 @@ def launch(**tensor):
     return {"launch": {"args": {"x": tensor}}}
 
 
+def form_with_a_file_named(name):
+    content = b'--b\r\nContent-Disposition: form-data; name="file"; filename="%s"\r\n\r\n1\r\n--b--\r\n' % name
+    return {"content": content, "headers": {"Content-Type": "multipart/form-data; boundary=b"}}
+
+
 def test_only_files_are_required(api):
     response = api.submit()
     job = response.json()
@@ -32,11 +37,13 @@ def test_only_files_are_required(api):
 
 @pytest.mark.parametrize("as_form", [False, True])
 def test_files_are_kept_byte_for_byte(api, as_form):
-    files = {"我的 kernel.py": "\ufeff# 加法\r\nprint(1)\r\n".encode(), "data/x.bin": bytes(range(256))}
+    files = {"我的 kernel.py": "\ufeff# 加法\r\nprint(1)\r\n".encode(), 'data/"x".bin': bytes(range(256))}
     if as_form:
         job = api.http.post("/jobs", files=[("file", item) for item in files.items()]).json()
     else:
-        job = api.submit({"我的 kernel.py": files["我的 kernel.py"].decode(), "data/x.bin": binary(bytes(range(256)))})
+        job = api.submit(
+            {"我的 kernel.py": files["我的 kernel.py"].decode(), 'data/"x".bin': binary(bytes(range(256)))}
+        )
         job = job.json()
     assert {name: api.http.get(f"/jobs/{job['id']}/artifacts/source/{name}").content for name in job["files"]} == files
 
@@ -104,6 +111,8 @@ def test_the_entry_is_resolved(api, names, fields, entry):
         ({"a.py": binary(PY.encode("utf-16"))}, {}, "UTF-16"),
         ({"a.mlir": binary(b"ML\xefR\1")}, {}, "bytecode"),
         ({"a.py": {"base64": "abcde"}}, {}, "files.a.py.base64: "),
+        ({"a.py": PY, "x[0].npy": {"base64": "data:;base64,AAAAA"}}, {}, "files.x[0].npy.base64: Only base64"),
+        ({"a.py": PY, "x.npy": {"base64": "AAAA-_-_"}}, {}, "Only base64"),
         ({"a.cpp": "int x;"}, {}, "nothing to run in a.cpp"),
         ({"a.cpp": "int x;"}, {"entry": "a.cpp"}, "cannot be run"),
         ({"a.py": PY, "b.py": PY}, {}, "a.py, b.py. Set `entry`"),
@@ -113,6 +122,7 @@ def test_the_entry_is_resolved(api, names, fields, entry):
         ({"a\n.py": PY}, {}, "control character"),
         ({"长" * 90 + ".py": PY}, {}, "too long"),
         ({"": PY}, {}, "not a file's name"),
+        ({"a.py": PY, "data\\": ""}, {}, "not a file's name"),
         ({"a.py": PY, "./a.py": PY}, {}, "Two files are named 'a.py'"),
         ({"a": PY, "a/b/c.py": PY}, {}, "both a file and the folder"),
         (None, {"target": "910b4"}, "Did you mean Ascend910B4"),
@@ -128,6 +138,7 @@ def test_the_entry_is_resolved(api, names, fields, entry):
         (None, {"options": {"tiling": "128x128"}}, "whole numbers with commas"),
         (None, {"ignore": ["out-of-bound"]}, "Did you mean out-of-bounds"),
         (None, {"env": {"A=B": "1"}}, "cannot be an environment variable"),
+        (None, {"record": {"programm": 1}}, "record.programm: There is no such field. Did you mean program?"),
         (None, {"name": "x" * 501}, "at most 500 characters"),
         (None, {"passes": ["cse"]}, "'add.py' is not one"),
         (MLIR, {"passes": []}, "`passes` is empty"),
@@ -156,12 +167,19 @@ def test_an_error_inside_a_union_is_told_once(api):
     [
         ({"content": "import torch"}, 422, "neither a multipart form"),
         ({"content": "[]"}, 422, "nor a JSON object"),
-        ({"content": '{"files": {"a.py": "\\ud800"}}'}, 422, "nor a JSON object"),
+        ({"content": '{"files": {"a.py": "\\ud800"}}'}, 422, "files.a.py: The text is not valid Unicode"),
         ({"content": '{"files": {"a.py": "1"}, "launch": {"args": [-Infinity]}}'}, 422, "finite"),
         ({"files": {"file": (None, "add.py")}}, 422, "add an @"),
         ({"files": {"file": ("a.py", PY)}, "data": {"wait": "9"}}, 422, "belongs in the URL"),
         ({"files": {"file": ("a.py", PY)}, "data": {"option": "fast"}}, 422, "NAME=VALUE"),
-        ({"files": {"file": ("a.py", PY)}, "data": {"launch": "{"}}, 422, "`launch` is not a JSON object"),
+        ({"files": {"file": ("a.py", PY)}, "data": {"launch": "{"}}, 422, "`launch` cannot be read: Expecting"),
+        ({"files": {"file": ("a.py", PY)}, "data": {"launch": "launch.json"}}, 422, "an @ names a file"),
+        ({"files": {"file": ("a.py", PY)}, "data": {"option": ["a=1", "a=2"]}}, 422, "'a' is given twice"),
+        ({"files": {"launch": ("launch.json", '{"kernel": "加"}'.encode("gbk"))}}, 422, "Save it as UTF-8"),
+        ({"files": {"name": (None, "加".encode("gbk"))}}, 400, "The part `name` is not UTF-8"),
+        (form_with_a_file_named("加.py".encode("gbk")), 400, ".py' is not UTF-8"),
+        ({"content": '{"files": {"a.py": "1", "a.py": "2"}}'}, 422, "'a.py' is given twice"),
+        ({"content": "[" * 100_000}, 422, "nested too deeply"),
         ({"content": "x", "headers": {"Content-Type": "multipart/form-data"}}, 400, "boundary"),
         ({"json": {"files": {"a.py": PY}}, "params": {"wait": "soon"}}, 422, "query.wait"),
     ],
