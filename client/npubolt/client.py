@@ -1,7 +1,6 @@
 """The Python client."""
 
 import hashlib
-import json
 import math
 import os
 import secrets
@@ -26,7 +25,7 @@ from npubolt.result import UNFINISHED, Artifact, Job, JobFilter, JobPage, JobSum
 from npubolt.retry import Patience
 from npubolt.toolchain import Limits, Option, Target, ToolchainChoice
 from npubolt.upload import Upload, gather
-from npubolt.wording import field_problems, summarise
+from npubolt.wording import decode_text, field_problems, load_json, summarise
 
 T = TypeVar("T")
 
@@ -305,8 +304,8 @@ def _settings(given: dict[str, Any], upload: Upload) -> JobSettings:
     if isinstance(path := given.get("launch"), str | os.PathLike):
         base = Path(path).parent
         try:
-            given = given | {"launch": json.loads(Path(path).read_bytes())}  # UTF-16 too, as PowerShell saves it
-        except (ValueError, RecursionError) as error:
+            given = given | {"launch": load_json(decode_text(Path(path).read_bytes()))}
+        except ValueError as error:
             raise BadInput(f"{os.fspath(path)!r} is not JSON: {error}.") from None
     try:
         settings = JobSettings.model_validate(given).model_copy(deep=True)

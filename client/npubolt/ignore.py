@@ -1,7 +1,8 @@
 """Applies a checkout's .gitignore files. CI images often lack git, so it is not asked.
 
 A pattern here matches a path itself and never its parents, as in git, which does not enter an ignored folder. pathspec
-matches parents too, and so lets `!data/` bring back the ignored files in it.
+matches parents too, and so lets `!data/` bring back the ignored files in it. Unlike git, this knows no
+classes such as `[[:digit:]]`.
 """
 
 import re

@@ -1,6 +1,7 @@
 """Finds the local files that Python sources need, by reading them. Nothing is imported."""
 
 import ast
+import os
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -57,7 +58,7 @@ class Needs:
                     folders = file.parents[level - 1 : level] if level else search
                     for alias in aliases:  # each may be a module of its own
                         yield from self._find(f"{module}.{alias.name}" if module else alias.name, folders)
-                case ast.Constant(value=str(name)) if _is_tensor_name(name) and (file.parent / name).is_file():
+                case ast.Constant(value=str(name)) if _is_tensor_name(name) and _is_file(file.parent / name):
                     yield file.parent / name
 
     def _find(self, module: str, search: Iterable[Path]) -> list[Path]:
@@ -74,7 +75,7 @@ class Needs:
                     warnings.simplefilter("ignore")
                     nodes = ast.walk(ast.parse(file.read_bytes()))
                 self._trees[file] = [node for node in nodes if isinstance(node, _TELLING)]
-            except (SyntaxError, ValueError, RecursionError):
+            except (SyntaxError, ValueError, RecursionError, MemoryError):  # the last two: nested too deeply
                 self._trees[file] = []  # the job reports it, with its line
         return self._trees[file]
 
@@ -84,13 +85,11 @@ def _defines_test(node: ast.AST) -> bool:
 
 
 def _is_tensor_name(text: str) -> bool:
-    path = Path(text)
-    return (
-        is_tensor(text)
-        and len(text.encode(errors="replace")) < 256
-        and not path.is_absolute()
-        and ".." not in path.parts
-    )
+    return is_tensor(text) and not Path(text).is_absolute() and ".." not in Path(text).parts
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 - Path.is_file raises for a name that is too long
 
 
 def _import_root(file: Path) -> Path:
@@ -103,9 +102,9 @@ def _module_files(folder: Path, parts: Iterable[str]) -> list[Path]:
     files = []
     for part in parts:
         package, module = folder / part / "__init__.py", folder / f"{part}.py"
-        if package.is_file():
+        if _is_file(package):
             files.append(package)
-        elif module.is_file():
+        elif _is_file(module):
             return [*files, module]
         folder = folder / part
     return files

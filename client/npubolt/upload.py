@@ -15,6 +15,8 @@ from npubolt.toolchain import Limits
 
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules"}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+# A form escapes quotes and control characters with a percent sign, but not that sign. To a job, a backslash is a slash.
+_RENAMED_ON_THE_WAY = re.compile(r"[\x00-\x1f\\]|%22|%0A|%0D")
 
 
 @dataclass
@@ -25,7 +27,11 @@ class Upload:
     """The local folder that the job's folder stands for."""
 
     def add_contents(self, contents: Mapping[str, str | bytes]) -> None:
-        self.files |= {name: data.encode() if isinstance(data, str) else data for name, data in contents.items()}
+        for name, data in contents.items():
+            try:
+                self.files[name.replace("\\", "/")] = data.encode() if isinstance(data, str) else data
+            except UnicodeEncodeError:
+                raise BadInput(f"The text of {name!r} is not valid Unicode. Give it as bytes.") from None
 
     def add_tensors(self, launch: LaunchDescription, base: Path) -> None:
         """Adds the files that a launch names, relative to `base`, and rewrites those names to the job's."""
@@ -45,17 +51,20 @@ class Upload:
         for name, file in self.files.items():
             if re.search("[\ud800-\udfff]", name):  # how Python holds the bytes of a name that it could not decode
                 raise BadInput(f"The name {name!r} is not valid Unicode. Rename the file.")
+            if found := _RENAMED_ON_THE_WAY.search(name):
+                raise BadInput(f"The name {name!r} cannot be sent, since it has {found[0]!r} in it. Rename the file.")
             allowance.add_file(name, file.stat().st_size if isinstance(file, Path) else len(file))
 
     def _add_tensor(self, given: str, base: Path) -> str:
+        given = given.replace("\\", "/")  # the launch may have been written on Windows
         path = _absolute(base / given)
         if isinstance(self.files.get(given), bytes) or not (is_tensor(given) and path.is_file()):
             return given  # the server says so if the job lacks it
         name = self.name_of(str(path))
         if name == str(path):  # from outside the job's folder
             name = f"inputs/{path.name}"
-            while self.files.get(name, path) != path:
-                name = f"inputs/{name}"
+        while self.files.get(name, path) != path:
+            name = f"inputs/{name}"
         self.files[name] = path
         return name
 

@@ -1,9 +1,10 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from npubolt import cli
+from npubolt import Client, cli
 from tests.app.conftest import api
 from tests.app.harness import TOKEN, running_api
 from tests.store.samples import add_compilation
@@ -13,8 +14,14 @@ __all__ = ["api"]
 
 @pytest.fixture(scope="module")
 def shared_api(tmp_path_factory):
-    with running_api(tmp_path_factory.mktemp("data")) as api:
+    with running_api(tmp_path_factory.mktemp("data"), jobs_per_minute=100_000) as api:
         yield api
+
+
+@pytest.fixture
+def client(api):
+    with Client(api.url, TOKEN) as client:
+        yield client
 
 
 @pytest.fixture
@@ -26,8 +33,8 @@ def write(tmp_path, monkeypatch):
 
     def write(files):
         for name, content in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
 
     return write
 

@@ -17,12 +17,6 @@ FILES = {"add.py": "print(1)"}
 
 
 @pytest.fixture
-def client(api):
-    with Client(api.url, TOKEN) as client:
-        yield client
-
-
-@pytest.fixture
 def data_dir(tmp_path, monkeypatch):
     monkeypatch.setenv("NPUBOLT_DATA_DIR", str(tmp_path))
     for name in ("NPUBOLT_URL", "NPUBOLT_TOKEN"):
@@ -73,6 +67,8 @@ def test_mistakes_are_typed_exceptions(client, write):
         client.submit(files=FILES, compileonly=True)
     with pytest.raises(BadInput, match=r"'launch.json' is not JSON.*line 1"):
         client.submit(files=FILES, launch="launch.json")
+    with pytest.raises(BadInput, match="name: The text is not valid Unicode"):
+        client.submit(files=FILES, name="\udcff")
     with pytest.raises(BadInput, match=r"Cannot read 'missing.json'"):
         client.submit(files=FILES, launch="missing.json")
 

@@ -1,10 +1,8 @@
-import random
 import subprocess
-
-import pytest
 
 from npubolt.toolchain import Limits
 from npubolt.upload import gather
+from tests.app.fuzzing import cases, spliced
 
 PATTERNS = [
     *["*.log", "!keep.log", "out/", "/out", "out", "!out", "data/*", "!data/a.txt", "**/data", "a.txt", "/a.txt"],
@@ -23,19 +21,22 @@ PATTERNS = [
         "data/**/x.*",
     ],
 ]
+PIECES = [*"/?!ab# ", "a*", "**/", ".*t", ".txt", ".log", "data", "out", "[ab]", "[!a]", "[a-c]"]
+KEPT = {".git/info/exclude": "", ".gitignore": "!/tests", "tests/.gitignore": "!/stays.c", "tests/data/.gitignore": ""}
+"""The last line of each file of patterns, so that there is always something to send."""
 FOLDERS = ["", "tests/", "tests/out/", "tests/data/", "tests/data/out/", "tests/data/data/"]
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_a_folder_is_sent_as_git_sees_it(write, seed):
-    choose = random.Random(seed)
+def test_a_folder_is_sent_as_git_sees_it(write):
     write({folder + name: "" for folder in FOLDERS for name in ("a.txt", "b.txt", "x.log", "keep.log", "stays.c")})
     subprocess.run(["git", "init", "-q"], check=True)
-    for file in (".git/info/exclude", ".gitignore", "tests/.gitignore", "tests/data/.gitignore"):
-        write({file: "\ufeff" + "".join(f"{line}\r\n" for line in choose.sample(PATTERNS, 3))})
-    command = ["git", "-c", "core.excludesFile=", "ls-files", "--others", "--exclude-standard"]
-    listed = subprocess.check_output(command, cwd="tests", text=True).split()
-    assert set(gather(["tests"], Limits()).files) == {name for name in listed if not name.endswith(".gitignore")}
+    for chance in cases(40):
+        for file, kept in KEPT.items():
+            lines = chance.sample(PATTERNS + [spliced(chance, PIECES, 3) for _ in range(10)], 3)
+            write({file: "\ufeff" + "".join(f"{line}\r\n" for line in [*lines, kept])})
+        command = ["git", "-c", "core.excludesFile=", "ls-files", "--others", "--exclude-standard"]
+        listed = subprocess.check_output(command, cwd="tests", text=True).split()
+        assert set(gather(["tests"], Limits()).files) == {name for name in listed if not name.endswith(".gitignore")}
 
 
 def test_what_is_named_or_imported_is_sent_although_ignored(write):

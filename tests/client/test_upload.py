@@ -83,6 +83,14 @@ def test_a_launch_brings_its_tensors_from_anywhere(write):
     assert len(upload.files) == 4
 
 
+def test_a_tensor_from_outside_keeps_its_place_from_one_inside(write):
+    write({"k.mlir": "", "../x.npy": "outside", "inputs/x.npy": "inside"})
+    launch = LaunchDescription(args=[{"file": "../x.npy"}, {"file": "inputs/x.npy"}])
+    upload = gather(["k.mlir"], Limits())
+    upload.add_tensors(launch, Path())
+    assert [upload.files[tensor.file].read_text() for tensor in launch.args] == ["outside", "inside"]
+
+
 def test_wrong_paths_are_named(write):
     write({"empty/.keep": "", "big/a.py": "12345"})
     with pytest.raises(BadInput, match=r"no file or folder 'ad.py'"):
