@@ -10,9 +10,10 @@ from pathlib import Path
 
 from npubolt.files import is_python
 from npubolt.result import Finding
-from worker.host import imports, patches, seeds
+from worker.host import imports, seeds
 from worker.host.described.mlir import run_mlir
 from worker.host.described.python import run_described
+from worker.host.jit.patches import patch_triton
 from worker.host.script import run_script
 from worker.host.session import Session
 from worker.host.suite.detect import has_tests
@@ -23,9 +24,9 @@ HAS_TORCH = importlib.util.find_spec("torch") is not None
 
 
 def prepare() -> None:
-    patches.patch_triton()
+    patch_triton()
     if HAS_TORCH:
-        patches.patch_torch()
+        importlib.import_module("worker.host.device.patches").patch_torch()
         # It imports torch_npu, so it comes after the patches.
         importlib.import_module("triton.runtime.libentry")
         importlib.import_module("worker.host.device.warm_up").warm_up()

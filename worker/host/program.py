@@ -1,29 +1,30 @@
-"""A compilation, made ready for the job's executor."""
+"""A compilation, made ready for one of the three executors."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from compiler.executable import Executable, Parameter
 from compiler.request import CompileRequest
-from npubolt.request import Executor
 from npubolt.result import Finding
 from reference.errors import Fault
+from reference.interpreter import execute
 from simulator.kernel import Kernel
+from simulator.launch import Buffer, Grid, Observer, Outcome, Value
+from worker.host.buffers import for_interpreter
 from worker.host.inquiry.dumps import Dumps, Runnable
 from worker.host.npu.device import Device
 from worker.host.npu.kernel import NpuKernel
-from worker.protocol import Worker
+from worker.protocol import Assignment, Worker
 
 
 class Program:
-    def __init__(
-        self, worker: Worker, request: CompileRequest, executor: Executor | None, device: Device | None
-    ) -> None:
+    """It runs on the simulator. Its subclasses run elsewhere."""
+
+    def __init__(self, assignment: Assignment, worker: Worker, request: CompileRequest) -> None:
         self.compiled = worker.compile(request)
         self.uses_raw_addresses = "tt.int_to_ptr" in request.ir
         self.dumps = Dumps(worker, self.compiled.index, request.kernel)
-        self._device = device
-        self._is_interpreted = executor == "reference"
-        self._is_of_passes = request.passes is not None
+        self._threads, self._checks = assignment.threads, assignment.settings.checks
 
     @property
     def errors(self) -> list[Finding]:
@@ -31,36 +32,83 @@ class Program:
 
     @cached_property
     def refusal(self) -> Finding | None:
-        """Why the executor cannot run it. The properties below need this to be None."""
-        if not self._is_interpreted:
-            return self.compiled.unrunnable
-        try:
-            self.parameters, self.interpreted  # noqa: B018
-        except Fault as fault:
-            return fault.finding
-        return None
-
-    @cached_property
-    def interpreted(self) -> Runnable | None:
-        """What the reference executor runs: the kernel as it was written, or what the job's own passes made of it."""
-        if not self._is_interpreted:
-            return None
-        return self.dumps.last if self._is_of_passes else self.dumps.first
-
-    @cached_property
-    def kernel(self) -> Kernel | NpuKernel:
-        return NpuKernel(self._executable, self._device) if self._device else Kernel(self._executable)
+        """Why the executor cannot run it. All that follows needs this to be None."""
+        return self.compiled.unrunnable
 
     @property
     def name(self) -> str:
-        return self.interpreted.program.kernel if self.interpreted else self._executable.kernel
+        return self._executable.kernel
 
     @cached_property
     def parameters(self) -> list[Parameter]:
         """Those that a caller passes."""
-        return self.dumps.first.parameters() if self._is_interpreted else self._executable.arguments
+        return self._executable.arguments
+
+    def run(
+        self, grid: Grid, values: Sequence[Value], reachable: Sequence[Buffer], profile: bool, observer: Observer | None
+    ) -> Outcome:
+        """Only the simulator has instructions to show to an `observer`."""
+        return self.kernel.launch(
+            grid,
+            values,
+            threads=self._threads,
+            reachable=reachable,
+            checks=self._checks,
+            profile=profile,
+            observer=observer,
+        )
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        return Kernel(self._executable)
 
     @property
     def _executable(self) -> Executable:
         assert self.compiled.executable is not None
         return self.compiled.executable
+
+
+class DeviceProgram(Program):
+    def __init__(self, assignment: Assignment, worker: Worker, request: CompileRequest, device: Device) -> None:
+        super().__init__(assignment, worker, request)
+        self._device = device
+
+    def run(
+        self, grid: Grid, values: Sequence[Value], reachable: Sequence[Buffer], profile: bool, observer: Observer | None
+    ) -> Outcome:
+        return NpuKernel(self.kernel, self._device).launch(
+            grid, values, threads=self._threads, reachable=reachable, checks=self._checks, profile=profile
+        )
+
+
+class InterpretedProgram(Program):
+    def __init__(self, assignment: Assignment, worker: Worker, request: CompileRequest) -> None:
+        super().__init__(assignment, worker, request)
+        self._is_of_passes = request.passes is not None
+
+    @property
+    def dump(self) -> Runnable:
+        """The kernel as it was written, or what the job's own passes made of it."""
+        return self.dumps.last if self._is_of_passes else self.dumps.first
+
+    @cached_property
+    def refusal(self) -> Finding | None:
+        try:
+            self.parameters, self.dump  # noqa: B018
+        except Fault as fault:
+            return fault.finding
+        return None
+
+    @property
+    def name(self) -> str:
+        return self.dump.program.kernel
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        return self.dumps.first.parameters()
+
+    def run(
+        self, grid: Grid, values: Sequence[Value], reachable: Sequence[Buffer], profile: bool, observer: Observer | None
+    ) -> Outcome:
+        ran = execute(self.dump.program, for_interpreter(grid, values, reachable))
+        return Outcome(ran.findings, ran.stopped, ran.output, ran.written, ran.seconds)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from simulator.launch import Buffer
-from worker.host.inquiry.memory import HASHED_BYTES, fingerprint
+from worker.host.inquiry.fingerprint import HASHED_BYTES, fingerprint
 
 
 def hashed(array, *scalars, grid=(1, 1, 1)):

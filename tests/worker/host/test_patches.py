@@ -13,7 +13,7 @@ from triton.backends.compiler import GPUTarget
 
 from worker.host.failures import GRID_LIMIT_TEXT
 
-# What worker/host/patches.py replaces or leans on. If one changes, read it again, then update the patch and the digest.
+# What worker/host/jit/patches.py replaces or leans on. If one changes, read it again, then update patch and digest.
 DIGESTS = {
     "triton.backends.ascend.driver:NPUDriver": "5062b4023856",
     "triton.backends.ascend.driver:NPUUtils": "b4795cadccc5",

@@ -12,6 +12,7 @@ from worker.host.described import outputs, tensors
 from worker.host.described.grid import grid_of
 from worker.host.described.tensors import HostTensor
 from worker.host.errors import BadLaunchError
+from worker.host.launches import run_launch
 from worker.host.program import Program
 from worker.host.session import Session
 
@@ -40,7 +41,7 @@ def _line_of(function: str, text: str) -> int:
 
 def _run(session: Session, program: Program, launch: LaunchDescription | None) -> None:
     if program.refusal:
-        session.launch(program, (1, 1, 1), [])  # which reports why it cannot run
+        run_launch(session, program, (1, 1, 1), [])  # which reports why it cannot run
         return
     parameters = dict(_named(program.parameters))
     if launch is None and any(p.shape is None or None in p.shape for p in parameters.values()):
@@ -60,7 +61,7 @@ def _run(session: Session, program: Program, launch: LaunchDescription | None) -
     outputs.watch(session, [value for value in values if isinstance(value, HostTensor)])
     arguments = [value.buffer() if isinstance(value, HostTensor) else value for value in values]
     executable = program.compiled.executable
-    session.launch(program, grid_of(launch.grid or [(executable and executable.blocks) or 1]), arguments)
+    run_launch(session, program, grid_of(launch.grid or [(executable and executable.blocks) or 1]), arguments)
 
 
 def _named(parameters: list[Parameter]) -> list[tuple[str, Parameter]]:

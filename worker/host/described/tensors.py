@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 
 from npubolt.request import Scalar, TensorArgument
 from simulator.launch import Buffer
+from worker.host.buffers import TypedBuffer, aligned_bytes
 from worker.host.described.files import read_tensor
 from worker.host.errors import BadLaunchError
 from worker.host.folder import JobFolder
-from worker.host.inquiry.memory import TypedBuffer
 
 Array = NDArray[Any]
-# As the device's allocator aligns. Triton specialises kernels on the alignment of their pointers.
-ALIGNMENT = 512
 
 
 @dataclass
@@ -93,9 +91,7 @@ def described(name: str, argument: TensorArgument, folder: JobFolder, seed: int)
 def _allocate(name: str, shape: list[int], dtype: np.dtype[Any]) -> Array:
     size = math.prod(shape) * dtype.itemsize
     try:
-        memory = np.empty(size + ALIGNMENT, np.uint8)
-        start = -memory.ctypes.data % ALIGNMENT
-        return memory[start : start + size].view(dtype).reshape(shape)
+        return aligned_bytes(size).view(dtype).reshape(shape)
     except (MemoryError, ValueError) as error:
         raise MemoryError(f"{name}, of shape {shape}, needs {size:,} bytes") from error
 

@@ -17,8 +17,8 @@ from reference.errors import Fault
 from simulator.launch import Buffer, Grid, Observer, Outcome, Value
 from simulator.recording import Recorder
 from worker.host import failures
+from worker.host.buffers import for_interpreter
 from worker.host.inquiry.dumps import Dumps
-from worker.host.inquiry.memory import in_place
 from worker.protocol import Assignment, Questions
 
 LARGEST_BYTES = 128_000_000
@@ -41,7 +41,7 @@ class Examination:
         self._settings, self._artifacts = assignment.settings, assignment.artifacts
         self._questions, self._dumps = questions, dumps
         self._findings: list[Finding] = []
-        self._live = in_place(grid, arguments, reachable)
+        self._live = for_interpreter(grid, arguments, reachable)
         self._inputs = self._snapshot() if questions.compare else None
         self._deadline = 0.0
         self._recorder = None

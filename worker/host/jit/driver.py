@@ -1,4 +1,4 @@
-"""The Triton driver whose device is the simulator."""
+"""The Triton driver that hands launches to the job's executor."""
 
 import operator
 import sys
@@ -10,9 +10,10 @@ from triton.backends.driver import DriverBase
 from triton.runtime.jit import TensorWrapper
 
 from simulator.launch import Buffer, Value
+from worker.host.buffers import TypedBuffer
 from worker.host.described.tensors import HostTensor
 from worker.host.device.storages import device_storages
-from worker.host.inquiry.memory import TypedBuffer
+from worker.host.launches import run_launch
 from worker.host.program import Program
 from worker.host.session import Session
 from worker.host.timing import measure
@@ -72,7 +73,7 @@ class Launcher:
         reachable = [Buffer("another tensor", s.data_ptr(), s.data_ptr(), s.nbytes(), 1) for s in storages]
         if enter_hook:
             enter_hook(launch_metadata)
-        Session.current.launch(program, grid, values, reachable)
+        run_launch(Session.current, program, grid, values, reachable)
         if exit_hook:
             exit_hook(launch_metadata)
 

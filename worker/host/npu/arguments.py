@@ -1,6 +1,5 @@
 """A launch's tensors and scalars, as the device gets them."""
 
-import ctypes
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from compiler.executable import Parameter
 from simulator.launch import Buffer, Grid, Value
+from worker.host.buffers import bytes_at
 
 _FLOATS = {"float16": np.float16, "bfloat16": ml_dtypes.bfloat16, "float32": np.float32, "float64": np.float64}
 _POINTER_BYTES, _LEAST_BYTES = 8, 4
@@ -23,7 +23,7 @@ class Storage:
     size: int
 
     def view(self) -> NDArray[np.uint8]:
-        return np.frombuffer(memoryview((ctypes.c_char * self.size).from_address(self.address)), np.uint8)
+        return bytes_at(self.address, self.size)
 
     def holds(self, buffer: Buffer) -> bool:
         return self.address <= buffer.storage_address <= self.address + self.size - buffer.storage_bytes

@@ -3,21 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from compiler.executable import Executable
 from npubolt.result import Finding
+from simulator.capacity import grid_limit, launched_programs
 from simulator.kernel import Kernel
 from simulator.launch import Buffer, Grid, Outcome, Value
+from worker.host.buffers import aligned_bytes
 from worker.host.npu import cann
 from worker.host.npu.arguments import Storage, moved, pack, storages_of
 from worker.host.npu.cann import CannError
 from worker.host.npu.device import Device
 
-_MOST_BLOCKS = 65535
 _NOTHING = Outcome([], False, "", frozenset())
 
 
@@ -27,15 +26,11 @@ class MeasuredOutcome(Outcome):
 
 
 class NpuKernel:
-    """Takes the place of the simulator's Kernel."""
+    """Takes the place of the simulator's Kernel, which still gives the estimate and the checks."""
 
-    def __init__(self, executable: Executable, device: Device) -> None:
-        self.executable = executable
-        self._device = device
-
-    @cached_property
-    def _simulated(self) -> Kernel:
-        return Kernel(self.executable)
+    def __init__(self, simulated: Kernel, device: Device) -> None:
+        self.executable = simulated.executable
+        self._simulated, self._device = simulated, device
 
     def launch(
         self,
@@ -54,7 +49,7 @@ class NpuKernel:
         if obstacle := self._obstacle(arguments, reachable):
             message = f"The device cannot run {self.executable.kernel}: {obstacle}. The simulator may."
             return Outcome([Finding(kind="unsupported", message=message)], True, "", frozenset())
-        if not (blocks := self._blocks(grid)) or min(grid) < 0 or blocks > _MOST_BLOCKS:
+        if grid_limit(self.executable, grid) or not (blocks := launched_programs(self.executable, grid)):
             return self._simulated.launch(grid, arguments)  # it runs nothing, and says why
         storages = storages_of(arguments)
         simulated = _NOTHING
@@ -81,13 +76,6 @@ class NpuKernel:
         if reachable or any(p.shape is not None and not isinstance(value, Buffer) and value for p, value in pairs):
             return "it takes addresses as numbers, and those of a script's tensors are the host's"
         return self.executable.device.obstacle
-
-    def _blocks(self, grid: Grid) -> int:
-        executable, programs = self.executable, math.prod(grid)
-        if not executable.loops_over_programs or programs >= 2**31:
-            return programs
-        target = executable.target
-        return min(programs, target.cube_cores if "cube" in executable.objects else target.vector_cores)
 
     def _run(
         self, grid: Grid, blocks: int, arguments: Sequence[Value], storages: list[Storage]
@@ -129,9 +117,7 @@ class NpuKernel:
 
 
 def _aligned_copy(storage: Storage) -> NDArray[np.uint8]:
-    """On a 512-byte boundary, as the device's copy is."""
-    room = np.empty(storage.size + 512, np.uint8)
-    copy = room[-room.ctypes.data % 512 :][: storage.size]
+    copy = aligned_bytes(storage.size)
     copy[:] = storage.view()
     return copy
 

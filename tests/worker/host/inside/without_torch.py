@@ -16,10 +16,7 @@ scratch = Path(sys.argv[1])
 
 class Worker:
     def compile(self, request):
-        result = compiler.compile(request, scratch)
-        return Compiled(
-            index=0, succeeded=True, findings=[], stages={}, executable=result.executable, unrunnable=result.unrunnable
-        )
+        return Compiled.of(compiler.compile(request, scratch), index=0)
 
     def report(self, item):
         print(getattr(item, "kind", "launch"))
