@@ -1,5 +1,6 @@
 """One service with a second toolchain and a device. CANN and the device are stand-ins."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -53,9 +54,12 @@ def toolchain_command():
 def toolchains(cache, toolchain_command):
     """Kept between runs, since 1.1.0 is a large download."""
     folder = cache / "test-toolchains"
-    if not (folder / "1.1.0").exists():
-        added = toolchain_command(folder, "add", "1.1.0")
-        assert added.returncode == 0, added.stderr
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # another process of this run may be downloading it
+        if not (folder / "1.1.0").exists():
+            added = toolchain_command(folder, "add", "1.1.0")
+            assert added.returncode == 0, added.stderr
     return folder
 
 

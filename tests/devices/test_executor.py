@@ -15,6 +15,7 @@ from compiler.executable import Parameter
 from compiler.installation import Cann, Installation
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
+from simulator.kernel import Kernel
 from simulator.launch import Buffer
 from worker.host.npu.arguments import pack, storages_of
 from worker.host.npu.cann import SIGNATURES, CannError
@@ -71,15 +72,15 @@ def buffer(array):
     return Buffer("x", array.ctypes.data, array.ctypes.data, array.nbytes, array.itemsize, array.shape)
 
 
-def launch(kernel, grid=(1, 1, 1), **keywords):
+def launch(executable, device, grid=(1, 1, 1), **keywords):
+    kernel = NpuKernel(Kernel(executable), device)
     source, target = np.ones(1024, np.float16), np.zeros(1024, np.float16)
     return kernel.launch(grid, [buffer(source), buffer(target)], **keywords), set(target.tolist())
 
 
 def test_a_launch_makes_every_call_and_gives_all_back(compiled, device, stand_in):
-    kernel = NpuKernel(compiled.executable, device)
     for launches in (2, 3):  # the first is run twice
-        outcome, values = launch(kernel)
+        outcome, values = launch(compiled.executable, device)
         assert (outcome.findings, outcome.written, outcome.measured_us) == ([], {1}, 2.25)
         assert values == {float(np.float16(np.e))}
         assert stand_in.calls.count("rtKernelLaunch") == launches and stand_in.chip.memory == {}
@@ -92,8 +93,8 @@ def test_a_launch_makes_every_call_and_gives_all_back(compiled, device, stand_in
 def test_each_call_can_fail_each_time_that_it_is_made(compiled, cann, stand_in, name):
     for successes in range(100):
         stand_in.chip, stand_in.failures = stand_in.Chip(), {name: (successes, 507899)}
-        kernel = NpuKernel(compiled.executable, Device(NpuAccess(libraries=cann / "lib64", device=0, seconds=5)))
-        outcome, values = launch(kernel, checks=True)
+        device = Device(NpuAccess(libraries=cann / "lib64", device=0, seconds=5))
+        outcome, values = launch(compiled.executable, device, checks=True)
         if stand_in.failures:  # a launch makes it fewer times
             break
         [finding] = outcome.findings
@@ -101,14 +102,14 @@ def test_each_call_can_fail_each_time_that_it_is_made(compiled, cann, stand_in, 
         assert f"{name} failed with 507899: the driver failed" in finding.message
         assert name == "aclInit" or f"EE9999: {name}" in finding.message
         assert stand_in.chip.context is None and stand_in.chip.memory == {}
-        assert launch(kernel)[1] == {float(np.float16(np.e))}
+        assert launch(compiled.executable, device)[1] == {float(np.float16(np.e))}
     assert 0 < successes < 99
 
 
 @pytest.mark.parametrize("name", CLOSING)
 def test_a_failure_to_close_hides_no_fault_and_skips_no_step(compiled, device, stand_in, name):
     stand_in.failures = {"rtKernelLaunch": (0, 507015), name: (0, 507899)}
-    [finding] = launch(NpuKernel(compiled.executable, device))[0].findings
+    [finding] = launch(compiled.executable, device)[0].findings
     assert finding.kind == "device-error" and "rtKernelLaunch failed with 507015" in finding.message
     assert list(dict.fromkeys(stand_in.calls[-5:])) == CLOSING and not stand_in.failures
 
@@ -118,14 +119,22 @@ def test_a_failure_to_close_hides_no_fault_and_skips_no_step(compiled, device, s
     [
         ("aclrtSynchronizeStreamWithTimeout", 507046, "limit", "5 s (NPUBOLT_NPU_SECONDS)"),
         ("aclrtSynchronizeStreamWithTimeout", 507045, "device-error", "a vector core wrote out of bounds"),
+        ("aclrtSynchronizeStreamWithTimeout", 507050, "device-error", "a mixed kernel trapped"),
         ("aclrtMalloc", 207001, "limit", "out of memory"),
         ("aclrtSetDevice", 123456, "service", "aclrtSetDevice failed with 123456."),
     ],
 )
 def test_a_code_decides_whose_fault_it_is(compiled, device, stand_in, name, code, kind, words):
     stand_in.failures[name] = 0, code
-    [finding] = launch(NpuKernel(compiled.executable, device))[0].findings
+    [finding] = launch(compiled.executable, device)[0].findings
     assert finding.kind == kind and words in finding.message
+
+
+def test_any_exception_gives_the_devices_memory_back(device, stand_in):
+    with pytest.raises(MemoryError), device.in_use():
+        device.allocate(1)
+        raise MemoryError
+    assert stand_in.chip.memory == {}
 
 
 def test_the_stand_in_refuses_a_wrong_block_and_a_wrong_order(compiled, device, stand_in):
@@ -141,14 +150,14 @@ def test_a_missing_runtime_or_another_chip_is_the_services_fault(compiled, devic
     absent = Device(NpuAccess(libraries=tmp_path, device=0, seconds=1))
     target = compiled.executable.target.model_copy(update={"name": "Ascend910B3"})
     other = compiled.executable.model_copy(update={"target": target})
-    for kernel, words in ((NpuKernel(compiled.executable, absent), "loaded"), (NpuKernel(other, device), "910B4")):
-        [finding] = launch(kernel)[0].findings
+    for executable, where, words in ((compiled.executable, absent, "set_env.sh"), (other, device, "910B4")):
+        [finding] = launch(executable, where)[0].findings
         assert finding.kind == "service" and words in finding.message
 
 
 @pytest.mark.parametrize(("grid", "kinds"), [((0, 1, 1), []), ((256, 256, 1), ["grid-limit"])])
 def test_a_grid_that_cannot_be_launched_does_not_reach_the_device(compiled, device, stand_in, grid, kinds):
-    outcome, values = launch(NpuKernel(compiled.executable, device), grid)
+    outcome, values = launch(compiled.executable, device, grid)
     assert ([finding.kind for finding in outcome.findings], values, stand_in.calls) == (kinds, {0}, [])
 
 
@@ -189,8 +198,14 @@ def test_a_failure_of_hivmc_leaves_the_simulator_its_kernel(compile_ir, device):
     [warning] = result.findings
     assert (result.compilation.succeeded, result.compilation.binary, warning.severity) == (True, "simulator", "warning")
     assert "cannot select this instruction" in warning.message
-    [finding] = launch(NpuKernel(result.executable, device))[0].findings
+    [finding] = launch(result.executable, device)[0].findings
     assert finding.kind == "unsupported" and "no kernel.o" in finding.message
+
+
+def test_a_kernel_that_takes_memref_descriptors_is_unsupported(compile_ir, device, stand_in):
+    executable = compile_ir(SOURCE, options={"enable-static-bare-ptr": False}).executable
+    [finding] = launch(executable, device)[0].findings
+    assert (finding.kind, stand_in.calls) == ("unsupported", []) and "descriptors" in finding.message
 
 
 def test_a_device_is_one_workers(cann, tmp_path):

@@ -1,4 +1,4 @@
-"""The examples on a real device. NPUBOLT_NPU_DEVICES is the switch."""
+"""The examples on a real device. NPUBOLT_NPU_DEVICES is the switch; without it, one runs on the stand-in."""
 
 import os
 from pathlib import Path
@@ -7,12 +7,15 @@ import pytest
 
 from worker.settings import WorkerSettings
 
-EXAMPLES = sorted(path for path in (Path(__file__).parents[2] / "examples").iterdir() if path.is_file())
-pytestmark = pytest.mark.skipif(not os.environ.get("NPUBOLT_NPU_DEVICES"), reason="NPUBOLT_NPU_DEVICES names no device")
+HAS_DEVICE = bool(os.environ.get("NPUBOLT_NPU_DEVICES"))
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.*" if HAS_DEVICE else "vector_add.py"))
 
 
 @pytest.fixture(scope="module")
-def hardware(start_service):
+def hardware(request, start_service):
+    if not HAS_DEVICE:
+        yield request.getfixturevalue("equipped")
+        return
     names = ("cann_dir", "npu_devices", "npu_target", "sandbox", "job_packages")
     given = {name: os.environ[f"NPUBOLT_{name.upper()}"] for name in names if f"NPUBOLT_{name.upper()}" in os.environ}
     with start_service(**given) as service:

@@ -60,6 +60,31 @@ def test_an_atomic_that_takes_a_lock():
     assert x.tolist() == [7] * 8 and npu_stand_in.violations == []
     assert list(npu_stand_in._kernels.values())[-1].executable.locks
 
+def test_a_grid_that_each_core_loops_over(monkeypatch):
+    @triton.jit
+    def count(x):
+        place = x + tl.program_id(0) * tl.num_programs(1) + tl.program_id(1)
+        tl.store(place, tl.load(place) + 1)
+    monkeypatch.setenv("TRITON_ALL_BLOCKS_PARALLEL", "1")
+    for grid in ((3, 2), (33_000, 2)):
+        x = torch.zeros(grid, dtype=torch.int32, device="npu")
+        count[grid](x)
+        assert x.unique().tolist() == [1] and npu_stand_in.violations == []
+"""
+OBSTACLES = """
+def test_asserting():
+    @triton.jit
+    def insist(x):
+        tl.device_assert(tl.load(x) > 0)
+    insist[(1,)](torch.ones(8, device="npu"))
+
+def test_a_raw_address():
+    @triton.jit
+    def follow(table):
+        tl.store(tl.load(table).to(tl.pointer_type(tl.float32)) + tl.arange(0, 8), 1.0)
+    x = torch.zeros(8, device="npu")
+    follow[(1,)](torch.tensor([x.data_ptr()], device="npu"))
+
 def test_printing():
     @triton.jit
     def talk(x):
@@ -78,7 +103,7 @@ def test_nodes():
     print("opens", [attempt(lambda: open(f"{DEV}/davinci{name}", "r+b")) for name in ("5", "_manager", "3")])
     with open(__file__) as file:  # the kernel answers a driver's request on a file with ENOTTY, and the filter ENOSYS
         print("controls", [attempt(lambda: fcntl.ioctl(file, request, bytes(8))) for request in (0x4D01, 0x80086601)])
-    time.sleep(0.3)
+    time.sleep(SECONDS)
 """
 
 
@@ -123,19 +148,39 @@ npu_stand_in.Chip.aclrtMemcpy = flip_a_bit
 
 def test_a_suite_goes_on_after_a_fault(equipped):
     job = equipped.submit(files={"test_k.py": HEADER + SUITE}, executor="npu", wait=300)
-    assert [test.outcome for test in job.tests] == ["passed", "failed", "passed", "passed", "failed"], job
-    fault, printing = (finding for finding in job.findings if finding.severity == "error")
-    assert (job.status, fault.kind, fault.file, printing.kind) == ("failed", "device-error", "test_k.py", "unsupported")
-    assert "507035: a vector core raised an exception" in fault.message and "prints" in printing.message
-    assert [launch.measured_us for launch in job.launches] == [2.25, None, 2.25, 2.25, 2.75, None]
+    assert [test.outcome for test in job.tests] == ["passed", "failed", "passed", "passed", "passed"], job
+    [fault] = (finding for finding in job.findings if finding.severity == "error")
+    assert (job.status, fault.kind, fault.file) == ("failed", "device-error", "test_k.py")
+    assert "507035: a vector core raised an exception" in fault.message
+    # The stand-in's clock counts blocks, and the last grid has one for each of the 40 vector cores.
+    assert [launch.measured_us for launch in job.launches] == [2.25, None, 2.25, 2.25, 2.75, 3.5, 12]
+
+
+def test_what_a_device_cannot_run_is_named(equipped):
+    job = equipped.submit(files={"test_k.py": HEADER + OBSTACLES}, executor="npu", wait=300)
+    errors = [finding for finding in job.findings if finding.severity == "error"]
+    for finding, words in zip(errors, ["asserts", "addresses as numbers", "prints"], strict=True):
+        assert finding.kind == "unsupported" and words in finding.message
+
+
+def test_an_exception_in_the_executor_is_the_services_fault(equipped):
+    source = HEADER + MATMUL + "matmul[(3,)](a, b, c, 32).kernel._device.access = None\nmatmul[(3,)](a, b, c, 32)"
+    job = equipped.submit(files={"k.py": source}, executor="npu", wait=300)
+    assert (job.status, job.findings[-1].kind) == ("error", "service")
 
 
 def test_jobs_take_turns_at_the_device_and_only_they_can_open_it(equipped, cann):
-    files = {"test_k.py": f"DEV = {str(cann.parent / 'dev')!r}\n{PROBE}"}
-    submitted = [equipped.submit(files=files, executor=executor) for executor in ("npu", "npu", "simulator")]
-    first, second, simulated = (equipped.wait(job.id, 300) for job in submitted)
-    assert first.finished_at <= second.started_at and simulated.started_at < second.started_at
-    assert "opens [None, None, 'EACCES']\ncontrols ['ENOTTY', 'ENOSYS']" in first.stdout
+    def submit(executor, seconds=0):
+        source = f"DEV, SECONDS = {str(cann.parent / 'dev')!r}, {seconds}\n{PROBE}"
+        return equipped.submit(files={"test_k.py": source}, executor=executor).id
+
+    holding, waiting, other = submit("npu", seconds=500), submit("npu"), submit("simulator")
+    try:
+        simulated = equipped.wait(other, 300)
+        assert [equipped.job(each).status for each in (holding, waiting)] == ["running", "queued"]
+    finally:
+        equipped.cancel(holding)
+    assert "opens [None, None, 'EACCES']\ncontrols ['ENOTTY', 'ENOSYS']" in equipped.wait(waiting, 300).stdout
     assert "opens ['EACCES', 'EACCES', 'EACCES']\ncontrols ['ENOSYS', 'ENOSYS']" in simulated.stdout
 
 

@@ -12,6 +12,7 @@ from worker.host.imports import is_ours
 MESSAGE_CHARACTERS = 8000
 # Triton refuses a large grid by itself, with a plain RuntimeError.
 GRID_LIMIT_TEXT = "grid should be less than 65536"
+_EXECUTORS = ("simulator.", "reference.", "worker.host.npu.")
 _NOTABLE_PACKAGES = ("triton", "torch", "numpy", "ml_dtypes", "safetensors", "pytest", "scipy", "einops", "pandas")
 
 
@@ -90,7 +91,7 @@ def _arose_in_executor(error: BaseException, folder: JobFolder) -> bool:
         if folder.name(frame.f_code.co_filename):  # such as a signal handler
             return False
         module = frame.f_globals.get("__name__", "")
-        if is_ours(frame.f_code.co_filename) and module.startswith(("simulator.", "reference.")):
+        if is_ours(frame.f_code.co_filename) and module.startswith(_EXECUTORS):
             return True
     return False
 

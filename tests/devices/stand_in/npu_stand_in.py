@@ -7,6 +7,7 @@ C structure. Its addresses are not the host's, and a launch runs only when its s
 import ctypes
 import itertools
 import math
+import re
 import struct
 import tempfile
 import threading
@@ -168,9 +169,13 @@ class Chip:
         assert size == layout.size and not shared and 0 < blocks <= 65535
         fields = list(zip(parameters, layout.unpack(ctypes.string_at(block, size)), strict=True))
         grid = tuple(value for p, value in fields if p.role == "grid") or (blocks, 1, 1)
-        assert math.prod(grid) == blocks
+        if b"func_dyn_memref_args" in binary:  # a Triton kernel, whose own launcher always packs these
+            assert re.fullmatch("ffts locks workspace (user )*grid grid grid", " ".join(p.role for p in parameters))
+        if blocks != math.prod(grid):  # one on each core, and it is for the kernel to loop over the grid
+            assert blocks == (20 if "cube" in kernel.executable.objects else 40) < math.prod(grid)
+            kernel = Kernel(kernel.executable.model_copy(update={"loops_over_programs": True}))
         for parameter, value in fields:
-            self._check_supplied(kernel.executable, parameter.role, value, blocks)
+            self._check_supplied(kernel.executable, parameter.role, value, math.prod(grid))
         values = [value if p.shape is None else self._buffer(p, value) for p, value in fields if p.role == "user"]
 
         def run():
@@ -180,11 +185,11 @@ class Chip:
 
         self.streams[stream].append(run)
 
-    def _check_supplied(self, executable, role, value, blocks):
+    def _check_supplied(self, executable, role, value, programs):
         if role == "ffts":
             assert value == FFTS
         elif role == "workspace":
-            wanted = executable.workspace_bytes * blocks
+            wanted = executable.workspace_bytes * programs
             assert self.memory[value].size >= wanted if wanted else value == 0
         elif role == "locks":
             wanted = [executable.lock_value] * executable.locks

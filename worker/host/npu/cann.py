@@ -31,6 +31,7 @@ KERNEL_FAULTS = {
     507044: "a vector core read out of bounds",
     507045: "a vector core wrote out of bounds",
     507049: "a mixed kernel raised an exception",
+    507050: "a mixed kernel trapped",
 }
 _MEANINGS = {
     107000: "a parameter is invalid",
@@ -94,7 +95,8 @@ class Cann:
             self._functions = {name: getattr(self._acl if name[0] == "a" else runtime, name) for name in SIGNATURES}
             self._acl.aclGetRecentErrMsg.restype = self._acl.aclrtGetSocName.restype = c_char_p
         except (OSError, AttributeError) as error:
-            raise CannError(f"CANN's runtime could not be loaded: {error}") from error
+            advice = "Start the worker under CANN's set_env.sh, by which its libraries find each other."
+            raise CannError(f"CANN's runtime could not be loaded: {error}. {advice}") from error
         for name, function in self._functions.items():
             function.argtypes = SIGNATURES[name]
 

@@ -25,7 +25,7 @@ class Device:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """For one launch. A fault leaves the context unusable, so it is reset, and the next launch opens another."""
+        """For one launch. A fault leaves the context unusable, so any failure resets it; the next launch reopens."""
         try:
             if self._held is None:
                 self._open()
@@ -34,7 +34,7 @@ class Device:
             yield
             for address in self._allocations:
                 self._cann.call("aclrtFree", address)
-        except CannError:
+        except BaseException:
             with suppress(CannError):
                 self.close()
             raise
