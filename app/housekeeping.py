@@ -7,7 +7,7 @@ import time
 from starlette.concurrency import run_in_threadpool
 
 from app.service import Service
-from store.errors import is_outage
+from store.errors import is_disk_full, is_outage
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +27,11 @@ async def sweep_queue(service: Service) -> None:
             if await run_in_threadpool(store.queue.sweep):
                 service.wake_worker()
             await run_in_threadpool(store.queue.end_stranded, last_round - watching_since)
+            service.stalled = await run_in_threadpool(store.is_full)
         except Exception as error:
-            log.error("The sweeper failed, and will try again: %s", error, exc_info=not is_outage(error))
+            service.stalled = is_disk_full(error)
+            is_known = service.stalled or is_outage(error)
+            log.error("The sweeper failed, and will try again: %s", error, exc_info=not is_known)
             watching_since = time.time()
             await asyncio.sleep(store.settings.lease_seconds / 2)  # workers get to renew their leases first
         await asyncio.sleep(min(store.settings.lease_seconds, 20) / 10)

@@ -26,6 +26,8 @@ class Service:
     wake_worker: Callable[[], None]
     check_broker: Callable[[], object] | None = None
     first_announcement_seconds: float = 30
+    stalled: bool = False
+    """The store's disk is too full for jobs to run or to end."""
     metrics: Metrics = field(init=False)
 
     def __post_init__(self) -> None:
@@ -47,7 +49,13 @@ class Service:
             while (left := deadline - time.monotonic()) > 0 and not self.watcher.closing:
                 if await run_in_threadpool(self.store.jobs.is_finished, job_id):
                     return
+                self.require_progress()
                 await subscription.news(left)
+
+    def require_progress(self) -> None:
+        if self.stalled:
+            detail = "The server's disk is full. The job is kept, and goes on once its operator has made room."
+            raise HTTPException(507, detail, {"Retry-After": "5"})
 
 
 async def _service(request: Request) -> Service:

@@ -1,10 +1,7 @@
 """A team's API and workers as processes, started by the commands that docker-compose.yml uses. Tests use it too."""
 
-import os
 import secrets
 import subprocess
-import sys
-from collections.abc import Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -12,25 +9,21 @@ from typing import Any, Self
 import httpx
 
 from benchmarks.servers import free_port, until
+from benchmarks.service import SERVER, environment
 from npubolt.client import Client
 from store.settings import Settings
 from store.store import Store
-
-SERVER = str(Path(sys.executable).with_name("npubolt-server"))
 
 
 class Cluster:
     """`settings` are NPUBOLT_* variables, in lower case. Each process has its own data folder, as on its own host."""
 
-    def __init__(self, folder: Path, environment: Mapping[str, str] = {}, **settings: Any) -> None:
+    def __init__(self, folder: Path, **settings: Any) -> None:
         self.folder = folder
         self.token = secrets.token_hex(16)
         self.settings = {"admin_token": self.token, "artifact_url": str(folder / "artifacts"), "log_format": "json"}
         self.settings |= {"scratch_dir": str(folder / "scratch")} | settings
-        self._environment = {
-            name: value for name, value in os.environ.items() if not name.startswith("NPUBOLT_") or "CACHE" in name
-        } | dict(environment)
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self.processes: list[subprocess.Popen[bytes]] = []
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
 
@@ -38,7 +31,7 @@ class Cluster:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for process in self._processes:
+        for process in self.processes:
             process.kill()
             process.wait()
 
@@ -54,15 +47,14 @@ class Cluster:
         return httpx.get(f"{self.url}/api/v1{path}", headers=headers, trust_env=False, verify=False, timeout=30)
 
     def start(self, *words: str, processor: int | None = None, **settings: Any) -> subprocess.Popen[bytes]:
-        name = f"{words[0]}-{len(self._processes)}"
+        name = f"{words[0]}-{len(self.processes)}"
         settings = self.settings | {"data_dir": self.folder / name} | settings
-        environment = self._environment | {f"NPUBOLT_{key.upper()}": str(value) for key, value in settings.items()}
         pinned = [] if processor is None else ["taskset", "-c", str(processor)]
         with (self.folder / f"{name}.log").open("w") as log:
             process = subprocess.Popen(
-                [*pinned, SERVER, *words], env=environment, stdout=subprocess.DEVNULL, stderr=log
+                [*pinned, SERVER, *words], env=environment(settings), stdout=subprocess.DEVNULL, stderr=log
             )
-        self._processes.append(process)
+        self.processes.append(process)
         return process
 
     def start_api(self, port: int | None = None) -> subprocess.Popen[bytes]:

@@ -1,41 +1,65 @@
-"""A service of its own for a benchmark."""
+"""The embedded service, as `npubolt-server serve` starts it. Tests use it too."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from npubolt.client import Client
+
+SERVER = str(Path(sys.executable).with_name("npubolt-server"))
+
+
+@dataclass
+class Service:
+    url: str
+    token: str
+    data_dir: Path
+    scratch_dir: Path
+    process: subprocess.Popen[str]
+
+    @property
+    def client(self) -> Client:
+        return Client(self.url, self.token)
+
+
+def environment(settings: Mapping[str, object]) -> dict[str, str]:
+    """`settings` are NPUBOLT_* variables, in lower case. Of this process's own, only the cache's folder is kept."""
+    kept = {name: value for name, value in os.environ.items() if not re.match("NPUBOLT_(?!CACHE_DIR)", name)}
+    return kept | {f"NPUBOLT_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+@contextmanager
+def serving(folder: Path, launcher: Sequence[str | Path] = (), **settings: Any) -> Iterator[Service]:
+    """Keeps its files and its log in `folder`. `launcher` is a command that runs the one after it, such as taskset."""
+    settings = {"data_dir": folder / "data", "scratch_dir": folder / "scratch"} | settings
+    command, log = [*launcher, SERVER, "serve", "--port", "0"], folder / "server.log"
+    with (
+        log.open("w") as errors,
+        subprocess.Popen(command, env=environment(settings), stdout=subprocess.PIPE, stderr=errors, text=True) as child,
+    ):
+        try:
+            greetings = (re.search(r"listening on (\S+)", line) for line in child.stdout or ())
+            if not (greeting := next(filter(None, greetings), None)):
+                raise RuntimeError(log.read_text())
+            token = settings.get("admin_token") or (settings["data_dir"] / "token").read_text().strip()
+            yield Service(greeting[1], token, settings["data_dir"], settings["scratch_dir"], child)
+        finally:
+            child.terminate()
 
 
 @contextmanager
 def service(cores: int | None = None, **settings: object) -> Iterator[Client]:
-    """`cores` keeps it to that many processors. `settings` are NPUBOLT_* variables, in lower case."""
-    processors = sorted(os.sched_getaffinity(0))[:cores]
-    with tempfile.TemporaryDirectory() as folder:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("NPUBOLT_")}
-        environment |= {
-            f"NPUBOLT_{name.upper()}": str(value) for name, value in (settings | {"data_dir": folder}).items()
-        }
-        command = [
-            "taskset",
-            "-c",
-            ",".join(map(str, processors)),
-            sys.executable,
-            "-P",
-            "-m",
-            "app",
-            "serve",
-            "--port",
-            "0",
-        ]
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout
-                url = next(line for line in server.stdout if "listening on" in line).split()[-1]
-                yield Client(url, Path(folder, "token").read_text().strip())
-            finally:
-                server.terminate()
+    """One that leaves nothing behind. `cores` keeps it to that many processors."""
+    processors = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(Path(folder), ["taskset", "-c", processors], **settings) as running,
+    ):
+        yield running.client

@@ -20,7 +20,7 @@ from store.blobs import Content
 from store.errors import ArtifactsUnavailable, NotFound, is_outage
 from store.jobs import Jobs
 from store.results import Results
-from store.tables import CacheRow, CompilationFileRow, CompilationRow, JobCompilationRow, JobFileRow
+from store.tables import CacheRow, CompilationFileRow, CompilationRow, JobCompilationRow, JobFileRow, JobRow
 
 log = logging.getLogger(__name__)
 
@@ -79,10 +79,19 @@ class Attempt:
         """Only buffers. The next heartbeat, or any other write, stores the buffer in one transaction."""
         self._pending.append(item)
 
-    def heartbeat(self) -> bool:
-        """Stores what was appended and renews the lease. False means stop: the job is cancelled or lost."""
+    def heartbeat(self, renew: bool = True) -> bool:
+        """Stores what was appended. False means stop: the job is cancelled or lost.
+
+        Every write renews the lease. With nothing to store and no `renew`, this only reads.
+        """
+
+        def is_current() -> bool:
+            with self._backend.database.read() as session:
+                return session.scalar(current) is not None
+
+        current = select(JobRow.number).filter_by(id=self.job_id, status="running", attempt=self.number)
         try:
-            return self._write(lambda _: True)
+            return self._write(lambda _: True) if renew or self._pending else self._patiently(is_current)
         except LeaseLost:
             return False
 

@@ -12,7 +12,7 @@ from npubolt.result import Status
 from store.blobs import Blobs
 from store.database import Database
 from store.doorbell import Doorbell
-from store.errors import NotFound as NotFound
+from store.errors import NotFound
 from store.settings import Settings
 from store.tables import CompilationFileRow, CompilationRow, EventRow, JobCompilationRow, JobFileRow, JobRow
 

@@ -30,6 +30,9 @@ class Database:
         self.now = literal_column(_CLOCKS[self.engine.dialect.name], Double)
         """The one clock that all hosts share."""
         self._writer = self.engine.execution_options(writing=True)
+        # PostgreSQL takes a new snapshot for each statement anyway. A transaction would cost a read two more round
+        # trips, and its rollback would make the driver forget all prepared statements.
+        self._reader = self.engine if self.is_sqlite else self.engine.execution_options(isolation_level="AUTOCOMMIT")
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
@@ -45,7 +48,7 @@ class Database:
             session.execute(text("SELECT pg_advisory_xact_lock(hashtext('npubolt schema'))"))
 
     def read(self) -> Session:
-        return Session(self.engine)
+        return Session(self._reader)
 
     @contextmanager
     def write(self) -> Iterator[Session]:

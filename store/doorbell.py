@@ -8,8 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from sqlalchemy import Engine, func, select
+from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
+
+from store.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -59,17 +61,17 @@ class PipeDoorbell:
 class PostgresDoorbell:
     """LISTEN and NOTIFY, which reach every API process on every host."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     def ring(self, job_id: str) -> None:
-        with suppress(SQLAlchemyError), self._engine.begin() as connection:
-            connection.execute(select(func.pg_notify(_CHANNEL, job_id)))
+        with suppress(SQLAlchemyError), self._database.read() as session:
+            session.execute(select(func.pg_notify(_CHANNEL, job_id)))
 
     async def listen(self, answer: Callable[[str], None]) -> None:
         import psycopg
 
-        address = self._engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+        address = self._database.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
         while True:
             try:
                 async with await psycopg.AsyncConnection.connect(address, autocommit=True) as connection:

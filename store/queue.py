@@ -25,10 +25,6 @@ class Queue:
         self._database = backend.database
         self._workers = workers
 
-    def announcement(self) -> Announcement | None:
-        """The latest one."""
-        return next(iter(self._workers.known()), None)
-
     def claim(self, worker: Announcement | None = None) -> Attempt | None:
         """Takes the job whose turn it is, among those that the worker can run. With no worker, among all."""
         routes = [route for route in self._routes() if not worker or routing.serves(worker.offers, route)]
@@ -89,16 +85,16 @@ class Queue:
             if any(routing.serves(offers, route) for offers in ready):
                 continue
             stranded = [JobRow.status == "queued", JobRow.route == route]
-            message = refusal([worker for worker in self._workers.known() if routing.serves(worker.offers, route)])
-            if not message and watched_seconds >= patience:
+            able = [worker for worker in self._workers.known() if routing.serves(worker.offers, route)]
+            message = refusal(able)
+            if not message or any(worker.state == "paused" for worker in able):  # one may yet come, or go on
+                if watched_seconds < patience:
+                    continue
                 stranded.append(JobRow.created_at < self._database.now - patience)
-                message = (
-                    f"No worker with {routing.describe(route)} has been ready for {patience:g} seconds. "
-                    "Ask the server's operator to start one, and submit the job again."
-                )
-            if message:
-                for change in self._each(*stranded):
-                    _give_up(change, message)
+                advice = message or "Ask the server's operator to start one, and submit the job again."
+                message = f"No worker with {routing.describe(route)} has been ready for {patience:g} seconds. {advice}"
+            for change in self._each(*stranded):
+                _give_up(change, message)
 
     def _routes(self) -> list[str]:
         with self._database.read() as session:

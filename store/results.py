@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 from npubolt.comparison import Occurrences
 from npubolt.result import Artifact, Pass, PassDump
 from store import dumps
-from store.backend import Backend, NotFound, no_such_job
+from store.backend import Backend, no_such_job
+from store.errors import NotFound
 from store.tables import BlobRow, CompilationFileRow, CompilationRow, JobCompilationRow, JobFileRow, JobRow
 
 

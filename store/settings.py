@@ -1,10 +1,11 @@
 """The operator's settings. Each field is an environment variable: `job_seconds` is NPUBOLT_JOB_SECONDS."""
 
 import re
+import sys
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from npubolt import local
@@ -65,6 +66,19 @@ class Settings(BaseSettings, Limits):
         if url and not re.match(r"rediss?://", url):
             raise ValueError("Give a URL such as redis://:PASSWORD@HOST:6379/0")
         return url
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        """For a command, which exits if one is wrong."""
+        try:
+            return cls()
+        except ValidationError as error:
+            sys.exit("\n".join(f"NPUBOLT_{str(each['loc'][0]).upper()}: {each['msg']}." for each in error.errors()))
+
+    @property
+    def full_disk_bytes(self) -> int:
+        """A disk with no more than this free counts as full. The rest of the reserve is for accepted jobs."""
+        return self.reserve_bytes // 10
 
     @property
     def limits(self) -> Limits:

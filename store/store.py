@@ -37,7 +37,7 @@ class Store:
         self.database = Database(settings.database_url or URL.create("sqlite", database=str(folder / "npubolt.db")))
         self.blobs = Blobs(self.database, settings.artifact_url or str(folder / "artifacts"))
         self.doorbell: Doorbell = (
-            PipeDoorbell(folder / "doorbell") if self.database.is_sqlite else PostgresDoorbell(self.database.engine)
+            PipeDoorbell(folder / "doorbell") if self.database.is_sqlite else PostgresDoorbell(self.database)
         )
         backend = Backend(settings, self.database, self.blobs, self.doorbell)
         self.jobs = Jobs(backend)
@@ -54,6 +54,9 @@ class Store:
     def free_bytes(self) -> int:
         """On the fullest of the local disks that it writes to."""
         return min(shutil.disk_usage(folder).free for folder in (self.settings.data_dir, self.blobs.folder) if folder)
+
+    def is_full(self) -> bool:
+        return self.free_bytes() <= self.settings.full_disk_bytes
 
     def require_room(self) -> None:
         if self.free_bytes() < self.settings.reserve_bytes:

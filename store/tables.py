@@ -147,7 +147,7 @@ class WorkerRow(Base):
     __tablename__ = "workers"
 
     name: Mapped[str] = mapped_column(primary_key=True)
-    toolchain: Mapped[dict[str, Any]] = mapped_column(JSON)
+    toolchain: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
     offers: Mapped[dict[str, list[str]]] = mapped_column(JSON)
     slots: Mapped[int]
     state: Mapped[str]

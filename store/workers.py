@@ -1,14 +1,18 @@
 """What workers say of themselves: what they can run, and that they are alive."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, cast
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import Text, delete, func, select
 
 from npubolt.toolchain import Toolchain
 from npubolt.workers import Offers, Worker, WorkerState
 from store.backend import Backend
 from store.tables import JobRow, WorkerRow
+
+# Each submission reads every worker's toolchain, which is large, and mostly the same.
+_parse = lru_cache(16)(Toolchain.model_validate_json)
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class Announcement:
     slots: int = 1
     state: WorkerState = "ready"
     problem: str | None = None
-    """Tells users why it is refusing jobs."""
+    """Tells users why it is paused, or refusing jobs."""
 
 
 class Workers:
@@ -47,8 +51,8 @@ class Workers:
     def known(self) -> list[Announcement]:
         """The latest first. One that has gone counts for a while yet, as it may be restarting."""
         return [
-            Announcement(row.name, Toolchain.model_validate(row.toolchain), row.offers, row.slots, state, row.problem)
-            for row, state in self._rows()
+            Announcement(row.name, toolchain, row.offers, row.slots, state, row.problem)
+            for row, toolchain, state in self._rows()
         ]
 
     def lately_ready(self) -> list[Offers]:
@@ -62,10 +66,10 @@ class Workers:
         return [
             Worker.model_validate(
                 {column: getattr(row, column) for column in ("name", "problem", "offers", "slots")}
-                | {"state": state, "versions": row.toolchain["versions"], "seen_at": row.announced_at}
+                | {"state": state, "versions": toolchain.versions, "seen_at": row.announced_at}
                 | {"running": running.get(row.name, 0)}
             )
-            for row, state in self._rows()
+            for row, toolchain, state in self._rows()
         ]
 
     def forget_problems(self) -> None:
@@ -77,15 +81,15 @@ class Workers:
         with self._database.write() as session:
             session.execute(delete(WorkerRow).where(WorkerRow.announced_at < self._recent))
 
-    def _rows(self) -> list[tuple[WorkerRow, WorkerState]]:
+    def _rows(self) -> list[tuple[WorkerRow, Toolchain, WorkerState]]:
         silent = WorkerRow.announced_at < self._database.now - self._settings.lease_seconds
-        query = select(WorkerRow, silent).where(WorkerRow.announced_at >= self._recent)
+        query = select(WorkerRow, WorkerRow.toolchain.cast(Text), silent).where(WorkerRow.announced_at >= self._recent)
         with self._database.read() as session:
             rows = session.execute(query.order_by(WorkerRow.announced_at.desc())).all()
-        return [(row, "gone" if gone else cast(WorkerState, row.state)) for row, gone in rows]
+        return [(row, _parse(text), "gone" if gone else cast(WorkerState, row.state)) for row, text, gone in rows]
 
 
 def refusal(able: list[Announcement]) -> str | None:
     """The problem, if it is the only thing that the workers fit for a job have to say."""
-    problems = [worker.problem for worker in able if worker.state == "refusing"]
+    problems = [worker.problem for worker in able if worker.state in ("paused", "refusing")]
     return problems[0] if problems and all(worker.problem for worker in able) else None

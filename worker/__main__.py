@@ -9,8 +9,6 @@ import sys
 import threading
 from collections.abc import Callable
 
-from pydantic import ValidationError
-
 from compiler.installation import find
 from compiler.toolchain import describe
 from store import logs
@@ -24,20 +22,15 @@ from worker.slots import Slots
 
 log = logging.getLogger("worker")
 
-_RETRY_SECONDS = 5
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m worker", description="Run npubolt jobs.")
     parser.add_argument("--wake-on-stdin", action="store_true", help="look for jobs at each byte, and stop at the end")
     arguments = parser.parse_args()
-    try:
-        settings = WorkerSettings()
-    except ValidationError as error:
-        sys.exit("\n".join(f"NPUBOLT_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors()))
+    settings = WorkerSettings.from_environment()
     logs.configure(settings)
     store = Store(settings)
-    slots = Slots(store.queue)
+    slots = Slots(store)
     # In a thread, since the interrupted code may hold the lock of an event.
     signal.signal(signal.SIGTERM, lambda *_: _in_background(lambda: slots.drain(settings.drain_seconds)))
     signal.signal(signal.SIGINT, lambda *_: _in_background(slots.stop))
@@ -62,27 +55,13 @@ def main() -> None:
             if broken:
                 raise broken
             with Runtime(settings, toolchain, installations) as runtime:
-                if runtime.wait_until_warm(slots.draining) and _wait_for_artifacts(store, slots.draining):
-                    presence.become("ready")
-                    log.info("Ready, with %d slots", settings.slots)
+                if runtime.wait_until_warm(slots.draining):
                     slots.serve(runtime, presence)
         except (SandboxError, OSError) as error:
             problem = f"The worker takes no jobs: {error}."
             log.error(problem)
             presence.become("refusing", problem)
             slots.draining.wait()  # a restart would change nothing
-
-
-def _wait_for_artifacts(store: Store, stopping: threading.Event) -> bool:
-    """A worker that cannot store files would take jobs from those that can. False if `stopping` was set first."""
-    while not stopping.is_set():
-        try:
-            store.blobs.check()
-            return True
-        except OSError as error:
-            log.error("Cannot write to the store of artifacts, and will try again: %s", error.__cause__ or error)
-            stopping.wait(_RETRY_SECONDS)
-    return False
 
 
 def _follow_stdin(slots: Slots) -> None:

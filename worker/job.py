@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from npubolt.result import Finding
 from store.attempt import Attempt, LeaseLost
+from store.errors import is_disk_full
 from worker import artifacts, endings
 from worker.compilations import Compilations
 from worker.inquiries import Inquiries
@@ -35,7 +36,7 @@ def run_job(attempt: Attempt, runtime: Runtime, stopping: threading.Event, npu: 
     try:
         with (
             scratch.subfolder(runtime.folder) as folder,
-            Lease(attempt, runtime.settings.lease_seconds, stopping) as lease,
+            Lease(attempt, runtime.settings.lease_seconds, stopping, runtime.has_room) as lease,
         ):
             log.info("Job %s: %s", attempt.job_id, _Job(attempt, runtime, lease, folder, npu).run())
     except Stopping:
@@ -67,8 +68,8 @@ class _Job:
         except Exception as error:
             self._lease.check()
             log.exception("Job %s: the worker failed", self._attempt.job_id)
-            message = f"The worker failed: {_cause(error)}. Submit the job again; the server's log has more."
-            self._record.fail(Finding(kind="service", message=message))
+            scratch.remove(self._home)  # the database may need the room to store the result
+            self._record.fail(Finding(kind="service", message=_explain(error)))
         return self._record.finish()
 
     def _run_sandbox(self) -> None:
@@ -104,6 +105,7 @@ class _Job:
             folder=self._files,
             artifacts=self._artifacts,
             threads=cores(),
+            memory_bytes=self._runtime.settings.job_memory_bytes,
             npu=self._npu.access if self._npu else None,
         )
 
@@ -138,8 +140,12 @@ class _Job:
         return None
 
 
-def _cause(error: Exception) -> str:
+def _explain(error: Exception) -> str:
     """Other errors' text may hold paths, queries or the database's address."""
+    if is_disk_full(error):
+        return "The server's disk filled up while the job ran. Submit it again once its operator has made room."
     if isinstance(error, SandboxError):
-        return str(error)
-    return error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        cause = str(error)
+    else:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+    return f"The worker failed: {cause}. Submit the job again; the server's log has more."

@@ -2,10 +2,11 @@
 
 import contextlib
 import contextvars
+import errno
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 from store.attempt import Attempt, LeaseLost
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 # Each beat also stores what the job has printed and reported, and notices a cancellation.
 _BEAT_SECONDS = 0.2
+_RENEWALS_PER_LEASE = 10
 
 
 class Stopping(Exception):
@@ -22,11 +24,14 @@ class Stopping(Exception):
 
 
 class Lease:
-    def __init__(self, attempt: Attempt, seconds: float, stopping: threading.Event) -> None:
+    def __init__(
+        self, attempt: Attempt, seconds: float, stopping: threading.Event, has_room: Callable[[], bool]
+    ) -> None:
         self._attempt = attempt
         self._seconds = seconds
         self._stopping = stopping
-        self._lost = False
+        self._has_room = has_room
+        self._lost = self._disk_was_full = False
         self._sandboxes: list[Sandbox] = []
         self._done = threading.Event()
         self._thread = threading.Thread(
@@ -51,6 +56,9 @@ class Lease:
         finally:
             self._sandboxes.pop()
             self.check()
+            # A tool that cannot write blames its input, or goes on with half a file. Neither may be kept or cached.
+            if self._disk_filled():
+                raise OSError(errno.ENOSPC, "The disk of NPUBOLT_SCRATCH_DIR is full")
 
     def check(self) -> None:
         if self._lost:
@@ -58,16 +66,23 @@ class Lease:
         if self._stopping.is_set():
             raise Stopping
 
+    def _disk_filled(self) -> bool:
+        if not self._has_room():
+            self._disk_was_full = True
+        return self._disk_was_full
+
     def _keep(self) -> None:
         renewed = time.monotonic()
         while not self._done.wait(_BEAT_SECONDS):
             try:
-                self._lost = self._lost or not self._attempt.heartbeat()
-                renewed = time.monotonic()
+                is_due = time.monotonic() - renewed > self._seconds / _RENEWALS_PER_LEASE
+                self._lost = self._lost or not self._attempt.heartbeat(renew=is_due)
+                if is_due:
+                    renewed = time.monotonic()
             except Exception as error:  # such as a full disk, which may have room again before the lease runs out
                 log.warning("Job %s: cannot renew its lease: %s", self._attempt.job_id, error)
                 self._lost = time.monotonic() - renewed > self._seconds
-            doomed = self._lost or self._stopping.is_set()
+            doomed = self._lost or self._stopping.is_set() or self._disk_filled()
             for sandbox in self._sandboxes[:]:
                 if doomed:
                     sandbox.kill()

@@ -9,7 +9,7 @@ from compiler.executable import Executable
 from compiler.request import CompileRequest, CompileResult
 from npubolt.request import JobSettings, RecordRequest
 from npubolt.result import Finding, Launch, Pass, TestResult
-from npubolt.toolchain import Target
+from npubolt.toolchain import Limits, Target
 
 # Triton's name for each stage in `kernel.asm`, and the artifact that holds it.
 _STAGES = {"ttir": "kernel.ttir.mlir", "ttadapter": "kernel.linalg.mlir", "npuir": "kernel.hivm.mlir"}
@@ -37,6 +37,7 @@ class Assignment(BaseModel):
     artifacts: Path
     """Files left here become the job's artifacts."""
     threads: int
+    memory_bytes: int = Limits().job_memory_bytes
     npu: NpuAccess | None = None
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import shutil
 import site
 import sys
 import threading
@@ -76,6 +77,9 @@ class Runtime:
                 if stopping.is_set():
                     return False
         return True
+
+    def has_room(self) -> bool:
+        return shutil.disk_usage(self.folder).free > self.settings.full_disk_bytes
 
     def budget(self, seconds: float) -> Budget:
         return Budget(

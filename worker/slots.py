@@ -5,9 +5,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from npubolt.workers import WorkerState
 from store import logs
 from store.attempt import Attempt
-from store.queue import Queue
+from store.store import Store
 from worker.job import run_job
 from worker.npus import Npu
 from worker.presence import Presence
@@ -17,8 +18,9 @@ log = logging.getLogger(__name__)
 
 
 class Slots:
-    def __init__(self, queue: Queue) -> None:
-        self._queue = queue
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._can_store = False
         self._woken = threading.Event()
         self.draining = threading.Event()
         self._stopping = threading.Event()
@@ -59,7 +61,7 @@ class Slots:
                 self._woken.clear()
                 if self.draining.is_set():
                     break
-                if free.acquire(blocking=False):
+                if self._is_ready(runtime, presence) and free.acquire(blocking=False):
                     if attempt := self._claim(presence, runtime.npus.has_free()):
                         pool.submit(run, attempt, runtime.npus.take() if attempt.settings.executor == "npu" else None)
                         continue
@@ -67,10 +69,36 @@ class Slots:
                 self._woken.wait(runtime.settings.poll_seconds)  # a wake-up is only a hint, and may be lost
             presence.become("draining")
 
+    def _is_ready(self, runtime: Runtime, presence: Presence) -> bool:
+        """A worker that cannot keep files would take the jobs of those that can, and fail them all."""
+        problem = self._obstacle(runtime)
+        state: WorkerState = "paused" if problem else "ready"
+        if (state, problem) != (presence.announcement.state, presence.announcement.problem):
+            presence.become(state, problem)
+            if problem:
+                log.error(problem)
+            else:
+                log.info("Ready, with %d slots", runtime.settings.slots)
+        return not problem
+
+    def _obstacle(self, runtime: Runtime) -> str | None:
+        try:
+            if not runtime.has_room() or self._store.is_full():
+                return "The worker takes no jobs while its disk is full."
+            if not self._can_store:  # only until it has worked once: a running job waits out a later outage
+                self._store.blobs.check()
+                self._can_store = True
+        except OSError as error:
+            log.warning("Cannot use the disk or the store of artifacts: %s", error.__cause__ or error)
+            return "The worker takes no jobs while it cannot store files. Its log has the cause."
+        return None
+
     def _claim(self, presence: Presence, has_free_npu: bool) -> Attempt | None:
         worker = presence.announcement
+        if not has_free_npu:
+            worker = replace(worker, offers=worker.offers | {"npu": []})
         try:
-            return self._queue.claim(worker if has_free_npu else replace(worker, offers=worker.offers | {"npu": []}))
+            return self._store.queue.claim(worker)
         except Exception as error:
             log.warning("Cannot claim a job: %s", error.__cause__ or error)
             return None

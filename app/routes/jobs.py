@@ -114,6 +114,8 @@ async def follow_job(
     last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0,
 ) -> StreamingResponse:
     """Server-sent events, from the job's first or from after `Last-Event-ID`. The stream ends with the job."""
+    if service.stalled and not await run_in_threadpool(service.store.jobs.is_finished, job_id):
+        service.require_progress()
     events = _stream(service, access, job_id, last_event_id)
     return StreamingResponse(events, headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream")
 
@@ -134,7 +136,7 @@ async def _stream(service: Service, access: Access, job_id: str, after: int) -> 
             if events:
                 after, last_sent = events[-1].id, time.monotonic()
                 yield "".join(map(_frame, events))
-            if ended:
+            if ended or (service.stalled and not events):
                 return
             if not events:
                 await subscription.news()

@@ -46,6 +46,15 @@ def test_appended_results_are_stored_in_order_by_the_next_write(store):
     assert ([event.data for event in events], ended) == ([Stdout(text="ab\0"), test, Stdout(text="c")], False)
 
 
+def test_a_heartbeat_that_need_not_renew_writes_only_what_was_appended(store):
+    job_id = submit(store)
+    attempt = store.queue.claim()
+    attempt.append("said")
+    assert attempt.heartbeat(renew=False) and store.jobs.get(job_id).stdout == "said"
+    expire_leases(store)
+    assert attempt.heartbeat(renew=False) and store.queue.sweep() == 1
+
+
 def test_a_heartbeat_saves_a_lease_from_the_sweeper(store):
     job_id = submit(store)
     attempt = store.queue.claim()
@@ -93,7 +102,7 @@ def test_every_write_is_fenced(store, take_away):
     take_away(store, job_id)
     before = store.jobs.get(job_id), store.results.artifacts(job_id)
     stale.append(Finding(kind="exception", message="late"))
-    assert not stale.heartbeat()
+    assert not stale.heartbeat() and not stale.heartbeat(renew=False)
     for write in WRITES:
         with pytest.raises(LeaseLost):
             write(stale)
@@ -105,7 +114,7 @@ def test_deleting_a_running_job_stops_its_worker(store):
     job_id = submit(store)
     attempt = store.queue.claim()
     store.jobs.delete(job_id)
-    assert not attempt.heartbeat()
+    assert not attempt.heartbeat() and not attempt.heartbeat(renew=False)
 
 
 def test_a_job_that_loses_every_worker_ends_as_an_error(store):

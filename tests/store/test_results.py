@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from store import dumps
-from store.backend import NotFound
+from store.errors import NotFound
 from tests.store.samples import add_compilation, blob_files, dump, submit
 
 

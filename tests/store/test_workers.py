@@ -63,6 +63,16 @@ def test_a_job_is_told_when_its_only_worker_turns_out_to_refuse(store):
     assert store.workers.known() == []
 
 
+def test_a_job_waits_for_a_paused_worker_and_is_then_told_why(store):
+    store.workers.announce(replace(WORKER, state="paused", problem="Its disk is full."))
+    job_id = submit(store)
+    assert outcome(store, job_id) == ("queued", "")
+    let_time_pass(store, 1_000)
+    store.workers.announce(replace(WORKER, state="paused", problem="Its disk is full."))
+    status, message = outcome(store, job_id)
+    assert status == "error" and message.endswith("has been ready for 900 seconds. Its disk is full.")
+
+
 def test_one_refusing_worker_ends_no_job_that_another_may_run(store):
     job_id = submit(store)
     store.workers.announce(REFUSING)

@@ -1,75 +1,155 @@
-"""A data folder on a file system of 8 MB, which only the server's own mount namespace has."""
+"""The whole service, with its data and its jobs' folders on two small disks that only its own mount namespace has."""
 
 import hashlib
 import os
 import re
 import subprocess
-import sys
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
+import httpx
 import pytest
 
-from benchmarks.servers import NotInstalled, program
+from benchmarks.servers import NotInstalled, program, until
+from benchmarks.service import serving
 from npubolt import Client
 from npubolt.errors import ApiError
 from store.settings import Settings
 from store.store import Store
-from tests.app.harness import TOKEN
 
-# The API alone, as the tests of app/ run it. It ends with its input.
-SERVE = """
-import sys, pathlib
-from tests.app.harness import running_api
-with running_api(pathlib.Path(sys.argv[1]), reserve_bytes=0) as api:
-    print(api.url, flush=True)
-    sys.stdin.read()
-"""
+DISK_BYTES = 24 << 20
+ADD = (Path(__file__).parents[1] / "cases/add.py").read_text()
+HELD = "import os, time\nopen('held', 'w')\nwhile os.path.exists('held'): time.sleep(0.01)\n"
 
 
-@pytest.fixture
-def server(installed, tmp_path):
-    """A client, and the data folder as this process reaches it."""
-    script = 'mount -t tmpfs -o size=8m tmpfs "$1" && exec "$0" -c "$2" "$1"'
+@pytest.fixture(scope="module")
+def server(installed, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("disks")
     with installed():
         private = [program("unshare"), "--map-root-user", "--mount"]
         if subprocess.run([*private, "true"], capture_output=True).returncode:
             raise NotInstalled("This system allows no user namespaces")
-    command = [*private, "sh", "-c", script, sys.executable, tmp_path, SERVE]
-    with (
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process,
-        Client(process.stdout.readline().strip(), TOKEN, retry_seconds=0) as client,
-    ):
-        yield client, Path(f"/proc/{process.pid}/root{tmp_path}")
+    mounts = [f'mount -m -t tmpfs -o size={DISK_BYTES} tmpfs "$0/{name}"' for name in ("data", "scratch")]
+    launcher = [*private, "sh", "-c", " && ".join([*mounts, 'exec "$@"']), folder]
+    settings = {"admin_token": "for-the-test", "reserve_bytes": 1_000_000, "lease_seconds": 4, "slots": 1}
+    with serving(folder, launcher, **settings, poll_seconds=0.1, output_bytes=DISK_BYTES) as service:
+        seen = Path(f"/proc/{service.process.pid}/root{folder}")
+        headers = {"Authorization": f"Bearer {service.token}"}
+        with (
+            Client(service.url, service.token, retry_seconds=0) as client,
+            httpx.Client(base_url=f"{service.url}/api/v1", headers=headers, trust_env=False) as http,
+        ):
+            yield SimpleNamespace(
+                client=client,
+                patient=service.client,
+                http=http,
+                data=seen / "data",
+                scratch=seen / "scratch",
+                log=folder / "server.log",
+            )
 
 
-def test_a_full_disk_is_named_and_corrupts_nothing(server, tmp_path_factory):
-    client, folder = server
-    accepted = {}
+@pytest.fixture(autouse=True)
+def nothing_is_corrupt(server, tmp_path):
+    until_worker_is(server, "ready")
+    yield
+    subprocess.run(["cp", "-r", *server.data.glob("npubolt.db*"), server.data / "artifacts", tmp_path], check=True)
+    with closing(Store(Settings(data_dir=tmp_path))) as store, store.database.engine.connect() as connection:
+        assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
+        for path in filter(Path.is_file, (tmp_path / "artifacts").glob("*/*")):
+            assert re.fullmatch("[0-9a-f]{64}.zst", path.name)
+            assert hashlib.sha256(store.blobs.read(path.stem)).hexdigest() == path.stem
+        for job in server.client.jobs():
+            for artifact in store.results.artifacts(job.id):
+                assert len(store.blobs.read(artifact.sha256)) == artifact.size
 
-    def submit(size):
+
+@contextmanager
+def full(disk):
+    with suppress(OSError), (disk / "ballast").open("wb", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(4096))
+    yield
+    (disk / "ballast").unlink()
+
+
+def hold(server, script):
+    """Starts a job. Its script waits until the returned file is removed."""
+    job = server.patient.submit(files={"main.py": HELD + script})
+    return job, held(server)
+
+
+def held(server):
+    return until(lambda: next(server.scratch.glob("*/*/sandbox/job/held"), None), 300)
+
+
+def until_worker_is(server, state):
+    until(lambda: [worker["state"] for worker in server.http.get("/workers").json()] == [state], 300)
+
+
+def assert_names_the_disk(job):
+    assert job.status == "error"
+    assert "disk filled up" in job.findings[-1].message
+
+
+def test_a_submission_that_does_not_fit_is_refused(server):
+    client, accepted = server.client, {}
+
+    def submit(size, sender=server.patient):
         content = os.urandom(size)
-        accepted[client.submit(files={"a.py": "pass", "x.bin": content}).id] = content
+        job = sender.submit(files={"test_it.py": "def test_it(): pass", "x.bin": content})
+        assert server.patient.wait(job.id, 300).status == "passed"
+        accepted[job.id] = content
 
     submit(100_000)
     with pytest.raises(ApiError, match="disk is full"):
-        submit(9_000_000)  # the file does not fit
-    submit(100_000)
-    with suppress(OSError), (folder / "ballast").open("wb", buffering=0) as ballast:
-        while True:
-            ballast.write(bytes(4096))
-    with pytest.raises(ApiError, match="disk is full") as refusal:
-        submit(10)  # nor, now, does the database's log
+        submit(DISK_BYTES, client)
+    with full(server.data), pytest.raises(ApiError, match="disk is full") as refusal:
+        submit(10, client)
     assert refusal.value.status == 507
-    assert {job.id: client.download(job.id, "source/x.bin") for job in client.jobs()} == accepted
-
-    (folder / "ballast").unlink()
     submit(100_000)
-    assert {job.id: client.download(job.id, "source/x.bin") for job in client.jobs()} == accepted
-    copy = tmp_path_factory.mktemp("copy")
-    subprocess.run(["cp", "-r", *folder.glob("npubolt.db*"), folder / "artifacts", copy], check=True)
-    with closing(Store(Settings(data_dir=copy))) as store, store.database.engine.connect() as connection:
-        assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
-        for path in filter(Path.is_file, (copy / "artifacts").glob("*/*")):
-            assert re.fullmatch("[0-9a-f]{64}.zst", path.name)
-            assert hashlib.sha256(store.blobs.read(path.stem)).hexdigest() == path.stem
+    assert {job.id: client.download(job.id, "source/x.bin") for job in client.jobs(name="test_it")} == accepted
+
+
+def test_a_full_scratch_disk_stops_its_job_and_keeps_the_queue(server):
+    client = server.client
+    running, _ = hold(server, ADD)
+    queued = client.submit(files={"main.py": ADD})
+    with full(server.scratch):
+        assert_names_the_disk(client.wait(running.id, 60))
+        until_worker_is(server, "paused")
+        with pytest.raises(ApiError, match="disk is full"):
+            client.submit(files={"main.py": ADD})
+        assert client.job(queued.id).status == "queued"
+    assert client.wait(queued.id, 120).status == "passed"
+
+
+def test_a_compilation_without_room_is_neither_the_kernel_s_fault_nor_cached(server):
+    script = ADD.replace("add", "fresh")
+    fills = "import contextlib, os\nwith contextlib.suppress(OSError):\n    open('fill', 'wb').write(bytes(1 << 25))\n"
+    job = server.patient.submit(files={"main.py": fills + script}, wait=120)
+    assert_names_the_disk(job)
+    assert ([found.kind for found in job.findings], job.compilations) == (["service"], [])
+    again = server.patient.submit(files={"main.py": "\n\n\n" + script}, wait=120)
+    assert (again.status, [each.cached for each in again.compilations]) == ("passed", [False])
+
+
+def test_results_that_do_not_fit_end_their_job(server):
+    script = f"import os\nopen('../artifacts/big', 'wb').write(os.urandom({DISK_BYTES - 500_000}))"
+    assert_names_the_disk(server.patient.submit(files={"main.py": script}, wait=120))
+
+
+def test_a_job_whose_database_has_no_room_runs_again_once_it_has(server):
+    job, gate = hold(server, f"if os.path.exists('loud'): print('.' * {DISK_BYTES // 2})\n{ADD}")
+    with full(server.data):
+        gate.rename(gate.with_name("loud"))  # more than SQLite's log has to spare
+        until(lambda: f"Job {job.id}: cannot store its result" in server.log.read_text())
+        until(lambda: server.http.get(f"/jobs/{job.id}?wait=1").status_code == 507)
+        with pytest.raises(ApiError, match="disk is full"):
+            server.client.wait(job.id, 60)
+        with pytest.raises(ApiError, match="disk is full"):
+            list(server.client.events(job.id))
+    held(server).unlink()
+    job = server.patient.wait(job.id, 120)
+    assert (job.status, len(job.launches), job.findings) == ("passed", 1, [])
