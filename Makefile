@@ -1,4 +1,5 @@
 PYTHON ?= $(or $(shell command -v python3.11),python3)
+JOBS ?= 2
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 CPP := $(shell find compiler simulator -name '*.cpp' -o -name '*.hpp')
@@ -16,7 +17,7 @@ run: install
 	$(BIN)/npubolt-server serve $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
 
 # Builds the package twice, so it takes minutes.
 test-installs: install

@@ -1,11 +1,13 @@
-"""A team's service under load: `python -m benchmarks.load [clients|workers]`. It needs PostgreSQL and Redis installed.
+"""A team's service under load: `python -m benchmarks.load [NAME]`. It needs PostgreSQL and Redis installed.
 
 clients: many users submit at once and never retry; every job must be accepted and must pass.
 workers: the same queue of fresh compilations, for one worker and for two, each held to a processor of its own.
+sizes: the memory and disk that the service and its jobs take.
 """
 
 import argparse
 import os
+import re
 import statistics
 import sys
 import tempfile
@@ -13,14 +15,17 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from benchmarks.cluster import Cluster
 from benchmarks.servers import Postgres, Redis
 from npubolt.accounts import NewToken, NewUser
 from npubolt.client import Client
 from npubolt.errors import ApiError, NpuboltError
+from npubolt.result import UNFINISHED
 
 CASES = Path(__file__).parents[2] / "tests/cases"
 SQUARE = {"square.mlir": (CASES / "square.mlir").read_text()}
@@ -39,7 +44,7 @@ def team() -> Iterator[Cluster]:
         yield cluster
 
 
-def clients(count: int, jobs: int) -> bool:
+def clients(jobs: int, count: int = 50) -> bool:
     def work(number: int) -> None:
         with Client(cluster.url, tokens[number], retry_seconds=0) as client:
             job_ids = []
@@ -91,12 +96,46 @@ def workers(jobs: int) -> bool:
     return one / two >= 1.7
 
 
+def sizes(jobs: int) -> bool:
+    def megabytes(pid: int) -> float:
+        """Of the process and all that it started, with the pages that they share counted once."""
+        total, first = 0, psutil.Process(pid)
+        for process in [first, *first.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+        return total / 1e6
+
+    def stored() -> tuple[int, int]:
+        with store.database.engine.connect() as connection:
+            database = connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar_one()
+        return store.blobs.stored_bytes(), database
+
+    with team() as cluster, cluster.client() as client, cluster.store() as store:
+        cluster.until_ready(worker := cluster.start("worker"))
+        idle = peak = megabytes(worker.pid)
+        for kind, names in (("a new kernel", range(jobs)), ("a kernel from the cache", [0] * jobs)):
+            before = stored()
+            for number in names:
+                # Under another name, no file of a compilation is one that the store already has.
+                job = client.submit(
+                    files={"a.py": re.sub(r"softmax(?=\(x_ptr|\[)", f"k{number}", SOFTMAX["softmax.py"])}
+                )
+                while (job := client.job(job.id)).status in UNFINISHED:
+                    peak = max(peak, megabytes(worker.pid))
+                assert job.status == "passed", job.findings
+            files, rows = ((now - then) / jobs / 1000 for now, then in zip(stored(), before, strict=True))
+            print(f"A job with {kind} stores {files:.0f} kB of files and {rows:.0f} kB in the database")
+        print(f"An idle worker takes {idle:.0f} MB, and {peak - idle:.0f} MB more with one job")
+        print(f"The API takes {megabytes(cluster.processes[0].pid):.0f} MB")
+    return True
+
+
+BENCHMARKS = {"clients": (clients, 1000), "workers": (workers, 40), "sizes": (sizes, 40)}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("only", nargs="?", choices=["clients", "workers"])
-    parser.add_argument("--clients", type=int, default=50)
-    parser.add_argument("--jobs", type=int, help="by default 1,000 for clients and 40 for workers")
+    parser.add_argument("only", nargs="?", choices=list(BENCHMARKS))
+    parser.add_argument("--jobs", type=int, help="by default 1,000 for clients and 40 for the others")
     given = parser.parse_args()
-    met = [clients(given.clients, given.jobs or 1000)] if given.only != "workers" else []
-    met += [workers(given.jobs or 40)] if given.only != "clients" else []
+    met = [run(given.jobs or jobs) for name, (run, jobs) in BENCHMARKS.items() if given.only in (None, name)]
     sys.exit(not all(met))
