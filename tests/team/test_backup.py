@@ -1,0 +1,48 @@
+"""The manual's backup, of a service that is running a job."""
+
+import os
+import re
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.servers import program
+from store.settings import Settings
+from store.store import Store
+from tests.store.samples import expire_leases, submit
+
+MANUAL = (Path(__file__).parents[2] / "docs/team.md").read_text()
+
+
+def test_a_backup_opens_whole_and_its_running_job_starts_again(postgres, tmp_path):
+    def opened(database_url, folder):
+        return closing(
+            Store(Settings(data_dir=tmp_path, database_url=database_url, artifact_url=str(tmp_path / folder)))
+        )
+
+    old, new = postgres.new_database(), postgres.new_database()
+    with opened(old, "artifacts") as store:
+        store.migrate()
+        ended, running = submit(store), submit(store)
+        attempt = store.queue.claim()
+        attempt.add_artifact("result", b"kept")
+        attempt.finish("passed")
+        assert store.queue.claim().job_id == running
+        before = store.jobs.get(ended), store.results.artifacts(ended)
+        environment = {
+            "PATH": f"{Path(program('postgres')).parent}:{os.environ['PATH']}",
+            "NPUBOLT_DATABASE_URL": old,
+            "NPUBOLT_ARTIFACT_URL": str(tmp_path / "artifacts"),
+        }
+        [commands] = re.findall(r"```sh\n(pg_dump.*?)```", MANUAL, re.S)
+        restore = f"psql --quiet --set ON_ERROR_STOP=1 --file npubolt.sql {new}"
+        subprocess.run(["sh", "-ec", commands + restore], cwd=tmp_path, env=environment, check=True)
+
+    with opened(new, "npubolt-artifacts") as store:
+        store.migrate()
+        assert (store.jobs.get(ended), store.results.artifacts(ended)) == before
+        assert b"".join(store.results.open_artifact(ended, "result")[1]) == b"kept"
+        expire_leases(store)
+        assert store.queue.sweep() == 1
+        later = submit(store)
+        assert [store.queue.claim().job_id for _ in range(2)] == [running, later]
