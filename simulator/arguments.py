@@ -12,6 +12,8 @@ from simulator.launch import Buffer, Grid, Value
 from simulator.memory import GlobalMemory
 from simulator.native import Role
 
+SUPPLIED = ("workspace", "locks", "tiling", "tiling_key")
+"""The roles of the buffers that the launcher allocates. Their regions follow the caller's, in the parameters' order."""
 _FLOATS = {"float16": np.float16, "bfloat16": ml_dtypes.bfloat16, "float32": np.float32, "float64": np.float64}
 _WORD = (1 << 64) - 1
 
@@ -32,28 +34,21 @@ class Arguments:
             self.memory.add(buffer)
         self._supplied: dict[str, tuple[Buffer, int]] = {}
         for parameter in executable.parameters:
-            if parameter.role == "workspace":
-                self._supply(
-                    "workspace", "the workspace", executable.workspace_bytes * math.prod(grid), 1, Role.WORKSPACE
-                )
-            elif parameter.role == "locks":
-                locks = self._supply("locks", "the lock buffer", executable.locks, 8, Role.LOCKS)
-                (ctypes.c_int64 * executable.locks).from_address(locks.address)[:] = [
-                    executable.lock_value
-                ] * executable.locks
-            elif parameter.role in ("tiling", "tiling_key"):
-                self._supply(
-                    parameter.role,
-                    "the tiling data",
-                    math.prod(size or 0 for size in parameter.shape or []),
-                    8,
-                    Role.TENSOR,
-                )
+            if parameter.role in SUPPLIED:
+                buffer, use = self._allocate(executable, parameter)
+                self._supplied[parameter.role] = buffer, self.memory.add(buffer, use)
 
-    def _supply(self, role: str, name: str, count: int, element_bytes: int, use: Role) -> Buffer:
-        buffer = self.memory.allocate(name, count, element_bytes)
-        self._supplied[role] = buffer, self.memory.add(buffer, use)
-        return buffer
+    def _allocate(self, executable: Executable, parameter: Parameter) -> tuple[Buffer, Role]:
+        if parameter.role == "workspace":
+            size = executable.workspace_bytes * math.prod(self._grid)
+            return self.memory.allocate("the workspace", size, 1), Role.WORKSPACE
+        if parameter.role == "locks":
+            count = executable.locks
+            locks = self.memory.allocate("the lock buffer", count, 8)
+            (ctypes.c_int64 * count).from_address(locks.address)[:] = [executable.lock_value] * count
+            return locks, Role.LOCKS
+        count = math.prod(size or 0 for size in parameter.shape or [])
+        return self.memory.allocate("the tiling data", count, 8), Role.TENSOR
 
     def words(self, parameters: list[Parameter]) -> ctypes.Array[ctypes.c_uint64]:
         words: list[int] = []

@@ -1,6 +1,7 @@
 """Turns what the core reports into findings: whose fault it is, what the device would do, and what to try."""
 
 import re
+from functools import cached_property
 from typing import Literal, NamedTuple, cast
 
 from compiler.executable import Site
@@ -91,10 +92,40 @@ _WIDENINGS = {
 }
 
 
-def finding(report: native.Report, sites: list[Site]) -> Finding:
+class Reports:
+    """Those of one launch, as findings."""
+
+    def __init__(self, sites: list[Site]) -> None:
+        self._sites = sites
+        self._folded: dict[tuple[object, ...], Finding] = {}
+        self._fatal: list[Finding] = []
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self._folded.values(), *self._fatal]
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self._fatal)
+
+    def add(self, report: native.Report) -> None:
+        found = _finding(report, self._sites, self._is_triton)
+        if report.stops:
+            self._fatal.append(found)
+            return
+        # One for each kind and line: a line becomes many operations, and each may repeat its fault.
+        key = found.kind, found.severity, found.origin, found.file, found.line, *map(str, found.stack)
+        if (first := self._folded.setdefault(key, found)) is not found:
+            first.count += found.count
+
+    @cached_property
+    def _is_triton(self) -> bool:
+        return any(place.file.endswith(".py") for site in self._sites for place in site.stack)
+
+
+def _finding(report: native.Report, sites: list[Site], is_triton: bool) -> Finding:
     name, text = report.rule.decode(), report.message.decode(errors="replace")
     site = sites[report.site]
-    is_triton = any(place.file.endswith(".py") for each in sites for place in each.stack)
     # An assertion's message is the user's own text.
     text = text if name == "assert" else _SITE.sub(lambda match: _place(sites[int(match[1])]), text)
     # A fault that ends the launch has its kind for a name, and says all in its message.
@@ -120,18 +151,6 @@ def finding(report: native.Report, sites: list[Site]) -> Finding:
             "step": report.step,
         }
     )
-
-
-def fold(findings: list[Finding]) -> list[Finding]:
-    """One for each kind and line: a line becomes many operations, and each may repeat its fault."""
-    folded: dict[tuple[object, ...], Finding] = {}
-    for each in findings:
-        first = folded.setdefault(
-            (each.kind, each.severity, each.origin, each.file, each.line, *map(str, each.stack)), each
-        )
-        if first is not each:
-            first.count += each.count
-    return list(folded.values())
 
 
 def _place(site: Site) -> str:

@@ -12,6 +12,8 @@ from npubolt.debug import encoding, memory
 from npubolt.debug.encoding import ABSENT, INSTRUCTION, LENGTH, TOUCH, Space, Tensor, Touch, Use
 from npubolt.debug.recording import memory_of
 from npubolt.result import Finding
+from simulator.arguments import SUPPLIED
+from simulator.capacity import launched_programs
 from simulator.launch import Buffer, Grid, Observer, Value
 from simulator.native import Recorded, Touched
 from simulator.trace import instruction_names
@@ -21,7 +23,6 @@ SNAPSHOT_BYTES = 16_000_000
 _LEAD = 2_000
 """How many of its core's instructions should come before the one that was asked for."""
 _SPACES = {"gm": Space.GM, "cbuf": Space.L1, "ca": Space.L0A, "cb": Space.L0B, "cc": Space.L0C, "ub": Space.UB}
-_SUPPLIED = ("workspace", "locks", "tiling", "tiling_key")
 _UNUSED = encoding.Site(operation="", stack=[], operands=[])
 _REGISTERS = np.dtype(  # as core/registers.hpp has them
     [
@@ -55,10 +56,7 @@ class Recorder:
         core: int | None = None,
         step: int | None = None,
     ) -> None:
-        programs = math.prod(grid)
-        if executable.loops_over_programs:
-            target = executable.target
-            programs = min(programs, target.cube_cores if "cube" in executable.objects else target.vector_cores)
+        programs = launched_programs(executable, grid)
         if not 0 <= program < programs:
             raise ValueError(f"Launch {launch} has no program {program} to record: it has {programs:,}, from 0.")
         self.observer = Observer(program, self._show)
@@ -202,7 +200,7 @@ class Recorder:
         """The launcher's own buffers are known only from their use."""
         start = touched.data - touched.address
         if touched.region not in self._supplied or self._supplied[touched.region].storage[1] < end:
-            roles = [each.role for each in self._executable.parameters if each.role in _SUPPLIED]
+            roles = [each.role for each in self._executable.parameters if each.role in SUPPLIED]
             name = roles[touched.region - len(self._tensors)]
             self._supplied[touched.region] = _tensor(Buffer(name, start, start, end - start, 1, (end - start,)), "x8")
 
