@@ -67,7 +67,6 @@ _PROGRAM = np.dtype([("program", np.uint32), ("trace", np.uint32), ("length", np
 class Traffic:
     """Of one tensor, by all programs."""
 
-    name: str
     storage: int
     """Equal for tensors that share memory."""
     is_workspace: bool
@@ -115,4 +114,4 @@ def _array(address: int | None, length: int, dtype: np.dtype[np.generic]) -> NDA
 def _traffic(region: native.Region) -> Traffic:
     spans = (max(0, end - begin) for begin, end in region.spans)
     is_workspace = region.role == native.Role.WORKSPACE
-    return Traffic(region.name.decode(errors="replace"), region.storage, is_workspace, *region.bytes, *spans)
+    return Traffic(region.storage, is_workspace, *region.bytes, *spans)

@@ -6,7 +6,7 @@
 #include <queue>
 #include <vector>
 
-#include "api.hpp"
+#include "watch/order.hpp"
 
 namespace npu {
 
@@ -25,24 +25,19 @@ struct Span {
 
 namespace {
 
-constexpr u32 kCores = 3, kPipeNumbers = 11, kEventIds = 8;
-constexpr u8 kScalar = 0, kAll = 6;
-constexpr u8 kCubeAndVectors = 2, kSyncModes = 3;
-constexpr u32 kQueueDepth = 32;
-
 // A pipe starts its instructions in order, but need not wait for their results.
 struct Queue {
   double free = 0, done = 0, last_start = 0;
   double not_done_before = 0;  // for the next instruction, under a unit flag
-  std::array<double, kQueueDepth> left = {};
+  std::vector<double> left;    // when each of the latest instructions left the queue
   u32 issued = 0;
 };
 
 struct CoreTimes {
-  Queue queues[kPipeNumbers];
-  u32 sets[kPipeNumbers][kPipeNumbers][kEventIds] = {};
+  Queue queues[kPipes];
+  u32 sets[kPipes][kPipes][kEvents] = {};
 
-  double& now() { return queues[kScalar].free; }
+  double& now() { return queues[u8(Pipe::Scalar)].free; }
   double drained() const {
     double time = 0;
     for (const Queue& queue : queues) time = std::max({time, queue.free, queue.done});
@@ -52,13 +47,15 @@ struct CoreTimes {
 
 class Schedule {
  public:
-  Schedule(const Event* events, const Cost* costs, Span* spans, u32 cores, bool has_cube)
-      : events_(events), costs_(costs), spans_(spans), core_count_(cores), has_cube_(has_cube) {}
+  Schedule(const Event* events, const Cost* costs, Span* spans, u32 cores, bool has_cube, u32 queue_depth)
+      : events_(events), costs_(costs), spans_(spans), core_count_(cores), has_cube_(has_cube) {
+    empty_.left.resize(queue_depth);
+  }
 
   // Returns when the last pipe of the last core is done.
   double run(u64 begin, u64 end, double start) {
     for (u32 index = 0; index < core_count_; ++index) {
-      std::fill_n(cores_[index].queues, kPipeNumbers, Queue{});
+      std::fill_n(cores_[index].queues, kPipes, empty_);
       cores_[index].now() = start;
     }
     flags_.clear();
@@ -73,13 +70,14 @@ class Schedule {
     const Event& event = events_[index];
     const Cost& cost = costs_[index];
     CoreTimes& core = cores_[event.core];
-    Queue& queue = core.queues[event.pipe == kAll ? kScalar : event.pipe];
+    const bool of_all = Pipe(event.pipe) == Pipe::All;
+    Queue& queue = core.queues[of_all ? u8(Pipe::Scalar) : event.pipe];
     // The scalar unit runs ahead of a pipe only as far as the pipe's queue is long.
-    double& slot = queue.left[queue.issued++ % kQueueDepth];
+    double& slot = queue.left[queue.issued++ % queue.left.size()];
     core.now() = std::max(core.now() + cost.setup, slot);
     const double start = slot = std::max(core.now(), queue.free);
     const double idle = std::max(start, queue.done);
-    const double finished = event.pipe == kAll ? core.drained() : idle;
+    const double finished = of_all ? core.drained() : idle;
 
     const auto stall = [&](double until, i64 cause) {
       queue.free = std::max(start, until);
@@ -123,12 +121,12 @@ class Schedule {
   // A barrier of all programs waits only for this program's cores: the others are taken to keep pace.
   bool signals(u32 sender, u32 receiver, u32 mode) const {
     const bool same_kind = !has_cube_ || (sender == 0) == (receiver == 0);
-    return same_kind != (mode == kCubeAndVectors);
+    return same_kind != (SyncMode(mode) == SyncMode::CubeAndVectors);
   }
 
   // A flag arrives once all its senders have set it. Returns the last of those sets.
   i64 take_flag(u32 receiver, u32 flag) {
-    for (u32 mode = 0; mode < kSyncModes; ++mode) {
+    for (u32 mode = 0; mode <= u32(SyncMode::CubeAndVectors); ++mode) {
       std::vector<std::deque<u32>*> senders;
       for (u32 sender = 0; sender < core_count_; ++sender)
         if (signals(sender, receiver, mode)) senders.push_back(&flags_[{receiver, flag, mode, sender}]);
@@ -148,7 +146,8 @@ class Schedule {
   Span* spans_;
   u32 core_count_;
   bool has_cube_;
-  CoreTimes cores_[kCores];
+  Queue empty_;
+  CoreTimes cores_[kProgramCores];
   std::map<std::array<u32, 4>, std::deque<u32>> flags_;  // by receiver, flag, mode and sender
 };
 
@@ -162,8 +161,8 @@ extern "C" {
 // Fills `spans` for each event and `durations` for each trace. Every core first spends `start` cycles.
 [[gnu::visibility("default")]] void npubolt_schedule(const Event* events, const Cost* costs, const u64* starts,
                                                      u64 traces, u32 cores, u32 has_cube, double start, Span* spans,
-                                                     double* durations) {
-  Schedule schedule(events, costs, spans, cores, has_cube);
+                                                     double* durations, u32 queue_depth) {
+  Schedule schedule(events, costs, spans, cores, has_cube, queue_depth);
   for (u64 trace = 0; trace < traces; ++trace) durations[trace] = schedule.run(starts[trace], starts[trace + 1], start);
 }
 

@@ -10,7 +10,6 @@ from compiler.executable import Site
 from npubolt.result import Finding, FindingKind
 from simulator.timing.costs import CYCLES, LATENCY, SETUP, Floats, Mask
 from simulator.timing.estimate import Estimate
-from simulator.timing.table import site_at
 from simulator.trace import EventType, Pipe
 
 _LEAST_SHARE = 0.15
@@ -125,7 +124,7 @@ class _Advisor:
         stalled = float(estimate.length[waits] @ estimate.weight[waits]) / estimate.layout.slots
         if not self.matters(min(stalled, self._run.cycles - start)):
             return
-        site = site_at(self._sites, int(np.argmax(np.bincount(self._site[looped], estimate.length[looped]))))
+        site = self._sites[np.argmax(np.bincount(self._site[looped], estimate.length[looped]))]
         text = (
             "This load does not overlap the work on the tile before it, since it waits for its buffer. Leave "
             "multi-buffering on, with tiles small enough that two fit on the chip."
@@ -137,12 +136,12 @@ class _Advisor:
         by_site = np.bincount(self._site[chosen], (cycles * self._estimate.weight)[chosen])
         by_line: defaultdict[object, list[int]] = defaultdict(list)
         for number in np.argsort(-by_site, kind="stable")[: np.count_nonzero(by_site)].tolist():
-            stack = site_at(self._sites, number).stack
+            stack = self._sites[number].stack
             by_line[(stack[0].file, stack[0].line) if stack else None].append(number)
         busy_slots = self._estimate.balance * self._estimate.layout.slots
         for numbers in sorted(by_line.values(), key=lambda numbers: -by_site[numbers].sum())[:_MOST_LINES]:
             if self.matters(by_site[numbers].sum() / busy_slots):
-                yield site_at(self._sites, numbers[0]), chosen & np.isin(self._site, numbers)
+                yield self._sites[numbers[0]], chosen & np.isin(self._site, numbers)
 
     def _saving(self, costs: Floats) -> float:
         return self._gain(self._estimate.rerun(costs).cycles)

@@ -45,6 +45,8 @@ class Chip:
     # Taken as they are.
     unaligned_efficiency: float = 0.7
     """Of copies that are not aligned to 512 bytes, from the Ascend C best-practice guide."""
+    queue_depth: int = 32
+    """Of each pipe. The Ascend C table of cube instructions gives it for the cube and MTE1; the others are assumed."""
     flag_latency: float = 3
     """Of a flag or barrier within a core: what tier A's long vector loop leaves unexplained for each barrier."""
     cross_flag_latency: float = 200

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
 from typing import get_args
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from npubolt.profile import PathName
 from simulator.timing.chips import FRACTAL_PRODUCTS, REPEAT_CYCLES, TWO_SOURCES, VECTOR_BYTES, Chip
-from simulator.trace import EventType, instruction_names
+from simulator.trace import EventType, Pipe, instruction_names
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -45,11 +44,6 @@ class Instructions:
     path: Integers
 
 
-@cache
-def instructions() -> Instructions:
-    return Instructions(*map(np.array, zip(*map(_facts, instruction_names()), strict=True)))
-
-
 def _facts(name: str) -> tuple[float, bool, float, int]:
     family, _, form = name.partition(".")
     path = next((PATHS.index(path) for prefix, path in _PATH_OF_PREFIX.items() if name.startswith(prefix)), NO_PATH)
@@ -59,6 +53,10 @@ def _facts(name: str) -> tuple[float, bool, float, int]:
     bits = max(map(int, re.findall(r"[fsub](8|16|32|64)", form)), default=0)
     elements = VECTOR_BYTES * 8 / bits if bits and not name.startswith(_MOVES) else 0
     return float(REPEAT_CYCLES.get(family, 1)), family in TWO_SOURCES, elements, path
+
+
+# Made on import, so that sandboxes inherit it.
+INSTRUCTIONS = Instructions(*map(np.array, zip(*map(_facts, instruction_names()), strict=True)))
 
 
 class Events:
@@ -74,6 +72,7 @@ class Events:
         self.bytes = np.maximum(raw["read_bytes"], raw["written_bytes"]).astype(np.float64)
         self.is_work = self.type < EventType.SET
         self.is_scalar = self.is_work & (self.type >= EventType.LOAD_UB)
+        self.is_vector = (self.type == EventType.ON_CHIP) & (self.pipe == Pipe.VECTOR)
         self.is_copy = (self.type >= EventType.READ_GM) & (self.type <= EventType.UPDATE_GM)
         """To or from GM."""
         self.copies = np.flatnonzero(self.is_copy)
@@ -93,7 +92,7 @@ class Events:
 
 def on_chip_costs(events: Events, chip: Chip) -> Floats:
     """All but the cycles of copies to and from GM, which depend on the other cores."""
-    facts, number = instructions(), events.raw["instruction"]
+    facts, number = INSTRUCTIONS, events.raw["instruction"]
     rate = np.full(NO_PATH + 1, float(VECTOR_BYTES))
     rate[[PATHS.index("L1>L0A"), PATHS.index("L1>L0B")]] = chip.l0a_rate, chip.l0b_rate
     steps = np.where(events.count > 0, events.count, events.bytes / rate[facts.path][number])
@@ -119,7 +118,7 @@ def copy_cycles(events: Events, chip: Chip, rate: float) -> Floats:
     """For each copy to or from GM, if its share of the chip's bandwidth is `rate` bytes a cycle."""
     own_rate = np.full(NO_PATH + 1, float(chip.core_rate))
     own_rate[[PATHS.index("GM>L1"), PATHS.index("L0C>GM")]] = chip.cube_rate, chip.fixpipe_rate
-    own_rate = own_rate[instructions().path[events.raw["instruction"][events.copies]]]
+    own_rate = own_rate[INSTRUCTIONS.path[events.raw["instruction"][events.copies]]]
     size, alignment = events.bytes[events.copies], events.alignment
     streaming = size / np.minimum(rate, own_rate * np.where(alignment == 2, 1, chip.unaligned_efficiency))
     bursts = events.runs * np.where(alignment == 0, chip.ragged_burst_cycles, chip.burst_cycles)

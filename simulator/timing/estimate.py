@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from compiler.executable import Executable
 from npubolt.profile import PipeName
+from simulator.capacity import resident_programs
 from simulator.timing import costs
 from simulator.timing.chips import CHIPS, Chip
 from simulator.timing.costs import CYCLES, SETUP, Events, Floats, Integers
@@ -43,9 +44,7 @@ class Layout:
 
     @classmethod
     def of(cls, executable: Executable) -> "Layout":
-        target, has_cube = executable.target, "cube" in executable.objects
-        vectors = executable.vector_cores
-        return cls(has_cube, vectors, target.cube_cores if has_cube else target.vector_cores // vectors)
+        return cls("cube" in executable.objects, executable.vector_cores, resident_programs(executable))
 
     @property
     def cores(self) -> int:
@@ -107,6 +106,8 @@ class Estimate:
         self.hbm_bytes = max(0, _footprint(traces.traffic) - chip.l2_bytes)
         self.memory_cycles = max(self.gm_bytes / chip.l2_rate, self.hbm_bytes / chip.hbm_rate)
         """The least that the traffic takes, however the cores share it."""
+        self.peak_rate = self.gm_bytes / self.memory_cycles if self.gm_bytes else chip.l2_rate
+        """Of all cores together, for this launch's mix of L2 and HBM."""
         self.rate, self.run = self._share_memory()
         """`rate` is a copy's share of the chip's bandwidth, in bytes a cycle."""
 
@@ -123,7 +124,7 @@ class Estimate:
         return len(self.trace_of)
 
     def rerun(self, costs: Floats) -> Run:
-        spans, cycles = schedule(self.events, costs, self.layout.cores, self.layout.has_cube, self.chip.start_cycles)
+        spans, cycles = schedule(self.events, costs, self.layout.cores, self.layout.has_cube, self.chip)
         duration = self.chip.start_cycles + (cycles - self.chip.start_cycles)[self.trace_of] * self.scale
         slot, start = deal(duration, self.layout.slots, self.chip.dispatch_cycles)
         return Run(costs, spans, cycles, slot, start, duration, float((start + duration).max()))
@@ -134,7 +135,7 @@ class Estimate:
         events, chip = self.events, self.chip
         table = costs.on_chip_costs(events, chip)
         sharers = self.programs / -(-self.programs // self.layout.slots)
-        rate = (self.gm_bytes / self.memory_cycles if self.gm_bytes else chip.l2_rate) / sharers
+        rate = self.peak_rate / sharers
         for _ in range(_MOST_SQUEEZES):
             table[events.copies, CYCLES] = costs.copy_cycles(events, chip, rate)
             run = self.rerun(table)

@@ -9,7 +9,7 @@ from npubolt.profile import CoreUse, PathName, Profile, Roofline
 from simulator.launch import Grid
 from simulator.timing.bottleneck import BOUND, bottleneck
 from simulator.timing.chips import VECTOR_BYTES
-from simulator.timing.costs import NO_PATH, PATHS, Events, Floats, Integers, instructions
+from simulator.timing.costs import INSTRUCTIONS, NO_PATH, PATHS, Events, Floats, Integers
 from simulator.timing.estimate import Estimate
 from simulator.timing.table import CostTable
 from simulator.trace import EventType, Pipe
@@ -26,9 +26,8 @@ _SCALAR_PATHS: dict[EventType, PathName] = {
 def summarise(estimate: Estimate, table: CostTable, executable: Executable, grid: Grid) -> Profile:
     events = estimate.events
     cores = _cores(estimate)
-    repeats = (events.type == EventType.ON_CHIP) & (events.pipe == Pipe.VECTOR)
-    lanes = (events.count * estimate.weight)[repeats].sum() * VECTOR_BYTES
-    active = (events.raw["active_bytes"] * estimate.weight)[repeats].sum()
+    lanes = (events.count * estimate.weight)[events.is_vector].sum() * VECTOR_BYTES
+    active = (events.raw["active_bytes"] * estimate.weight)[events.is_vector].sum()
     return Profile(
         kernel=executable.kernel,
         target=executable.target.name,
@@ -71,7 +70,7 @@ def _cores(estimate: Estimate) -> list[CoreUse]:
     reads, writes = (by_trace(core_of * paths + path, layout.cores * paths, size) for path, size in _moves(events))
     moved = by_slot(reads + writes)
     operations = by_slot(
-        by_trace(core_of, layout.cores, _steps(events) * instructions().step_operations[events.raw["instruction"]])
+        by_trace(core_of, layout.cores, _steps(events) * INSTRUCTIONS.step_operations[events.raw["instruction"]])
     )
     programs = np.bincount(run.slot, minlength=layout.slots).tolist()
     cycles = np.bincount(run.slot, run.duration, layout.slots).round().tolist()
@@ -94,14 +93,13 @@ def _cores(estimate: Estimate) -> list[CoreUse]:
 
 def _moves(events: Events) -> list[tuple[Integers, np.ndarray]]:
     """For each event, the path and the bytes of what it copies or reads, and of what else it writes."""
-    first = np.where(events.type <= EventType.UPDATE_GM, instructions().path[events.raw["instruction"]], NO_PATH)
+    first = np.where(events.type <= EventType.UPDATE_GM, INSTRUCTIONS.path[events.raw["instruction"]], NO_PATH)
     for kind, path in _SCALAR_PATHS.items():
         first[events.type == kind] = PATHS.index(path)
-    computes = (events.type == EventType.ON_CHIP) & (events.pipe == Pipe.VECTOR)
-    first[computes] = PATHS.index("UB>vector")
+    first[events.is_vector] = PATHS.index("UB>vector")
     return [
-        (first, np.where(computes, events.raw["read_bytes"], events.bytes)),
-        (np.where(computes, PATHS.index("vector>UB"), NO_PATH), events.raw["written_bytes"]),
+        (first, np.where(events.is_vector, events.raw["read_bytes"], events.bytes)),
+        (np.where(events.is_vector, PATHS.index("vector>UB"), NO_PATH), events.raw["written_bytes"]),
     ]
 
 
@@ -114,7 +112,7 @@ def _steps(events: Events) -> Floats:
 def _roofline(estimate: Estimate) -> Roofline:
     """Of the cube if the launch uses it. The peak is the unit's with every lane active and one step a cycle, for the
     types that it worked on."""
-    events, chip, layout, facts = estimate.events, estimate.chip, estimate.layout, instructions()
+    events, chip, layout, facts = estimate.events, estimate.chip, estimate.layout, INSTRUCTIONS
     on_cube = bool(((events.pipe == Pipe.CUBE) & events.is_work).any())
     chosen = (events.type == EventType.ON_CHIP) & (events.pipe == (Pipe.CUBE if on_cube else Pipe.VECTOR))
     number, weight = events.raw["instruction"][chosen], estimate.weight[chosen]
@@ -124,7 +122,7 @@ def _roofline(estimate: Estimate) -> Roofline:
     units = layout.slots * (1 if on_cube else layout.vector_cores)
     gigahertz, nanoseconds = chip.clock_mhz / 1000, estimate.microseconds * 1000
     peak_gops = (operations / least_cycles if operations else _FLOAT32_LANES) * units * gigahertz
-    peak_gb_per_s = (estimate.gm_bytes / estimate.memory_cycles if estimate.gm_bytes else chip.l2_rate) * gigahertz
+    peak_gb_per_s = estimate.peak_rate * gigahertz
     gops, gb_per_s = operations / nanoseconds, estimate.gm_bytes / nanoseconds
     bound: Literal["compute", "memory", "latency"] = "latency"
     if max(gops / peak_gops, gb_per_s / peak_gb_per_s) >= BOUND:

@@ -13,7 +13,6 @@ from simulator.trace import EventType, Pipe, instruction_names
 
 PROGRAM_START, ISSUE = "program start", "issue"
 """The scalar unit's work before a program's first instruction, and that of setting up and issuing each."""
-_NO_SITE = Site(operation="", stack=[])
 _NAMES = {
     EventType.LOAD_UB: "LOAD.UB",
     EventType.STORE_UB: "STORE.UB",
@@ -67,7 +66,7 @@ class CostTable:
         ):
             key, pipe_number = divmod(key, len(self._pipes))
             site_number, name_number = divmod(key, len(self._names))
-            where = site_at(self._sites, site_number)
+            where = self._sites[site_number]
             rows.append(
                 InstructionCost(
                     name=self._names[name_number],
@@ -127,7 +126,3 @@ class CostTable:
                 )
             )
         return sorted(lines, key=lambda line: -line.cycles)
-
-
-def site_at(sites: list[Site], number: int) -> Site:
-    return sites[number] if number < len(sites) else _NO_SITE

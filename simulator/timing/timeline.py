@@ -50,7 +50,7 @@ def timeline(estimate: Estimate, table: CostTable, most_spans: int) -> Timeline:
     shown = np.concatenate(columns, axis=1)
     track, start, end, row = shown[:, np.lexsort((shown[1], shown[0]))]
 
-    numbers = np.union1d(track, from_track)
+    numbers = np.flatnonzero(np.bincount(np.append(track, from_track)))
     tracks = []
     for number in numbers.tolist():
         core, pipe = layout.lanes[number % lanes]
@@ -91,16 +91,11 @@ def _sample(estimate: Estimate) -> Integers:
 
 def _bands(estimate: Estimate, sampled: Integers) -> list[ProgramSpan]:
     run, layout = estimate.run, estimate.layout
-    programs = np.union1d(np.arange(min(estimate.programs, _BANDS // layout.cores)), sampled)
-    columns = (
-        programs,
-        run.slot[programs],
-        np.rint(run.start[programs]),
-        np.rint((run.start + run.duration)[programs]),
-    )
+    programs = sorted({*range(min(estimate.programs, _BANDS // layout.cores)), *sampled.tolist()})
+    columns = run.slot, np.rint(run.start), np.rint(run.start + run.duration)
     return [
         ProgramSpan(core=layout.name(slot, core), program=program, start=start, length=end - start)
-        for program, slot, start, end in zip(*(column.tolist() for column in columns), strict=True)
+        for program, slot, start, end in zip(programs, *(column[programs].tolist() for column in columns), strict=True)
         for core in range(layout.cores)
     ]
 

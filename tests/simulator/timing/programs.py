@@ -93,7 +93,7 @@ def estimate(*distinct, programs=(0,), slots=4, mixed=False, lengths=None, **chi
         sum(int(traces[trace]["read_bytes"][traces[trace]["type"] == kind].sum()) for trace in programs)
         for kind in (EventType.READ_GM, EventType.WRITE_GM)
     )
-    traffic = [Traffic("x", 0, False, read, 0, read, 0), Traffic("y", 1, False, 0, written, 0, written)]
+    traffic = [Traffic(0, False, read, 0, read, 0), Traffic(1, False, 0, written, 0, written)]
     lengths = np.array(lengths or [len(traces[trace]) for trace in programs], np.uint64)
     launch = Traces(traces, np.array(programs, np.uint32), lengths, traffic)
     return Estimate(launch, Layout(mixed, 2 if mixed else 1, slots), replace(CHIP, **chip))
