@@ -88,11 +88,20 @@ void load_bias(Core& core, u64 target, u64 source, u64 word) {
                     copy.bytes / 2);
 }
 
+// The operand word of fills of L1.
+struct Fill {
+  u64 bytes;
+  Step repeats;
+
+  explicit Fill(u64 word)
+      : bytes(field(word, 16, 15) * kBlock), repeats{field(word, 0, 15), bytes + field(word, 32, 15) * kBlock} {}
+};
+
 void fill_l1(Core& core, u64 target, u64 word, u64 value, u64 pattern_bytes) {
-  const u64 bytes = field(word, 16, 15) * kBlock;
-  const Step step{field(word, 0, 15), bytes + field(word, 32, 15) * kBlock};
-  u8* to = core.write({Space::L1, target, bytes, step});
-  for (u64 repeat = 0; repeat < step.count; ++repeat) fill(to + repeat * step.stride, bytes, value, pattern_bytes);
+  const auto [bytes, repeats] = Fill(word);
+  u8* to = core.write({Space::L1, target, bytes, repeats});
+  for (u64 repeat = 0; repeat < repeats.count; ++repeat)
+    fill(to + repeat * repeats.stride, bytes, value, pattern_bytes);
 }
 
 }  // namespace

@@ -5,22 +5,34 @@
 namespace npu {
 namespace {
 
+// The operand words of ND2NZ.
+struct MatrixCopy {
+  u64 row_bytes;
+  Step from_matrices, to_matrices, from_rows, to_rows, to_columns;
+
+  MatrixCopy(u64 shape, u64 strides, u64 element)
+      : row_bytes(field(shape, 32, 16) * element),
+        from_matrices{field(shape, 4, 12), field(shape, 48, 16) * element},
+        to_matrices{from_matrices.count, field(strides, 48, 16) * element},
+        from_rows{field(shape, 16, 16), field(strides, 0, 16) * element},
+        to_rows{from_rows.count, field(strides, 32, 16) * kBlock},
+        to_columns{ceil_div(row_bytes, kBlock), field(strides, 16, 16) * kBlock} {}
+};
+
 // ND2NZ: cuts the rows of row-major matrices into blocks. The last block of a row is filled with zeros.
 void load_matrices(Core& core, u64 target, u64 source, u64 shape, u64 strides, u64 element) {
-  const u64 rows = field(shape, 16, 16), bytes = field(shape, 32, 16) * element;
-  const Step from_rows{rows, field(strides, 0, 16) * element}, to_rows{rows, field(strides, 32, 16) * kBlock};
-  const Step to_columns{ceil_div(bytes, kBlock), field(strides, 16, 16) * kBlock};
-  for (u64 matrix = 0; matrix < field(shape, 4, 12); ++matrix) {
-    const u8* from =
-        core.read_global({Space::GM, source + matrix * field(shape, 48, 16) * element, bytes, from_rows}, element);
-    u8* to = core.write({Space::L1, target + matrix * field(strides, 48, 16) * element, kBlock, to_rows, to_columns});
-    const u64 whole = bytes / kBlock;
-    for (u64 row = 0; row < rows; ++row, from += from_rows.stride, to += to_rows.stride) {
+  const MatrixCopy copy(shape, strides, element);
+  const u64 whole = copy.row_bytes / kBlock, rest = copy.row_bytes % kBlock, column_stride = copy.to_columns.stride;
+  for (u64 matrix = 0; matrix < copy.from_matrices.count; ++matrix) {
+    const u8* from = core.read_global(
+        {Space::GM, source + matrix * copy.from_matrices.stride, copy.row_bytes, copy.from_rows}, element);
+    u8* to = core.write({Space::L1, target + matrix * copy.to_matrices.stride, kBlock, copy.to_rows, copy.to_columns});
+    for (u64 row = 0; row < copy.from_rows.count; ++row, from += copy.from_rows.stride, to += copy.to_rows.stride) {
       for (u64 block = 0; block < whole; ++block)
-        std::memcpy(to + block * to_columns.stride, from + block * kBlock, kBlock);
-      if (bytes % kBlock == 0) continue;
-      std::memset(to + whole * to_columns.stride, 0, kBlock);
-      std::memcpy(to + whole * to_columns.stride, from + whole * kBlock, bytes % kBlock);
+        std::memcpy(to + block * column_stride, from + block * kBlock, kBlock);
+      if (!rest) continue;
+      std::memset(to + whole * column_stride, 0, kBlock);
+      std::memcpy(to + whole * column_stride, from + whole * kBlock, rest);
     }
   }
 }
@@ -70,23 +82,54 @@ void load_transposed(Core& core, Space space, u64 target, u64 source, u64 word, 
   }
 }
 
+// One direction of an image, and of the filter that moves over it.
+struct Axis {
+  u64 size, pad_before, pad_after, stride, taps, dilation;
+
+  u64 padded() const { return pad_before + size + pad_after; }
+  u64 reach() const { return (taps - 1) * dilation + 1; }
+  u64 at(u64 position, u64 tap) const { return position * stride + tap * dilation - pad_before; }
+  bool plain() const { return taps == 1 && stride == 1 && padded() == size; }
+};
+
+// The operand words of 3-D loads, with the register that holds the image's shape.
+struct ImageCopy {
+  u64 columns, rows, first_column, first_row;
+  bool transposes;
+  Axis x, y;
+
+  ImageCopy(const Registers& registers, u64 window, u64 filter)
+      : ImageCopy(registers.fmatrix[field(filter, 47, 1)], window, filter) {}
+
+  ImageCopy(u64 shape, u64 window, u64 filter)
+      : columns(field(window, 0, 16)),
+        rows(field(window, 16, 16)),
+        first_column(field(window, 32, 16)),
+        first_row(field(window, 48, 16)),
+        transposes(field(filter, 46, 1)),
+        x{.size = field(shape, 0, 16),
+          .pad_before = field(shape, 32, 8),
+          .pad_after = field(shape, 40, 8),
+          .stride = field(filter, 0, 6),
+          .taps = field(filter, 12, 8) | field(filter, 44, 1) << 8,
+          .dilation = field(filter, 28, 8)},
+        y{.size = field(shape, 16, 16),
+          .pad_before = field(shape, 48, 8),
+          .pad_after = field(shape, 56, 8),
+          .stride = field(filter, 6, 6),
+          .taps = field(filter, 20, 8) | field(filter, 45, 1) << 8,
+          .dilation = field(filter, 36, 8)} {}
+};
+
 // A 3-D load reads an image [channels / C0][height][width][C0] as the matrix of a convolution: a row for each position
 // of the filter, and a block of columns for each block of channels and tap. Plain matrices use a 1x1 filter.
 class Image {
  public:
-  Image(Core& core, u64 source, u64 filter)
-      : core_(core),
-        source_(source),
-        shape_(core.registers.fmatrix[field(filter, 47, 1)]),
-        x_{field(shape_, 0, 16), field(shape_, 32, 8), field(filter, 0, 6),
-           field(filter, 12, 8) | field(filter, 44, 1) << 8, field(filter, 28, 8)},
-        y_{field(shape_, 16, 16), field(shape_, 48, 8), field(filter, 6, 6),
-           field(filter, 20, 8) | field(filter, 45, 1) << 8, field(filter, 36, 8)},
-        plain_(x_.taps * y_.taps == 1 && x_.stride * y_.stride == 1 && shape_ >> 32 == 0) {
-    const u64 padded = x_.size + x_.pad + field(shape_, 40, 8), reach = (x_.taps - 1) * x_.dilation + 1;
-    if (!x_.stride || !x_.taps || !y_.taps || padded < reach)
+  Image(Core& core, u64 source, const Axis& x, const Axis& y)
+      : core_(core), source_(source), x_(x), y_(y), plain_(x.plain() && y.plain()) {
+    if (!x.stride || !x.taps || !y.taps || x.padded() < x.reach())
       core.fault("illegal-instruction", "loads an image with a filter that does not fit it.");
-    positions_per_line_ = (padded - reach) / x_.stride + 1;
+    positions_per_line_ = (x.padded() - x.reach()) / x.stride + 1;
   }
 
   // Sixteen rows of one block of columns: in place if they lie so, else copied to `scratch`.
@@ -108,13 +151,8 @@ class Image {
   }
 
  private:
-  struct Axis {
-    u64 size, pad, stride, taps, dilation;
-    u64 at(u64 position, u64 tap) const { return position * stride + tap * dilation - pad; }
-  };
-
   Core& core_;
-  const u64 source_, shape_;
+  const u64 source_;
   const Axis x_, y_;
   const bool plain_;
   u64 positions_per_line_;
@@ -123,18 +161,19 @@ class Image {
 template <class Word, Space space>
 void load_image(Core& core, u64 target, u64 source, u64 window, u64 filter) {
   constexpr u64 c0 = kBlock / sizeof(Word), squares = kFractalRows / c0;
-  const u64 column_blocks = ceil_div(field(window, 0, 16), c0), first_block = field(window, 32, 16) / c0;
-  const u64 row_groups = ceil_div(field(window, 16, 16), kFractalRows), first_row = field(window, 48, 16);
+  const ImageCopy copy(core.registers, window, filter);
+  const u64 column_blocks = ceil_div(copy.columns, c0), first_block = copy.first_column / c0;
+  const u64 row_groups = ceil_div(copy.rows, kFractalRows);
   // A load to L0B always transposes: the image's rows are k.
-  const bool transposes = space == Space::L0B || field(filter, 46, 1);
+  const bool transposes = space == Space::L0B || copy.transposes;
   const u64 column_groups = ceil_div(column_blocks, squares), row_blocks = row_groups * squares;
-  const Image image(core, source, filter);
+  const Image image(core, source, copy.x, copy.y);
   u8* to = core.write(
       {space, target, (transposes ? column_groups * row_blocks : row_groups * column_blocks) * kFractal}, kFractal);
   for (u64 block = 0; block < column_blocks; ++block) {
     for (u64 group = 0; group < row_groups; ++group) {
       u8 scratch[kFractal];
-      const u8* from = image.fractal(first_row + group * kFractalRows, first_block + block, scratch);
+      const u8* from = image.fractal(copy.first_row + group * kFractalRows, first_block + block, scratch);
       if (!transposes) std::memcpy(to + (group * column_blocks + block) * kFractal, from, kFractal);
       for (u64 square = 0; transposes && square < squares; ++square) {
         const u64 k = group * squares + square, other = block / squares;

@@ -21,6 +21,14 @@ struct Transfer {
         to_row_major(field(mode, 43, 1)) {}
 };
 
+// The register that says how many matrices a row-major transfer moves.
+struct Batch {
+  u64 matrices, source_stride, target_stride;  // in bytes of L0C, and in elements of GM
+
+  explicit Batch(u64 word)
+      : matrices(field(word, 0, 16)), source_stride(field(word, 16, 16) * 1024), target_stride(field(word, 32, 16)) {}
+};
+
 // The one quantization for which the library supplies scales: one for each column, in the fixpipe buffer.
 constexpr u64 kScalePerColumn = 10;
 
@@ -76,10 +84,10 @@ void move_result(Core& core, u64 target, u64 source, u64 shape, u64 mode) {
                "uses a fixpipe with a leaky ReLU or split channels, which the simulator does not model.");
   if (!transfer.columns || !transfer.rows) return;
   if (core.watch && transfer.has_unit_flag) core.watch->follow(Pipe::Cube);
-  const u64 batch = transfer.to_row_major ? core.registers.nd_parameters : 1;
-  for (u64 matrix = 0; matrix < field(batch, 0, 16); ++matrix)
-    move_matrix<From, To>(core, target + matrix * field(batch, 32, 16) * sizeof(To),
-                          source + matrix * field(batch, 16, 16) * 1024, transfer);
+  const Batch batch(transfer.to_row_major ? core.registers.nd_parameters : 1);
+  for (u64 matrix = 0; matrix < batch.matrices; ++matrix)
+    move_matrix<From, To>(core, target + matrix * batch.target_stride * sizeof(To),
+                          source + matrix * batch.source_stride, transfer);
 }
 
 }  // namespace

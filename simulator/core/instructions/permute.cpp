@@ -46,12 +46,21 @@ void broadcast_to_blocks(Core& core, u64 target, u64 source, u64 word) {
   }
 }
 
+struct GatherForm {
+  Operand target;
+  u64 base, repeats;
+
+  GatherForm(u64 target_address, u64 word, u64 element)
+      : target{target_address, element, kBlock, field(word, 32, 16) * kBlock},
+        base(field(word, 0, 32)),
+        repeats(field(word, 56, 8)) {}
+};
+
 // VGATHER: each lane comes from a base address plus a 32-bit byte offset.
 template <class Word>
 void gather(Core& core, u64 target, u64 offset_list, u64 word) {
-  const u64 base = field(word, 0, 32);
-  const Lanes lanes = Lanes::masked(core.registers, field(word, 56, 8), sizeof(Word));
-  const Operand out{target, sizeof(Word), kBlock, field(word, 32, 16) * kBlock};
+  const auto [out, base, repeats] = GatherForm(target, word, sizeof(Word));
+  const Lanes lanes = Lanes::masked(core.registers, repeats, sizeof(Word));
   const u8* offsets = lanes.read(core, {offset_list, 4, kBlock, lanes.per_repeat * 4});
   u8* to = lanes.write(core, out);
   for (u64 repeat = 0; repeat < lanes.repeats; ++repeat) {
@@ -68,24 +77,35 @@ void gather(Core& core, u64 target, u64 offset_list, u64 word) {
   }
 }
 
+struct CompactionForm {
+  // Pattern 0 is read from memory. The others keep one lane in two, one in four, or all.
+  static constexpr u8 kPatterns[] = {0, 0x55, 0xaa, 0x11, 0x22, 0x44, 0x88, 0xff};
+
+  Operand source;
+  u64 repeats, pattern_stride;
+  u8 pattern;
+
+  CompactionForm(u64 source_address, u64 word, u64 element)
+      : source{source_address, element, field(word, 8, 8) * kBlock, field(word, 24, 16) * kBlock},
+        repeats(field(word, 0, 8) | field(word, 56, 8) << 8),
+        pattern_stride(field(word, 40, 8) * kBlock),
+        pattern(kPatterns[field(word, 16, 3)]) {}
+};
+
 // VREDUCEv2: packs the lanes that a pattern keeps. In count mode the count is that of one repeat.
 template <class Word>
 void compact(Core& core, u64 target, u64 source, u64 pattern_address, u64 word) {
-  // Pattern 0 is read from memory. The others keep one lane in two, one in four, or all.
-  constexpr u8 kPatterns[] = {0, 0x55, 0xaa, 0x11, 0x22, 0x44, 0x88, 0xff};
-  const u8 pattern = kPatterns[field(word, 16, 3)];
-  const u64 repeats = field(word, 0, 8) | field(word, 56, 8) << 8,
-            count = Lanes::unmasked(core.registers, 1, sizeof(Word)).total();
-  const Operand in{source, sizeof(Word), field(word, 8, 8) * kBlock, field(word, 24, 16) * kBlock};
-  const Step pattern_step{pattern ? 0 : repeats, field(word, 40, 8) * kBlock};
-  const u8* from = Lanes{count, count ? repeats : 0, count, count}.read(core, in);
-  const u8* patterns = core.read({Space::UB, pattern_address, ceil_div(count, 8), pattern_step});
-  if (core.shadowing && !pattern) patterns = core.values(patterns);
+  const CompactionForm form(source, word, sizeof(Word));
+  const u64 count = Lanes::unmasked(core.registers, 1, sizeof(Word)).total();
+  const u8* from = Lanes{count, count ? form.repeats : 0, count, count}.read(core, form.source);
+  const u8* patterns = core.read(
+      {Space::UB, pattern_address, ceil_div(count, 8), {form.pattern ? 0 : form.repeats, form.pattern_stride}});
+  if (core.shadowing && !form.pattern) patterns = core.values(patterns);
   const auto for_each_kept = [&](auto visit) {
-    for (u64 repeat = 0; repeat < repeats; ++repeat)
+    for (u64 repeat = 0; repeat < form.repeats; ++repeat)
       for (u64 lane = 0; lane < count; ++lane)
-        if ((pattern ? pattern : patterns[repeat * pattern_step.stride + lane / 8]) >> lane % 8 & 1)
-          visit(from + repeat * in.repeat_stride + in.offset(lane));
+        if ((form.pattern ? form.pattern : patterns[repeat * form.pattern_stride + lane / 8]) >> lane % 8 & 1)
+          visit(from + repeat * form.source.repeat_stride + form.source.offset(lane));
   };
   u64 total = 0, kept = 0;
   for_each_kept([&](const u8*) { ++total; });
@@ -97,16 +117,22 @@ void compact(Core& core, u64 target, u64 source, u64 pattern_address, u64 word) 
   core.registers.kept_count = total;
 }
 
+struct TransposeForm {
+  Step to, from;
+
+  explicit TransposeForm(u64 word)
+      : to{field(word, 56, 8), field(word, 0, 16) * kBlock}, from{to.count, field(word, 16, 16) * kBlock} {}
+};
+
 // VNCHWCONV: transposes sixteen blocks, listed in a pair of address registers, into sixteen others. Of bytes, it
 // moves the low or the high half of each block.
 template <class Word>
 void transpose(Core& core, u64 target_table, u64 source_table, u64 word, u64 to_high_half, u64 from_high_half) {
   constexpr u64 columns = std::min<u64>(16, kBlock / sizeof(Word)), bytes = columns * sizeof(Word);
-  const u64 repeats = field(word, 56, 8);
-  const Step to_step{repeats, field(word, 0, 16) * kBlock}, from_step{repeats, field(word, 16, 16) * kBlock};
+  const auto [to_step, from_step] = TransposeForm(word);
   const auto address = [&](u64 table, u64 row, Step step, u64 high_half) {
     // A lone repeat starts one stride in.
-    return core.registers.va[(table + row / 8) % 8][row % 8] + (repeats == 1 ? step.stride : 0) +
+    return core.registers.va[(table + row / 8) % 8][row % 8] + (step.count == 1 ? step.stride : 0) +
            (bytes < kBlock && high_half ? bytes : 0);
   };
   const u8* from[16];
@@ -115,7 +141,7 @@ void transpose(Core& core, u64 target_table, u64 source_table, u64 word, u64 to_
     from[row] = core.read({Space::UB, address(source_table, row, from_step, from_high_half), bytes, from_step}, bytes);
   for (u64 row = 0; row < 16; ++row)
     to[row] = core.write({Space::UB, address(target_table, row, to_step, to_high_half), bytes, to_step}, bytes);
-  for (u64 repeat = 0; repeat < repeats; ++repeat) {
+  for (u64 repeat = 0; repeat < to_step.count; ++repeat) {
     Word transposed[16 * columns];
     for (u64 row = 0; row < 16; ++row)
       for (u64 column = 0; column < columns; ++column)

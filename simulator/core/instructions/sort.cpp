@@ -38,26 +38,39 @@ void sort_groups(Core& core, u64 target, u64 score_list, u64 index_list, u64 wor
   }
 }
 
+struct MergeForm {
+  u64 repeats;
+  bool stops_when_exhausted;
+  u64 address[4], length[4], total = 0;  // lengths count proposals, and are 0 for a list that is not in use
+
+  MergeForm(u64 addresses, u64 lengths, u64 word)
+      : repeats(field(word, 0, 8)), stops_when_exhausted(field(word, 12, 1)) {
+    for (int list = 0; list < 4; ++list) {
+      address[list] = field(addresses, 16 * list, 16) * 8;
+      total += length[list] = field(word, 8 + list, 1) * field(lengths, 16 * list, 16);
+    }
+  }
+};
+
 // VMRGSORT: merges up to four sorted lists. Each further repeat takes the lists that follow them in memory.
 template <class Word>
 void merge_lists(Core& core, u64 target, u64 addresses, u64 lengths, u64 word) {
-  if (field(word, 12, 1))
+  const MergeForm form(addresses, lengths, word);
+  if (form.stops_when_exhausted)
     core.fault("unsupported", "merges until a list is exhausted, which the simulator does not model.");
-  u64 length[4], total = 0;
-  for (int list = 0; list < 4; ++list) total += length[list] = field(word, 8 + list, 1) * field(lengths, 16 * list, 16);
-  const Step step{field(word, 0, 8), total * 8};
+  const Step step{form.repeats, form.total * 8};
   const u8* from[4];
   for (int list = 0; list < 4; ++list)
-    from[list] = core.read({Space::UB, field(addresses, 16 * list, 16) * 8, length[list] * 8, step}, 8);
-  u8* to = core.write({Space::UB, target, total * 8, step});
+    from[list] = core.read({Space::UB, form.address[list], form.length[list] * 8, step}, 8);
+  u8* to = core.write({Space::UB, target, form.total * 8, step});
   for (u64 repeat = 0; repeat < step.count; ++repeat) {
     u64 taken[4] = {};
     const auto head = [&](int list) { return from[list] + repeat * step.stride + 8 * taken[list]; };
     const auto next = [&](int list) { return load<u64>(core.shadowing ? core.values(head(list)) : head(list)); };
-    for (u64 position = 0; position < total; ++position) {
+    for (u64 position = 0; position < form.total; ++position) {
       int best = -1;
       for (int list = 0; list < 4; ++list)
-        if (taken[list] < length[list] && (best < 0 || better<Word>(next(list), next(best)))) best = list;
+        if (taken[list] < form.length[list] && (best < 0 || better<Word>(next(list), next(best)))) best = list;
       store(to + repeat * step.stride, position, load<u64>(head(best)));
       ++taken[best];
     }
