@@ -22,6 +22,13 @@ void release_workspace(const Request& request, u32 program) {
   }
 }
 
+std::string describe_wait(const Core& core) {
+  if (core.state != Core::State::Polling) return format("waits for cross-core flag %lu", core.awaited_flag);
+  const Region* region = locate(core.runner.request, core.polled_address).region;
+  return region ? format("keeps reading a word of %s that nothing changes", region->name)
+                : "keeps reading a word that lies in no tensor";
+}
+
 }  // namespace
 
 bool Runner::run(u32 first, u32 last) {
@@ -139,11 +146,8 @@ Finding Runner::deadlock(bool more_programs) const {
     for (const auto& core : program->cores) {
       if (core->state == Core::State::Done || ++waiting > kListed) continue;
       if (waiting == 1) found.moment = core->moment();
-      const std::string cause = core->state == Core::State::Polling
-                                    ? format("keeps reading a word of %s that nothing changes",
-                                             locate(request, core->polled_address).region->name)
-                                    : format("waits for cross-core flag %lu", core->awaited_flag);
-      found.message += format(" %s %s at {site %u}.", core->describe().c_str(), cause.c_str(), core->site);
+      found.message +=
+          format(" %s %s at {site %u}.", core->describe().c_str(), describe_wait(*core).c_str(), core->site);
     }
   }
   if (waiting > kListed) found.message += format(" %u more cores wait.", waiting - kListed);

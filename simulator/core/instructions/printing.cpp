@@ -7,7 +7,9 @@ namespace {
 
 // Formats and their arguments come from the library, never from the user.
 void print(Core& core, u64 pattern, u64 argument_array) {
-  if (core.output.size() > core.runner.request.output_limit) core.output.resize(core.runner.request.output_limit / 2);
+  // The caller gets the start, and sees from its length that there was more. `trap` needs the end.
+  if (const u64 limit = core.runner.request.output_limit; core.output.size() > 2 * limit)
+    core.output.erase(limit, limit / 2);
   const u64* argument = reinterpret_cast<const u64*>(argument_array);
   for (const char* at = reinterpret_cast<const char*>(pattern); *at; ++at) {
     if (*at != '%') {
