@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.accuracy.rows import Row
-from compiler.pipeline import Compiler
+from benchmarks.compiling import compile_ir, compiler
 from compiler.request import CompileRequest
 from compiler.targets import TARGETS
 from npubolt.request import JobSettings
@@ -16,7 +16,6 @@ from simulator.kernel import Kernel
 from worker.host import imports
 from worker.host import main as host
 from worker.protocol import Assignment, Compiled
-from worker.settings import WorkerSettings
 
 # No kernel here branches on its data, so zeros do.
 _ONE_CONFIG = """
@@ -27,16 +26,12 @@ measured.{row.wrapper}(*(torch.zeros(shape, dtype=torch.{row.dtype}, device="npu
 
 
 class _Worker:
-    def __init__(self, compiler: Compiler, scratch: Path) -> None:
-        self._compiler, self._scratch = compiler, scratch
-
     def report(self, item: object) -> None:
         if isinstance(item, Finding) and item.severity == "error":
             print(f"  {item.kind}: {item.message[:300]}", file=sys.stderr)
 
     def compile(self, request: CompileRequest) -> Compiled:
-        result = self._compiler.compile(request, Path(tempfile.mkdtemp(dir=self._scratch)))
-        return Compiled.of(result, index=0)
+        return Compiled.of(compile_ir(request.ir, **request.model_dump(exclude={"ir"})), index=0)
 
 
 def path_of(row: Row, folder: Path) -> Path:
@@ -49,7 +44,7 @@ def capture(rows: list[Row], checkouts: Path, folder: Path) -> None:
     rows = [row for row in rows if not path_of(row, folder).exists()]
     if not rows:
         return
-    compiler = Compiler(WorkerSettings().cache_dir)
+    compiler()  # so that every child inherits it
     host.preload()
     imports.hide_our_modules = lambda: None  # pickle finds classes by their modules
     for row in rows:
@@ -62,12 +57,12 @@ def capture(rows: list[Row], checkouts: Path, folder: Path) -> None:
                 path_of(row, folder).touch()
                 continue
             try:
-                _run(row, Path(scratch), _Worker(compiler, Path(scratch)), path_of(row, folder))
+                _run(row, Path(scratch), path_of(row, folder))
             finally:
                 os._exit(0)
 
 
-def _run(row: Row, job: Path, worker: _Worker, path: Path) -> None:
+def _run(row: Row, job: Path, path: Path) -> None:
     launch = Kernel.launch
 
     def watched(kernel, grid, arguments, **options):
@@ -81,4 +76,5 @@ def _run(row: Row, job: Path, worker: _Worker, path: Path) -> None:
     os.chdir(job)
     entry = "main.py" if row.wrapper else "measured.py"
     settings = JobSettings(entry=entry, target=row.target, env=row.env, checks=False, profile=False)
-    host.run(Assignment(settings=settings, target=TARGETS[row.target], folder=job, artifacts=job, threads=1), worker)
+    assignment = Assignment(settings=settings, target=TARGETS[row.target], folder=job, artifacts=job, threads=1)
+    host.run(assignment, _Worker())

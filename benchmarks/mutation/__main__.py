@@ -5,13 +5,10 @@ from collections import Counter, defaultdict
 
 from benchmarks.mutation.kernels import SUBJECTS
 from benchmarks.mutation.mutants import Subject
-from compiler.pipeline import Compiler
-from worker.settings import WorkerSettings
 
-compiler = Compiler(WorkerSettings().cache_dir)
 tally: defaultdict[str, Counter[str]] = defaultdict(Counter)
 for name in sys.argv[1:] or SUBJECTS:
-    subject = Subject(compiler, *SUBJECTS[name])
+    subject = Subject(*SUBJECTS[name])
     if subject.false_alarms:
         sys.exit(f"{name} has findings before any mutation: {subject.false_alarms}")
     for mutant in subject.mutants():

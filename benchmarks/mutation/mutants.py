@@ -1,20 +1,14 @@
 """Breaks a kernel in one place at a time, and sees whether the sanitizer notices."""
 
 import re
-import tempfile
 from collections.abc import Collection, Iterator
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from triton._C.libtriton import ir
-from triton.backends.ascend.compiler import NPUOptions
-from triton.compiler import ASTSource
 
+from benchmarks.compiling import compile_ir, ttir
 from benchmarks.mutation.oracle import Oracle
-from compiler.pipeline import Compiler
-from compiler.request import CompileRequest, CompileResult
-from npubolt.request import DEFAULT_TARGET
+from compiler.request import CompileResult
 from simulator.kernel import Kernel
 from simulator.launch import Buffer, Observer, Outcome
 
@@ -38,10 +32,10 @@ class Mutant(NamedTuple):
 
 
 class Subject:
-    def __init__(self, compiler: Compiler, function: Any, tensors: list[tuple[str, int]]) -> None:
-        self._compiler, self._tensors = compiler, tensors
-        self._ttir = ttir(function, [dtype for dtype, _ in tensors])
-        compiled = self._compile(self._ttir)
+    def __init__(self, function: Any, tensors: list[tuple[str, int]]) -> None:
+        self._tensors = tensors
+        self._ttir = ttir(function, [f"*{dtype}" for dtype, _ in tensors])
+        compiled = _compile(self._ttir)
         self._final = compiled.artifacts["kernel.hivm.mlir"].decode()
         assert compiled.executable, compiled.findings
         self._kernel = Kernel(compiled.executable)
@@ -67,7 +61,7 @@ class Subject:
     def _judge(self, kind: str, match: re.Match[str], replacement: str) -> Mutant:
         text = match.string
         where = f"line {text.count(chr(10), 0, match.start()) + 1}: {match[0].strip()[:90]}"
-        compiled = self._compile(text[: match.start()] + replacement + text[match.end() :])
+        compiled = _compile(text[: match.start()] + replacement + text[match.end() :])
         assert compiled.executable, (where, compiled.findings, compiled.unrunnable)
         kernel = Kernel(compiled.executable)
         outcome, results = self._run(kernel)
@@ -77,11 +71,6 @@ class Subject:
             kind != "remove a mask" and results == self._results and self._unordered_pairs(kernel) <= self._unordered
         )
         return Mutant(kind, where, "harmless" if is_harmless else "missed")
-
-    def _compile(self, text: str) -> CompileResult:
-        request = CompileRequest(ir=text, target=DEFAULT_TARGET, file=None if "tt.func" in text else "kernel.mlir")
-        with tempfile.TemporaryDirectory() as folder:
-            return self._compiler.compile(request, Path(folder))
 
     def _run(
         self, kernel: Kernel, shortened: int = -1, observer: Observer | None = None
@@ -111,9 +100,5 @@ class Subject:
         return sum(oracle.unordered_pairs for oracle in oracles)
 
 
-def ttir(function: Any, dtypes: list[str]) -> str:
-    context = ir.context()
-    ir.load_dialects(context)
-    signature = {name: f"*{dtype}" for name, dtype in zip(function.arg_names, dtypes, strict=True)}
-    hooks = {"min_dot_size": lambda left, right: (1, 1, 1)}
-    return str(ASTSource(function, signature, {}).make_ir(NPUOptions(), hooks, {}, context))
+def _compile(text: str) -> CompileResult:
+    return compile_ir(text, file=None if "tt.func" in text else "kernel.mlir")

@@ -1,32 +1,21 @@
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from benchmarks.mutation.mutants import ttir
 from npubolt.debug.debugger import Debugger
 from npubolt.debug.encoding import RECORDING_ARTIFACT
 from simulator.recording import Recorder
 from tests.debugger import kernels
-from tests.simulator.conftest import compiler
-from tests.simulator.sanitizer.conftest import DTYPES, buffer, build
-
-__all__ = ["build", "compiler"]
+from tests.simulator.running import prepare
 
 
 @pytest.fixture(scope="session")
-def record(build, tmp_path_factory):
+def record(tmp_path_factory):
     """Runs a kernel of kernels.py, and gives the bytes of the recording."""
-    front_end = cache(lambda name, dtypes: ttir(getattr(kernels, name), dtypes).replace(kernels.__file__, "kernels.py"))
 
     def record(name, programs, *arrays, **choice):
-        kernel = build(front_end(name, tuple(DTYPES.get(array.dtype.name, "i8") for array in arrays)))
-        buffers = [
-            replace(buffer(title, array), strides=tuple(np.array(array.strides) // array.itemsize))
-            for title, array in zip(getattr(kernels, name).arg_names, arrays, strict=True)
-        ]
+        kernel, buffers = prepare(getattr(kernels, name), *arrays)
         recorder = Recorder(kernel.executable, (programs, 1, 1), buffers, **choice)
         outcome = kernel.launch((programs, 1, 1), buffers, observer=recorder.observer)
         folder = tmp_path_factory.mktemp("recording")

@@ -7,8 +7,8 @@ from benchmarks.mutation.mutants import Subject
 
 
 @pytest.mark.parametrize("name", ["add", "scaled matmul"])
-def test_mutants_are_reported_or_harmless(compiler, name):
-    subject = Subject(compiler, *SUBJECTS[name])
+def test_mutants_are_reported_or_harmless(name):
+    subject = Subject(*SUBJECTS[name])
     mutants = list(subject.mutants(["remove a wait", "remove a barrier", "remove a mask", "shorten a tensor"]))
 
     assert subject.false_alarms == []

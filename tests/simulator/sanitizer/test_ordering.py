@@ -51,6 +51,10 @@ PROGRAMS = {
         [*STORED, "%id = arith.constant 9 : i64 hivm.hir.set_flag[<PIPE_V>, <PIPE_S>, %id]"],
         [("illegal-instruction", 5)],
     ),
+    "illegal flag": (
+        [*STORED, "hivm.hir.sync_block_wait[<VECTOR>, <PIPE_MTE3>, <PIPE_S>] flag = 16"],
+        [("illegal-instruction", 5)],
+    ),
 }
 
 

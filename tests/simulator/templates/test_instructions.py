@@ -6,8 +6,9 @@ import pytest
 from simulator import native
 from tests.simulator.templates.bench import FLOAT, HALF, INT8, INT32
 from tests.simulator.templates.harness import library
+from tests.simulator.templates.rounding import EVEN
 from tests.simulator.templates.table import cube
-from tests.simulator.templates.trial import Trial
+from tests.simulator.templates.trial import SHIFTED, Trial
 
 # It finds the device's print buffer, in the functions that the back end replaces.
 NEVER_CALLED = "get.sycl.fix.stack.object"
@@ -63,6 +64,23 @@ def test_hf32_rounds_the_operands(switched_on, product, variant):
     trial.call("SET.CTRL", 1 << 48 | switched_on << 46)
     cube.multiply(trial, trial.template, *operands, True, (1, 1, 1), result)
     trial.check(variant)
+
+
+def test_a_trap_of_the_library_is_an_illegal_instruction():
+    trial = Trial("vector", "vcast_float_to_half_1d_with_mode", SHIFTED)
+    trial.invoke(trial.source(np.ones(100, FLOAT)), trial.place(HALF, (100,)), EVEN)
+    outcome = trial.run()
+    (finding,) = outcome.findings
+    assert (finding.kind, outcome.stopped) == ("illegal-instruction", True)
+    assert "the operator library refuses" in finding.message
+
+
+def test_an_atomic_mode_that_the_chip_lacks_is_an_illegal_instruction():
+    trial = Trial("vector", "SET.CTRL")
+    trial.invoke(1 << 48 | 7 << 6)
+    (finding,) = trial.run().findings  # of the store that brings UB back
+    assert finding.kind == "illegal-instruction"
+    assert "atomic mode" in finding.message
 
 
 def test_reaching_an_undefined_function_is_a_finding():
