@@ -19,7 +19,8 @@ def toolchain_for(settings: JobSettings, workers: list[Announcement]) -> Toolcha
     route = routing.route_of(settings)
     able = [worker for worker in workers if routing.serves(worker.offers, route)]
     if problem := refusal(able):
-        raise HTTPException(503, problem)
+        may_pass = any(worker.state == "paused" for worker in able)
+        raise HTTPException(503, problem, {"Retry-After": "5"} if may_pass else None)
     if able:
         return able[0].toolchain
     for setting, value in routing.needs(route).items():

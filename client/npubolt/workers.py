@@ -7,14 +7,14 @@ from npubolt.result import Model
 
 Offers = dict[str, list[str]]
 """For each setting by which jobs are routed, the values that a worker accepts."""
-WorkerState = Literal["starting", "ready", "draining", "refusing", "gone"]
+WorkerState = Literal["starting", "ready", "paused", "draining", "refusing", "gone"]
 
 
 class Worker(Model):
     name: str
     state: WorkerState
     problem: str | None
-    """Why it refuses jobs."""
+    """Why it is paused, or refuses jobs."""
     offers: Offers
     versions: dict[str, str]
     slots: int

@@ -77,3 +77,7 @@ def test_jobs_are_refused_while_no_worker_can_take_them(tmp_path):
         api.store.workers.announce(replace(WORKER, state="refusing", problem="This kernel has no Landlock."))
         assert "no Landlock" in refusal(api.submit(), 503)
         assert "Landlock" not in refusal(api.http.get("/health"), 503)
+        assert "retry-after" not in api.submit().headers
+        api.store.workers.announce(replace(WORKER, state="paused", problem="Its disk is full."))
+        assert "disk is full" in refusal(paused := api.submit(), 503)
+        assert paused.headers["retry-after"] == "5"
