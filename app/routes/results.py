@@ -8,6 +8,7 @@ from fastapi.responses import StreamingResponse
 
 from app import reproducer
 from app.routes.parameters import Index, JobId
+from app.routes.typed_artifacts import read_artifact
 from app.service import CurrentService
 from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
 from npubolt.result import Artifact, Pass, PassDump
@@ -34,10 +35,10 @@ def read_pass(job_id: JobId, compilation: Index, index: Index, service: CurrentS
 @router.get("/compilations/{compilation}/memory")
 def read_memory(job_id: JobId, compilation: Index, service: CurrentService) -> MemoryPlan:
     """Where the compiler put each buffer in on-chip memory, and for how long."""
-    results, name = service.store.results, f"compilations/{compilation}/{MEMORY_ARTIFACT}"
-    if not results.artifacts(job_id, name):
+    name = f"compilations/{compilation}/{MEMORY_ARTIFACT}"
+    if not service.store.results.artifacts(job_id, name):
         raise NotFound(f"Compilation {compilation} has no memory plan. It is made by the pass hivm-plan-memory.")
-    return MemoryPlan.model_validate_json(b"".join(results.open_artifact(job_id, name)[1]))
+    return read_artifact(service, job_id, name, MemoryPlan, "memory plan")
 
 
 @router.get("/artifacts")
@@ -64,7 +65,7 @@ def download_artifact(job_id: JobId, name: str, service: CurrentService) -> Stre
 def download_reproducer(job_id: JobId, service: CurrentService) -> StreamingResponse:
     """A zip file of the job's settings and artifacts, with a script that repeats each compilation by hand."""
     job = service.store.jobs.get(job_id)
-    announcement = service.store.queue.announcement()
-    chunks = reproducer.archive(job, service.store.results, announcement.toolchain.versions if announcement else {})
+    workers = service.store.workers.known()
+    chunks = reproducer.archive(job, service.store.results, workers[0].toolchain.versions if workers else {})
     headers = {"Content-Disposition": f'attachment; filename="npubolt-{job.id}.zip"'}
     return StreamingResponse(chunks, headers=headers, media_type=_ZIP)

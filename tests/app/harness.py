@@ -10,6 +10,7 @@ import httpx
 from app.service import Service
 from app.watcher import Watcher
 from app.web_server import WebServer, listen, url_of
+from benchmarks.servers import until
 from npubolt.accounts import NewToken, NewUser
 from npubolt.toolchain import Option, Target, Toolchain
 from store.settings import Settings
@@ -64,6 +65,10 @@ class Api:
         while not (attempt := self.store.queue.claim()):
             assert self.woken.acquire(timeout=30)
         return attempt
+
+    def until_waiting(self, count):
+        """Until so many requests wait for news of a job."""
+        until(lambda: sum(map(len, list(self.service.watcher._subscriptions.values()))) >= count, 20)
 
 
 @contextmanager

@@ -1,10 +1,12 @@
+import io
 import json
-import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from app import watcher
+from npubolt.result import Compilation
 from store import history
 from tests.app.harness import refusal, running_api
 from tests.store.samples import add_compilation
@@ -26,18 +28,11 @@ def read_events(lines):
             yield int(fields["id"]), fields["event"], json.loads(fields["data"])
 
 
-def until_waiting(api, count):
-    deadline = time.monotonic() + 20
-    while sum(map(len, list(api.service.watcher._subscriptions.values()))) < count:
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def test_wait_answers_when_the_job_ends(api, no_polling):
     with ThreadPoolExecutor() as pool:
         answer = pool.submit(api.http.post, "/jobs?wait=3600", files={"file": ("add.py", "print(1)")})
         attempt = api.claim()
-        until_waiting(api, 1)
+        api.until_waiting(1)
         attempt.append("1\n")
         attempt.finish("passed")
     job = answer.result().json()
@@ -52,7 +47,7 @@ def test_more_requests_can_wait_than_the_server_has_threads(api, no_polling):
     url = api.submit().headers["location"]
     with ThreadPoolExecutor(60) as pool:
         answers = [pool.submit(api.http.get, url, params={"wait": 3600}) for _ in range(60)]
-        until_waiting(api, 60)
+        api.until_waiting(60)
         api.http.post(f"{url}/cancel")
     assert {answer.result().json()["status"] for answer in answers} == {"cancelled"}
 
@@ -142,6 +137,17 @@ def test_passes_and_their_dumps(api):
     assert "no compilation 1" in refusal(api.http.get(f"{url}/compilations/1/passes"), 404)
     assert "no pass 9" in refusal(api.http.get(f"{url}/compilations/0/passes/9"), 404)
     assert "path.compilation" in refusal(api.http.get(f"{url}/compilations/{10**30}/passes"))
+
+
+@pytest.mark.parametrize(
+    ("toolchain", "setup"),
+    [("1.1.0", "install ascendnpu-ir==1.1.0 triton-ascend==3.2.0\n"), ("cann-9.0.0", "and the toolchain cann-9.0.0")],
+)
+def test_the_reproducer_names_the_jobs_own_toolchain(api, toolchain, setup):
+    job_id = api.submit().json()["id"]
+    api.claim().add_compilation(Compilation(kernel="add", toolchain=toolchain), [], {}, {})
+    with zipfile.ZipFile(io.BytesIO(api.http.get(f"/jobs/{job_id}/reproducer").content)) as archive:
+        assert setup in archive.read(f"npubolt-{job_id}/README.txt").decode()
 
 
 def test_an_artifact_is_never_active_content(api):

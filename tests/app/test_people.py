@@ -9,7 +9,6 @@ from app.routes import jobs
 from npubolt.accounts import IssuedToken
 from store.tables import Base
 from tests.app.harness import refusal
-from tests.app.test_jobs import until_waiting
 
 JOB = {"files": {"a.py": "pass"}}
 
@@ -103,7 +102,7 @@ def test_lost_access_ends_sessions_streams_and_waits(api, browser, monkeypatch, 
         stream, wait = (
             pool.submit(browser.get, address, timeout=30) for address in (f"{url}/events", f"{url}?wait=30")
         )
-        until_waiting(api, 2)
+        api.until_waiting(2)
         take_away(api, user)
         assert "passed" not in stream.result().text
         attempt.finish("passed")
