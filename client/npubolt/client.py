@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 from urllib.parse import quote
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from npubolt.accounts import IssuedShare, Session, Share
+from npubolt.accounts import IssuedShare, NewShare, Session, Share
 from npubolt.accuracy import Accuracy, Bisection
 from npubolt.comparison import Diff, Divergence, Occurrences
 from npubolt.connection import TIMEOUT_SECONDS, Connection
@@ -28,6 +28,7 @@ from npubolt.upload import Upload, gather
 from npubolt.wording import decode_text, field_problems, load_json, summarise
 
 T = TypeVar("T")
+ModelT = TypeVar("ModelT", bound=BaseModel)
 
 # Proxies cut requests that stay silent for long, so a long wait is a row of short ones.
 _WAIT_SECONDS = 30
@@ -85,10 +86,7 @@ class Client:
 
     def inquire(self, job_id: str, *, wait: float = 0, **inquiry: Any) -> Job:
         """Starts a linked job, which repeats one that has ended. The other keywords are the fields of `Inquiry`."""
-        try:
-            body = Inquiry.model_validate(inquiry).model_dump(mode="json", exclude_unset=True)
-        except ValidationError as error:
-            raise BadInput(summarise(field_problems(error.errors()))) from None
+        body = _validated(Inquiry, inquiry).model_dump(mode="json", exclude_unset=True)
         headers = {"Idempotency-Key": secrets.token_hex(16)}
         job = Job.model_validate_json(
             self._request("POST", f"{_job_path(job_id)}/inquiries", json=body, headers=headers)
@@ -136,10 +134,7 @@ class Client:
 
     def jobs(self, **wanted: Any) -> Iterator[JobSummary]:
         """The history, newest first, fetched a page at a time. The keywords are the fields of `JobFilter`."""
-        try:
-            query = JobFilter(**wanted).model_dump(exclude_none=True)
-        except ValidationError as error:
-            raise BadInput(summarise(field_problems(error.errors()))) from None
+        query = _validated(JobFilter, wanted).model_dump(exclude_none=True)
         while True:
             page = JobPage.model_validate_json(self._request("GET", "/jobs", params=query))
             yield from page.jobs
@@ -151,7 +146,7 @@ class Client:
         return Job.model_validate_json(self._request("POST", f"{_job_path(job_id)}/cancel"))
 
     def update(self, job_id: str, *, name: str | None = None, pinned: bool | None = None) -> Job:
-        update = JobUpdate.model_construct(name=name, pinned=pinned).model_dump()
+        update = _validated(JobUpdate, {"name": name, "pinned": pinned}).model_dump()
         return Job.model_validate_json(self._request("PATCH", _job_path(job_id), json=update))
 
     def delete(self, job_id: str) -> None:
@@ -225,7 +220,8 @@ class Client:
             partial.unlink(missing_ok=True)
 
     def share(self, job_id: str, days: float | None = None) -> IssuedShare:
-        answer = self._connection.request("POST", f"{_job_path(job_id)}/shares", json={"days": days})
+        wanted = _validated(NewShare, {"days": days}).model_dump()
+        answer = self._connection.request("POST", f"{_job_path(job_id)}/shares", json=wanted)
         return IssuedShare.model_validate_json(answer)
 
     def shares(self, job_id: str) -> list[Share]:
@@ -291,11 +287,29 @@ class Client:
                     fields.clear()
 
 
+def wait_or_cancel(client: Client, job: Job) -> Job:
+    """For a job that a command starts by the way, and that nobody wants once Ctrl-C has stopped the command."""
+    try:
+        return client.wait(job.id)
+    except KeyboardInterrupt:
+        client.cancel(job.id)
+        raise
+
+
+def _validated(model: type[ModelT], fields: dict[str, Any]) -> ModelT:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise BadInput(summarise(field_problems(error.errors()))) from None
+
+
 def _waiting(seconds: float) -> dict[str, Any]:
     return {"params": {"wait": seconds}, "timeout": seconds + TIMEOUT_SECONDS}
 
 
 def _job_path(job_id: str) -> str:
+    if not job_id.strip("."):  # the path would be another route's
+        raise BadInput(f"{job_id!r} is not a job's id. `npubolt jobs` lists them.")
     return f"/jobs/{quote(job_id, safe='')}"
 
 
@@ -307,10 +321,7 @@ def _settings(given: dict[str, Any], upload: Upload) -> JobSettings:
             given = given | {"launch": load_json(decode_text(Path(path).read_bytes()))}
         except ValueError as error:
             raise BadInput(f"{os.fspath(path)!r} is not JSON: {error}.") from None
-    try:
-        settings = JobSettings.model_validate(given).model_copy(deep=True)
-    except ValidationError as error:
-        raise BadInput(summarise(field_problems(error.errors()))) from None
+    settings = _validated(JobSettings, given).model_copy(deep=True)
     settings.entry = upload.name_of(settings.entry) if settings.entry else upload.entry
     if settings.entry == "." and upload.root:
         settings.name = settings.name or upload.root.name

@@ -51,7 +51,7 @@ def show(client: Client, arguments: argparse.Namespace) -> int:
         return 0
     if job.stdout and not following:
         terminal.output(job.stdout.removesuffix("\n") + "\n")
-    report(client, terminal, job)
+    report(client, terminal, job, binaries=True)
     return 0
 
 
@@ -59,11 +59,11 @@ def follow(client: Client, terminal: Terminal, job: Job) -> None:
     terminal.follow(client.events(job.id), job.queue_position)
 
 
-def report(client: Client, terminal: Terminal, job: Job) -> None:
+def report(client: Client, terminal: Terminal, job: Job, *, binaries: bool = False) -> None:
     if job.settings.passes and job.status == "passed":
         terminal.output(client.dump(job.id, 0, client.passes(job.id)[-1].index).ir.rstrip() + "\n")
     inquiring.show(client, terminal, job)
-    terminal.report(job, cache(partial(client.source, job)))
+    terminal.report(job, cache(partial(client.source, job)), binaries=binaries)
     inquiring.offer(client, terminal, job)
 
 

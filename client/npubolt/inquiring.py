@@ -16,7 +16,7 @@ from npubolt.accuracy import (
     accuracy_artifact,
     bisection_artifact,
 )
-from npubolt.client import Client
+from npubolt.client import Client, wait_or_cancel
 from npubolt.debug.encoding import RECORDING_ARTIFACT
 from npubolt.links import job_id
 from npubolt.result import UNFINISHED, Job, Launch, SourceLine
@@ -44,11 +44,7 @@ def _ask(client: Client, arguments: argparse.Namespace, question: str) -> int:
         given |= {"tolerances": dict(arguments.tolerance)} if arguments.tolerance else {}
         job = client.inquire(job.id, **given)
         print(f"npubolt: waiting for the linked job {plain(job.url)}", file=sys.stderr)
-        try:
-            job = client.wait(job.id)
-        except KeyboardInterrupt:
-            client.cancel(job.id)
-            raise
+        job = wait_or_cancel(client, job)
     numbers = [number for number in _answered(job, question) if arguments.launch in (None, number)]
     problems = [each for each in job.findings if each.severity != "advice"]
     if arguments.json:

@@ -81,8 +81,7 @@ def markdown(jobs: Titled) -> str:
 
 
 def _errors(job: Job) -> list[Finding]:
-    ignored = set(job.settings.ignore) - {"exception", "service", "limit"}
-    return [finding for finding in job.findings if finding.severity == "error" and finding.kind not in ignored]
+    return [finding for finding in job.findings if finding.severity == "error" and not job.ignores(finding)]
 
 
 def _describe(finding: Finding) -> str:

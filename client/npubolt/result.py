@@ -181,6 +181,11 @@ class Job(JobSummary):
     compilations: list[Compilation]
     launches: list[Launch]
 
+    def ignores(self, finding: Finding) -> bool:
+        """`ignore` does not excuse what cut the job short."""
+        may_have_ended_it = self.status != "passed" and finding.kind in ("exception", "service", "limit")
+        return finding.kind in self.settings.ignore and not may_have_ended_it
+
 
 class JobFilter(Model):
     """Which jobs to list."""

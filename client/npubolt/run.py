@@ -12,7 +12,7 @@ from typing import Any
 
 from npubolt import checkout, history, profiling, reports
 from npubolt.baseline import RECOMPILED_LABEL, Gate
-from npubolt.client import Client
+from npubolt.client import Client, wait_or_cancel
 from npubolt.errors import BadInput, NpuboltError
 from npubolt.request import Inquiry
 from npubolt.result import UNFINISHED, Finding, Job
@@ -21,6 +21,11 @@ from npubolt.wording import split_list
 
 _EXIT_CODES = {"passed": 0, "failed": 1}
 _MOST_JOBS = 256
+_AS_GIVEN = (
+    *("entry", "launch", "select", "compile_only", "no_cache", "checks", "profile", "executor", "toolchain"),
+    *("accuracy", "bisect", "only_launch", "record", "project", "name"),
+)
+"""The flags whose values are the settings of the same name."""
 
 
 def run(client: Client, arguments: argparse.Namespace) -> int:
@@ -95,12 +100,7 @@ def _judge(gate: Gate, arguments: argparse.Namespace, job: Job, cell: dict[str, 
     def recompile() -> Job:
         settings = _settings(arguments)
         settings.update(dict(Inquiry()), no_cache=True, checks=False, labels={RECOMPILED_LABEL: job.id})
-        again = gate.client.submit(*arguments.paths, **settings, **cell)
-        try:
-            return gate.client.wait(again.id)
-        except KeyboardInterrupt:
-            gate.client.cancel(again.id)
-            raise
+        return wait_or_cancel(gate.client, gate.client.submit(*arguments.paths, **settings, **cell))
 
     if job.status != "passed":
         return job
@@ -135,19 +135,7 @@ def _title(job: Job, cell: dict[str, Any]) -> str:
 
 
 def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    as_given: tuple[str, ...] = (
-        "entry",
-        "launch",
-        "select",
-        "compile_only",
-        "no_cache",
-        "checks",
-        "profile",
-        "project",
-        "name",
-    )
-    as_given += ("executor", "toolchain", "accuracy", "bisect", "only_launch", "record")
-    return {name: value for name in as_given if (value := getattr(arguments, name)) is not None} | {
+    return {name: value for name in _AS_GIVEN if (value := getattr(arguments, name)) is not None} | {
         "tolerances": dict(arguments.tolerance),
         "env": dict(arguments.env),
         "labels": checkout.labels(Path(arguments.paths[0])) | dict(arguments.label),

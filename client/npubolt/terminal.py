@@ -86,11 +86,13 @@ class Terminal:
             line.rstrip()
             self._console.print(line)
 
-    def report(self, job: Job, read_source: Callable[[str], str]) -> None:
+    def report(self, job: Job, read_source: Callable[[str], str], *, binaries: bool = False) -> None:
         self._tests(job.tests)
         self.findings(job, job.findings, read_source)
         self._print()
         self._kernels(job)
+        if binaries:
+            self._binaries(job)
         summary = [f"{job.name} on {job.target}"]
         if job.parent:
             summary.append(f"linked to {job.parent}")
@@ -105,7 +107,7 @@ class Terminal:
 
     def findings(self, job: Job, findings: list[Finding], read_source: Callable[[str], str]) -> None:
         for finding in findings:
-            self._finding(finding, finding.kind in job.settings.ignore, read_source)
+            self._finding(finding, job.ignores(finding), read_source)
 
     def _tests(self, tests: list[TestResult]) -> None:
         shown = tests if len(tests) <= _MOST_ROWS else [test for test in tests if test.outcome == "failed"]
@@ -172,6 +174,19 @@ class Terminal:
         for output in [output for launch in job.launches for output in launch.outputs][:_MOST_ROWS]:
             tensor = f"{output.dtype}{output.shape}"
             self._print(f"  {output.name}: {tensor}, {verdicts[output.matches]}", (f"  {output.artifact}", "dim"))
+
+    def _binaries(self, job: Job) -> None:
+        """Why compilations have no NPU binary. Most of a job's have the same note, which is shown once."""
+        noted: dict[tuple[str | None, str], list[int]] = {}
+        for index, compilation in enumerate(job.compilations):
+            if compilation.binary_note:
+                noted.setdefault((compilation.binary, compilation.binary_note), []).append(index)
+        for (binary, note), indices in list(noted.items())[:_MOST_ROWS]:
+            kernels = list(dict.fromkeys(job.compilations[index].kernel for index in indices))
+            names = ", ".join(kernels[:3]) + f" and {len(kernels) - 3:,} more" * (len(kernels) > 3)
+            self._print(f"No NPU binary for {names}{', only code for the simulator' if binary else ''}.")
+            self._print((textwrap.indent(note.strip(), "  "), "dim"))
+            self._print((f"  Get the files with: npubolt download {job.id} compilations/{indices[0]}", "dim"))
 
     def output(self, text: str) -> None:
         # Whole lines only, so that none is torn by the progress line.

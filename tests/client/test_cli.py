@@ -77,6 +77,12 @@ def test_the_result_is_readable(run):
     assert [line.split()[-2] for line in lines[-3:]] == ["accuracy", "bisect", "debug"]
 
 
+def test_what_ended_a_job_is_not_called_ignored(run):
+    items = [Finding(kind=kind, message="Said.") for kind in ("race", "exception")]
+    output = run("add.py", "--ignore", "race,exception", status="failed", items=items)[1]
+    assert "error [race, ignored]: Said." in output and "error [exception]: Said." in output
+
+
 def test_a_jobs_text_stays_text(run):
     text = "[/bold]:smile:\x1b]0;title\x07\x9b2J"
     items = [text, Finding(kind="exception", message=text, file=text, line=1), TestResult(name=text, outcome="passed")]

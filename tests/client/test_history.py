@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from npubolt.result import Finding
+from npubolt.result import Compilation, Finding
 from tests.store.samples import add_compilation
 
 
@@ -35,6 +35,31 @@ def test_show_takes_a_link(npubolt, api, job):
     code, output = npubolt("show", f"{job['url']}/passes?index=3#top")
     assert code == 0 and output.startswith("printed\n") and "     1 | print(1)" in output
     assert "0 ahead of it" in npubolt("show", api.submit().json()["id"])[1]
+
+
+def test_show_tells_once_what_is_missing_for_an_npu_binary(npubolt, api):
+    job_id = api.submit().json()["id"]
+    attempt = api.claim()
+    open_end = Compilation(kernel="add", binary="simulator", binary_note="Run `sh finish.sh`.")
+    for each in (Compilation(kernel="done", binary="npu"), open_end, open_end.model_copy(update={"kernel": "mul"})):
+        attempt.add_compilation(each, [], {}, {"finish.sh": b"hivmc"})
+    attempt.finish("passed")
+    lines = npubolt("show", job_id)[1].strip().splitlines()
+    assert lines[0].endswith("has kernel.o")
+    assert lines[3:-2] == [
+        "No NPU binary for add, mul, only code for the simulator.",
+        "  Run `sh finish.sh`.",
+        f"  Get the files with: npubolt download {job_id} compilations/1",
+    ]
+    assert npubolt(*lines[5].split()[-3:])[1] == f"npubolt-{job_id}/compilations/1/finish.sh\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [(["show", ""], "'' is not a job's id"), (["share", "1a2b", "--days", "nan"], "days: Input")]
+)
+def test_a_mistake_is_named(npubolt, words, cause):
+    code, output = npubolt(*words)
+    assert code == 2 and cause in output
 
 
 def test_passes_and_diff(npubolt, job):

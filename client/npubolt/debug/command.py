@@ -1,12 +1,12 @@
 """`npubolt debug`."""
 
 import argparse
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
-from npubolt.client import Client
+from npubolt.client import Client, wait_or_cancel
 from npubolt.debug.console import Console
 from npubolt.debug.debugger import Debugger
 from npubolt.debug.encoding import RECORDING_ARTIFACT
@@ -14,8 +14,6 @@ from npubolt.errors import BadInput
 from npubolt.links import job_id
 from npubolt.result import Finding, Job
 from npubolt.terminal import Terminal, plain
-
-_QUIT = re.compile(r"q|quit|exit")
 
 
 def debug(client: Client, arguments: argparse.Namespace) -> int:
@@ -35,7 +33,7 @@ def debug(client: Client, arguments: argparse.Namespace) -> int:
     for line in _typed() if is_interactive else arguments.commands or sys.stdin:
         if not (line := line.removeprefix("\ufeff").strip()) or line.startswith("#"):
             continue
-        if _QUIT.fullmatch(line):
+        if line in ("q", "quit", "exit"):
             break
         if not is_interactive:
             terminal.line(f"(npubolt) {line}", "dim")
@@ -55,12 +53,9 @@ def _finding(job: Job, number: int) -> Finding:
 
 
 def _open(client: Client, job: Job) -> Debugger | None:
-    def read_source(name: str) -> str:
-        return client.download(job.id, f"source/{name}").decode(errors="replace") if name in job.files else ""
-
     if all(artifact.name != RECORDING_ARTIFACT for artifact in client.artifacts(job.id)):
         return None
-    return Debugger(client.download(job.id, RECORDING_ARTIFACT), read_source)
+    return Debugger(client.download(job.id, RECORDING_ARTIFACT), partial(client.source, job))
 
 
 def _holds(debugger: Debugger, wanted: dict[str, int]) -> bool:
@@ -75,7 +70,7 @@ def _record(client: Client, job: Job, wanted: dict[str, int], terminal: Terminal
         raise BadInput("The job launched no kernel, so there is nothing to record.")
     linked = client.inquire(job.id, record=wanted)
     terminal.line(f"Recording in the linked job {linked.url}", "dim")
-    linked = client.wait(linked.id)
+    linked = wait_or_cancel(client, linked)
     if debugger := _open(client, linked):
         return debugger
     causes = (f" {each.message}" for each in linked.findings if each.severity != "advice" and not each.step)
