@@ -23,7 +23,8 @@ M, N, K = 500, 700, 300
 a = torch.randn(M, K, dtype=torch.float16, device="npu")
 b = torch.randn(K, N, dtype=torch.float16, device="npu")
 c = torch.empty(M, N, dtype=torch.float16, device="npu")
-gemm[(triton.cdiv(M, 128), triton.cdiv(N, 128))](a, b, c, M, N, K, TILE_M=128, TILE_N=128, TILE_K=128)
+tile_m, tile_n, tile_k = 128, 128, 128
+gemm[(triton.cdiv(M, tile_m), triton.cdiv(N, tile_n))](a, b, c, M, N, K, tile_m, tile_n, tile_k)
 # Summing in another order moves a float32 total of this size by about 1e-5, which shows in the results near zero.
 torch.testing.assert_close(c, (a.float() @ b.float()).half(), rtol=1e-3, atol=1e-4)
 print(f"the {M}x{K} by {K}x{N} product matches torch")

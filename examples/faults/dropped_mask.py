@@ -15,4 +15,6 @@ def every_third(values, kept, length, BLOCK: tl.constexpr):
 
 
 values = torch.rand(100, device="npu")
-every_third[(1,)](values, torch.empty_like(values), len(values), BLOCK=128)
+kept = torch.empty_like(values)
+every_third[(1,)](values, kept, len(values), BLOCK=128)
+assert torch.equal(kept[::3], values[::3]) and not kept[1::3].any()

@@ -1,66 +1,33 @@
 import sys
-import textwrap
-import time
-from pathlib import Path
 
+import httpx
 import pytest
 
 from npubolt import cli
-from npubolt.events import Stdout
 
 
 @pytest.fixture(scope="session")
-def add_py():
-    return (Path(__file__).parents[1] / "cases" / "add.py").read_text()
-
-
-@pytest.fixture(scope="session")
-def run():
-    """Submits a script, and by default waits for its result."""
-
-    def run(client, script, wait=120, **settings):
-        return client.submit(files={"main.py": textwrap.dedent(script)}, wait=wait, **settings)
-
-    return run
-
-
-@pytest.fixture(scope="session")
-def first_line():
-    """Follows a running job until it has printed a line."""
-
-    def first_line(client, job):
-        text = ""
-        for event in client.events(job.id):
-            text += event.data.text if isinstance(event.data, Stdout) else ""
-            if "\n" in text:
-                return text.partition("\n")[0]
-        raise AssertionError(client.job(job.id))
-
-    return first_line
-
-
-@pytest.fixture(scope="session")
-def eventually():
-    def eventually(condition):
-        deadline = time.monotonic() + 30
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-
-    return eventually
+def http(service):
+    """For what the client has no method for."""
+    headers = {"Authorization": f"Bearer {service.token}"}
+    with httpx.Client(base_url=f"{service.url}/api/v1", headers=headers, trust_env=False, timeout=60) as http:
+        yield http
 
 
 @pytest.fixture
-def npubolt(service, monkeypatch, capsys):
+def npubolt(service, monkeypatch, capsys, tmp_path):
+    """Runs the command in an empty folder, checks its exit code, and gives all that it printed."""
     monkeypatch.setenv("NPUBOLT_URL", service.url)
     monkeypatch.setenv("NPUBOLT_TOKEN", service.token)
     monkeypatch.delenv("FORCE_COLOR", raising=False)
+    monkeypatch.chdir(tmp_path)
 
     def npubolt(*words, code=0):
         monkeypatch.setattr(sys, "argv", ["npubolt", *words])
         with pytest.raises(SystemExit) as raised:
             cli.main()
-        assert raised.value.code == code
-        return "".join(capsys.readouterr())
+        printed = "".join(capsys.readouterr())
+        assert raised.value.code == code, printed
+        return printed
 
     return npubolt

@@ -1,21 +1,21 @@
-"""Each case, and each example of a fault, is submitted as it is. Its comments say what the answer must be."""
+"""Each case and each example is submitted as it is. Its comments say what the answer must be."""
 
 import io
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-CASES = Path(__file__).parents[1] / "cases"
-FAULTS = Path(__file__).parents[2] / "examples" / "faults"
-PATHS = sorted(path for folder in (CASES, FAULTS) for path in folder.iterdir() if path.suffix in (".py", ".mlir"))
-EXPECTATION = re.compile(r"(?:#|//) (finding|finding without a line|warning|advice|option): (\S+)$")
+from tests.service.steps import CASES, EXAMPLES, FAULTS
+
+PATHS = sorted(path for folder in (CASES, EXAMPLES, FAULTS) for path in folder.glob("*.*"))
+COMMENT = re.compile(r"(?:#|//) (finding|finding without a line|warning|advice|option|prints): (\S+)$")
+SEVERITIES = {"finding": "error", "finding without a line": "error", "warning": "warning", "advice": "advice"}
 
 
 def comments(path):
     lines = enumerate(path.read_text().splitlines(), start=1)
-    return [(match[1], match[2], number) for number, line in lines if (match := EXPECTATION.search(line))]
+    return [(match[1], match[2], number) for number, line in lines if (match := COMMENT.search(line))]
 
 
 def npy(array):
@@ -26,21 +26,24 @@ def npy(array):
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_case(client, path):
-    name, said = path.name, comments(path)
+    said = comments(path)
     options = dict(value.split("=") for what, value, _ in said if what == "option")
-    expected = [comment for comment in said if comment[0] != "option"]
+    expected = [(what, kind, line) for what, kind, line in said if what in SEVERITIES]
 
     job = client.submit(path, options=options, wait=120)
 
-    fails = any(what.startswith("finding") for what, _, _ in expected)
-    assert job.status == ("failed" if fails else "passed"), (job.findings, job.stdout)
+    faults = {(kind, SEVERITIES[what]) for what, kind, _ in expected if what != "advice"}
+    assert {(f.kind, f.severity) for f in job.findings if f.severity != "advice"} == faults, (job.findings, job.stdout)
     for what, kind, line in expected:
-        severity = "error" if what.startswith("finding") else what
-        places = [(f.file, f.line) for f in job.findings if (f.kind, f.severity) == (kind, severity)]
-        assert places if what == "finding without a line" else (name, line) in places, job.findings
-    if not expected:
-        assert [finding for finding in job.findings if finding.severity != "advice"] == []
-        assert job.launches
+        places = [(f.file, f.line) for f in job.findings if (f.kind, f.severity) == (kind, SEVERITIES[what])]
+        assert what == "finding without a line" or (path.name, line) in places, job.findings
+    assert all(text in job.stdout for what, text, _ in said if what == "prints"), job.stdout
+    if any(severity == "error" for _, severity in faults):
+        assert job.status == "failed"
+    else:
+        assert job.status == "passed" and job.launches
+        assert all(compilation.memory for compilation in job.compilations)
+        assert all(test.outcome == "passed" for test in job.tests)
 
 
 @pytest.mark.parametrize("wrong", [False, True], ids=["right", "wrong"])

@@ -2,17 +2,12 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
-WRONG = Path(__file__).parent / "wrong"
-EXAMPLES = Path(__file__).parents[2] / "examples"
-SUM, PRODUCT = WRONG / "long_sum.py", WRONG / "high_product.py"
+from tests.service.steps import EXAMPLES, FAULTS, line_of, run
 
-
-def line_of(path, text):
-    return next(number for number, line in enumerate(path.read_text().split("\n"), 1) if text in line)
+SUM, PRODUCT = FAULTS / "long_sum.py", FAULTS / "high_product.py"
 
 
 def kinds(job, severity):
@@ -79,7 +74,7 @@ def test_a_linked_job_takes_the_compilation_of_a_parent_that_bypassed_the_cache(
     assert again.compilations[0].cached and again.name == "high_product.py (recording)"
 
 
-def test_repeats_are_examined_once_and_only_so_many_others(client, run):
+def test_repeats_are_examined_once_and_only_so_many_others(client):
     script = """
 for value in [0, *range(52)]:
     x = torch.full((32,), value, dtype=torch.int32, device="npu")
@@ -90,12 +85,12 @@ for value in [0, *range(52)]:
 
 
 def test_the_pass_that_drops_a_mask_is_named_but_does_not_fail_the_job(client):
-    job = client.submit(EXAMPLES / "faults" / "dropped_mask.py", bisect=True, wait=120)
+    job = client.submit(FAULTS / "dropped_mask.py", bisect=True, wait=120)
     assert (job.status, kinds(job, "warning")) == ("passed", ["wrong-result", "out-of-bounds"])
     assert client.passes(job.id)[job.launches[0].culprit].name == "discrete-mask-access-conversion"
 
 
-def test_other_inputs_are_noticed(client, run):
+def test_other_inputs_are_noticed(client):
     script = """
 import os
 x = torch.frombuffer(bytearray(os.urandom(256)), dtype=torch.int32).npu()
@@ -104,7 +99,7 @@ high_product[(2,)](x, torch.empty_like(x))"""
     assert [each for each in linked.findings if "Launch 0 does not have the inputs" in each.message]
 
 
-def test_what_cannot_be_answered_is_said(client, run):
+def test_what_cannot_be_answered_is_said(client):
     script = """
 x = torch.ones(33_000_000, dtype=torch.int32, device="npu")
 high_product[(1,)](x, x)"""

@@ -7,19 +7,20 @@ from pathlib import Path
 import psutil
 import pytest
 
-CHECKOUT = Path(__file__).parents[2]
+from benchmarks.servers import until
+from tests.service.steps import ADD, ROOT, first_line, run
 
 
-def test_a_job_cannot_read_the_service_s_data_or_another_job(service, client, run, first_line):
-    other = run(client, "import time; print('started'); time.sleep(60)", wait=0)
+def test_a_job_cannot_read_the_service_s_data_or_another_job(service, client):
+    other = client.submit(files={"other.py": "import time; print('started'); time.sleep(600)"})
     first_line(client, other)
-    [others_file] = service.scratch_dir.glob("*/*/sandbox/job/main.py")
+    [others_file] = service.scratch_dir.glob("*/*/sandbox/job/other.py")
     secrets = [
         service.data_dir / "npubolt.db",
         service.data_dir / "token",
         next((service.data_dir / "artifacts").glob("*/*.zst")),
         others_file,
-        CHECKOUT / "pyproject.toml",
+        ROOT / "pyproject.toml",
         Path(f"/proc/{service.process.pid}/environ"),
     ]
     job = run(
@@ -43,7 +44,7 @@ def test_a_job_cannot_read_the_service_s_data_or_another_job(service, client, ru
     assert [test.outcome for test in job.tests] == ["passed"] * (len(secrets) + 1), job
 
 
-def test_a_job_cannot_open_a_socket(client, run):
+def test_a_job_cannot_open_a_socket(client):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         job = run(client, f"import socket; socket.create_connection({listener.getsockname()})")
         listener.setblocking(False)
@@ -53,15 +54,15 @@ def test_a_job_cannot_open_a_socket(client, run):
     assert "PermissionError" in job.findings[0].message
 
 
-def test_nothing_outlives_a_job(service, client, run, eventually):
+def test_nothing_outlives_a_job(service, client):
     job = run(client, "import subprocess; print(subprocess.Popen(['sleep', '60']).pid)")
     assert not psutil.pid_exists(int(job.stdout))
-    eventually(lambda: not list(service.scratch_dir.glob("*/*")))
+    until(lambda: not list(service.scratch_dir.glob("*/*")))
 
 
 @pytest.mark.parametrize("module", ["compiler", "app", "worker", "store", "simulator"])
-def test_a_user_s_own_module_wins_over_ours(client, add_py, module):
-    files = {"main.py": f"import {module}\nprint({module}.WHOSE)\n{add_py}", f"{module}.py": "WHOSE = 'mine'"}
+def test_a_user_s_own_module_wins_over_ours(client, module):
+    files = {"main.py": f"import {module}\nprint({module}.WHOSE)\n{ADD}", f"{module}.py": "WHOSE = 'mine'"}
     job = client.submit(files=files, entry="main.py", wait=120)
     assert (job.status, job.stdout.split()[0]) == ("passed", "mine")
 
@@ -71,7 +72,7 @@ def test_a_script_starts_among_its_own_files(client):
     assert client.submit(files=files, entry="main.py", wait=120).stdout == "4x4\n"
 
 
-def test_ordinary_python_works(client, run):
+def test_ordinary_python_works(client):
     job = run(
         client,
         """
@@ -98,8 +99,8 @@ def test_ordinary_python_works(client, run):
     assert [test.outcome for test in job.tests] == ["passed"] * 3, job
 
 
-def test_answers_hold_no_path_of_the_machine(service, client, run):
+def test_answers_hold_no_path_of_the_machine(service, client):
     job = run(client, "import json, os, torch\nprint(os.getcwd(), __file__, torch.__file__)\njson.loads('{')")
     assert (job.findings[0].file, job.findings[0].line) == ("main.py", 3)
-    for path in (service.scratch_dir, CHECKOUT, sys.prefix, sys.base_prefix):
+    for path in (service.scratch_dir, ROOT, sys.prefix, sys.base_prefix):
         assert f"{path}/" not in job.model_dump_json() or path == "/usr"

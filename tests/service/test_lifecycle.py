@@ -2,8 +2,8 @@
 
 import psutil
 
-SLEEPS = "import os, time; print(os.getpid()); time.sleep(60)"
-NAPS = "import os, time\nprint(os.getpid())\ntime.sleep(1.5)\n"
+from benchmarks.servers import until
+from tests.service.steps import ADD, first_line, run
 
 
 def is_dead(pid):
@@ -13,41 +13,53 @@ def is_dead(pid):
         return True
 
 
-def test_a_resubmission_is_cached_with_the_same_passes(client, run, add_py):
-    def submit(script=add_py, **settings):
-        job = run(client, script, **{"project": "cache"} | settings)
-        assert job.status == "passed", job.findings
-        return job
+def start_held(client, gate):
+    """Starts a job that goes on to its kernel once the path `gate` exists. Gives it, and its process."""
+    holding = f"import os, time\nprint(os.getpid())\nwhile not os.path.exists({str(gate)!r}): time.sleep(0.02)\n"
+    job = run(client, holding + ADD, wait=0)
+    return job, int(first_line(client, job))
 
-    bypassing, first, second = submit(no_cache=True), submit(), submit()
-    assert [job.compilations[0].cached for job in (bypassing, first, second)] == [False, False, True]
+
+def test_a_resubmission_is_cached_with_the_same_passes(client):
+    def submit(script=ADD, **settings):
+        return run(client, script, wait=0, **{"project": "cache"} | settings)
+
+    def cached(job):
+        job = client.wait(job.id)
+        assert job.status == "passed", job.findings
+        return job.compilations[0].cached
+
+    assert not cached(submit(no_cache=True))
+    first = submit()
+    assert not cached(first)
+    second = submit()
+    assert cached(second)
     passes = client.passes(second.id, 0)
     assert passes == client.passes(first.id, 0)
     assert client.dump(second.id, 0, passes[-1].index) == client.dump(first.id, 0, passes[-1].index)
-    for different in (
+    different = [
         submit(no_cache=True),
         submit(project="another"),
         submit(options={"enable-auto-multi-buffer": False}),
-        submit(add_py.replace("1024", "512")),
-    ):
-        assert not different.compilations[0].cached
+        submit(ADD.replace("1024", "512")),
+    ]
+    assert [cached(job) for job in different] == [False] * 4
 
 
-def test_cancelling_kills_the_job_and_keeps_its_output(client, run, first_line, eventually):
-    job = run(client, SLEEPS, wait=0)
-    pid = int(first_line(client, job))
+def test_cancelling_kills_the_job_and_keeps_its_output(client, tmp_path):
+    job, pid = start_held(client, tmp_path / "never")
     client.cancel(job.id)
-    eventually(lambda: is_dead(pid))
+    until(lambda: is_dead(pid))
     job = client.job(job.id)
     assert (job.status, job.stdout) == ("cancelled", f"{pid}\n")
 
 
-def test_jobs_survive_restarts(start_service, run, first_line, eventually, add_py):
+def test_jobs_survive_restarts(start_service, tmp_path):
     with start_service() as service:
-        finished = run(service.client, add_py)
-        interrupted = run(service.client, NAPS + add_py, wait=0)
-        pid = int(first_line(service.client, interrupted))
-    eventually(lambda: is_dead(pid))
+        finished = run(service.client, ADD)
+        interrupted, pid = start_held(service.client, tmp_path / "stopped")
+    until(lambda: is_dead(pid))
+    (tmp_path / "stopped").touch()
 
     with start_service(data_dir=service.data_dir, scratch_dir=service.scratch_dir, lease_seconds=2) as service:
         client = service.client
@@ -56,11 +68,11 @@ def test_jobs_survive_restarts(start_service, run, first_line, eventually, add_p
         assert (interrupted.status, len(interrupted.stdout.splitlines())) == ("passed", 2)
         assert interrupted.compilations[0].kernel == "add"
 
-        orphaned = run(client, NAPS + add_py, wait=0)
-        pid = int(first_line(client, orphaned))
+        orphaned, pid = start_held(client, tmp_path / "killed")
         [worker] = psutil.Process(service.process.pid).children()
         worker.kill()
-        eventually(lambda: is_dead(pid))
+        until(lambda: is_dead(pid))
+        (tmp_path / "killed").touch()
         orphaned = client.wait(orphaned.id)
         assert (orphaned.status, len(orphaned.launches)) == ("passed", 1)
         assert len(list(service.scratch_dir.iterdir())) == 1

@@ -10,7 +10,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-MODULE = Path(__file__).parents[2] / "examples" / "scale_and_shift.mlir"
+from tests.service.steps import EXAMPLES
+
+MODULE = EXAMPLES / "scale_and_shift.mlir"
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +45,8 @@ def test_two_jobs_part_where_an_option_takes_effect(npubolt, client, job):
     assert client.divergence(job.id, 0, against=job.id).same_inputs
 
 
-def test_the_reproducer_repeats_the_compilation(service, client, job, tmp_path):
-    headers = {"Authorization": f"Bearer {service.token}"}
-    answer = httpx.get(f"{service.url}/api/v1/jobs/{job.id}/reproducer", headers=headers, trust_env=False, timeout=60)
+def test_the_reproducer_repeats_the_compilation(http, job, tmp_path):
+    answer = http.get(f"/jobs/{job.id}/reproducer")
     zipfile.ZipFile(io.BytesIO(answer.content)).extractall(tmp_path)
     folder = tmp_path / f"npubolt-{job.id}" / "compilations" / "0"
     path = f"{Path(sys.executable).parent}:{os.defpath}"

@@ -3,16 +3,13 @@
 import csv
 import io
 import json
-import sys
 import zipfile
 from pathlib import Path
 
-import httpx
 import pytest
 
-from npubolt import cli
+from tests.service.steps import CASES, run
 
-CASES = Path(__file__).parents[1] / "cases"
 KERNEL = """
 import torch, torch_npu, triton, triton.language as tl
 
@@ -31,32 +28,7 @@ LAUNCH = "double[(40,)](x, out, n, BLOCK=4096)\n"
 
 
 @pytest.fixture(scope="module")
-def get(service):
-    def get(job, path):
-        return httpx.get(
-            f"{service.url}/api/v1/jobs/{job.id}/{path}", headers={"Authorization": f"Bearer {service.token}"}
-        )
-
-    return get
-
-
-@pytest.fixture
-def npubolt(service, monkeypatch, capsys, tmp_path):
-    monkeypatch.setenv("NPUBOLT_URL", service.url)
-    monkeypatch.setenv("NPUBOLT_TOKEN", service.token)
-    monkeypatch.chdir(tmp_path)
-
-    def npubolt(*words):
-        monkeypatch.setattr(sys, "argv", ["npubolt", *words])
-        with pytest.raises(SystemExit) as raised:
-            cli.main()
-        return raised.value.code, "".join(capsys.readouterr())
-
-    return npubolt
-
-
-@pytest.fixture(scope="module")
-def job(client, run):
+def job(client):
     job = run(client, KERNEL + "for _ in range(20): " + LAUNCH)
     assert job.status == "passed", job.findings
     return job
@@ -79,7 +51,7 @@ def test_equal_launches_share_an_estimate_and_a_profile(client, job):
     assert (profile.lines[0].file, profile.lines[0].line) == ("main.py", 9)
 
 
-def test_double_buffering_shows_as_overlap(client, run, job):
+def test_double_buffering_shows_as_overlap(client, job):
     single = run(client, KERNEL + LAUNCH, options={"enable-auto-multi-buffer": False})
 
     def copies_and_work(job):
@@ -90,26 +62,25 @@ def test_double_buffering_shows_as_overlap(client, run, job):
     assert [(f.kind, f.line, f.launch) for f in single.findings] == [("no-overlap", 9, 0)]
 
 
-def test_exports(job, get, npubolt):
-    trace = get(job, "profiles/0/trace").json()
+def test_exports(job, http, npubolt):
+    trace = http.get(f"/jobs/{job.id}/profiles/0/trace").json()
     assert {"VEXP.f32", "WAIT.FLAG", "flag"} <= {event["name"] for event in trace["traceEvents"]}
-    with zipfile.ZipFile(io.BytesIO(get(job, "profiles/0/msprof").content)) as files:
+    with zipfile.ZipFile(io.BytesIO(http.get(f"/jobs/{job.id}/profiles/0/msprof").content)) as files:
         assert float(rows(files.read("OpBasicInfo.csv"))[0]["Task Duration(us)"]) == job.launches[0].estimated_us
         assert len(rows(files.read("PipeUtilization.csv"))) == 40
-    assert get(job, "profiles/1").status_code == 404
+    assert http.get(f"/jobs/{job.id}/profiles/1").status_code == 404
 
-    code, text = npubolt("profile", job.url, "--export", "out")
-    assert code == 0
+    text = npubolt("profile", job.url, "--export", "out")
     assert job.launches[0].bottleneck in text
     assert "main.py:9" in text
     assert json.loads(Path("out/trace.json").read_text()) == trace
-    assert npubolt("profile", job.id, "--launch", "20") == (
-        2,
-        "npubolt: The job has no launch 20: it has 20, from 0.\n",
+    assert (
+        npubolt("profile", job.id, "--launch", "20", code=2)
+        == "npubolt: The job has no launch 20: it has 20, from 0.\n"
     )
 
 
-def test_a_profile_that_the_job_overwrote_is_refused(client, run, get):
+def test_a_profile_that_the_job_overwrote_is_refused(client, http):
     script = """
 import json, pathlib
 folder = pathlib.Path("../artifacts/profiles/0")
@@ -120,16 +91,17 @@ timeline["tracks"][0]["instructions"][0] = 10**6
 """
     job = run(client, KERNEL + LAUNCH + script)
     assert job.status == "passed", job.findings
-    assert [get(job, path).status_code for path in ("profiles/0", "profiles/0/trace", "tunings")] == [200, 404, 404]
+    answers = [http.get(f"/jobs/{job.id}/{path}") for path in ("profiles/0", "profiles/0/trace", "tunings")]
+    assert [answer.status_code for answer in answers] == [200, 404, 404]
 
 
-def test_a_job_keeps_few_profiles_of_one_kernel_and_estimates_all(client, run):
+def test_a_job_keeps_few_profiles_of_one_kernel_and_estimates_all(client):
     job = run(client, KERNEL + "for size in range(1, 12): double[(size,)](x, out, size * 4096, BLOCK=4096)")
     assert [launch.profile for launch in job.launches] == [*range(8), None, None, None]
     assert all(launch.estimated_us for launch in job.launches)
 
 
-def test_scripts_read_estimates_also_without_profiles(client, run, job):
+def test_scripts_read_estimates_also_without_profiles(client, job):
     script = f"""
 {LAUNCH}
 start, end = torch.npu.Event(enable_timing=True), torch.npu.Event(enable_timing=True)
@@ -147,7 +119,7 @@ triton.testing.do_bench(x.exp)
     assert ["No kernel ran" in finding.message for finding in timed.findings] == [True]
 
 
-def test_autotune_picks_for_the_chip_and_leaves_its_table(client, run):
+def test_autotune_picks_for_the_chip_and_leaves_its_table(client):
     script = """
 tuned = triton.autotune([triton.Config({"BLOCK": size}) for size in (64, 4096, 65536)], key=["n"])(double)
 for _ in range(2):
@@ -191,21 +163,19 @@ def test_wide_integers_get_their_advice(client):
 
 
 def test_the_gate(npubolt):
-    def gate(script, *words):
+    def gate(script, *words, code=0):
         Path("gated.py").write_text(KERNEL + script)
-        return npubolt("run", "gated.py", "--baseline", "line=main", *words)
+        return npubolt("run", "gated.py", "--baseline", "line=main", *words, code=code)
 
-    code, text = gate(LAUNCH, "--label", "line=main")
-    assert (code, "There is no baseline" in text) == (2, True)
+    assert "There is no baseline" in gate(LAUNCH, "--label", "line=main", code=2)
 
-    code, text = gate("double[(1,)](x[:4096], out[:4096], 4096, BLOCK=4096)\n" + LAUNCH, "--max-time-rise", "0")
-    assert (code, "(+0.0%)" in text, "1 of the launches" in text) == (0, True, True)
+    text = gate("double[(1,)](x[:4096], out[:4096], 4096, BLOCK=4096)\n" + LAUNCH, "--max-time-rise", "0")
+    assert "(+0.0%)" in text and "1 of the launches" in text
 
     slower = LAUNCH.replace("4096", "64")
-    code, text = gate(slower, "--junit", "junit.xml")
-    assert (code, "failed  double(float32[2621440]" in text) == (1, True)
+    assert "failed  double(float32[2621440]" in gate(slower, "--junit", "junit.xml", code=1)
     assert "regression: double(" in Path("junit.xml").read_text()
-    assert gate(slower, "--max-time-rise", "10000%")[0] == 0
-    assert gate(LAUNCH.replace("40,", "8,"))[0] == 1
+    gate(slower, "--max-time-rise", "10000%")
+    gate(LAUNCH.replace("40,", "8,"), code=1)
 
-    assert npubolt("run", "gated.py", "--baseline", "nosuchjob")[0] == 2
+    npubolt("run", "gated.py", "--baseline", "nosuchjob", code=2)

@@ -1,12 +1,12 @@
 """Jobs that the reference interpreter runs in the simulator's place."""
 
 import io
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+from tests.service.steps import EXAMPLES, FAULTS, line_of
+
 A5 = "Ascend950PR_9599"
 
 
@@ -44,8 +44,8 @@ def test_a_triton_dump_takes_a_described_launch(client, level):
 
 
 def test_a_fault_has_its_line(client):
-    path = EXAMPLES / "faults" / "out_of_bounds.py"
+    path = FAULTS / "out_of_bounds.py"
     job = client.submit(path, executor="reference", wait=120)
     (fault,) = [each for each in job.findings if each.severity == "error"]
     assert (job.status, fault.kind, fault.launch) == ("failed", "out-of-bounds", 0)
-    assert "tl." in path.read_text().split("\n")[fault.line - 1]
+    assert fault.line == line_of(path, "tl.store")

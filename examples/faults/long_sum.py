@@ -1,6 +1,7 @@
-"""Sums in float16, which stalls at 2,048, and in float32."""
+"""A sum is right in float32, and stalls at 2,048 in float16. Accuracy names the line that loses it."""
 
 import torch
+import torch_npu  # noqa: F401
 import triton
 import triton.language as tl
 
@@ -18,4 +19,4 @@ x = torch.rand(65536, dtype=torch.float16, device="npu")
 for kind in (tl.float32, tl.float16):
     out = torch.empty(256, device="npu")
     long_sum[(1,)](x, out, len(x), kind)
-    torch.testing.assert_close(out, 2000 + x.float().view(-1, 256).sum(0))
+    torch.testing.assert_close(out, 2000 + x.float().view(-1, 256).sum(0))  # finding: exception

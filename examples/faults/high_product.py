@@ -1,6 +1,7 @@
-"""triton-to-linalg takes tl.umulhi for a signed product."""
+"""The kernel is right, but the compiler takes tl.umulhi for a signed product. Bisection names the pass."""
 
 import torch
+import torch_npu  # noqa: F401
 import triton
 import triton.language as tl
 
@@ -15,4 +16,5 @@ def high_product(x, out):
 x = torch.arange(40, -24, -1, dtype=torch.int32, device="npu")
 out = torch.empty_like(x)
 high_product[(2,)](x, out)
-assert [value % 2**32 for value in out.tolist()] == [(value % 2**32) ** 2 >> 32 for value in x.tolist()]
+expected = [(value % 2**32) ** 2 >> 32 for value in x.tolist()]
+assert [value % 2**32 for value in out.tolist()] == expected, "the high halves are wrong"  # finding: exception
