@@ -67,15 +67,13 @@ def matmul(left: Array, right: Array) -> Array:
     return product if left.dtype in FLOATS else product.astype(INT64)
 
 
-def sort_order(values: Array, axis: int, descending: bool) -> Array:
+def sort(values: Array, axis: int, descending: bool) -> tuple[Array, Array]:
+    """The sorted values, and where each came from."""
     keys: Array = values.astype(FLOAT64) if values.dtype in FLOATS else values
     if descending:
         keys = -keys if values.dtype in FLOATS else ~keys
-    return np.argsort(keys, axis, kind="stable")
-
-
-def sort(values: Array, axis: int, descending: bool) -> Array:
-    return np.take_along_axis(values, sort_order(values, axis, descending), axis)
+    order = np.argsort(keys, axis, kind="stable")
+    return np.take_along_axis(values, order, axis), order
 
 
 def check_indices(indices: Any, size: int) -> None:

@@ -99,10 +99,13 @@ class Function(Code):
     def label(self, name: str) -> None:
         self.lines.append(f"{name[1:]}:")
 
-    def slot(self, name: str, llvm_type: str) -> str:
-        """Stack memory, shared by all who ask under this name."""
-        self._slots[name] = f"  %{name} = alloca {llvm_type}"
-        return f"%{name}"
+    def spill(self, purpose: str, words: Parts) -> str:
+        """Puts words on the stack, in memory that is shared by all who have as many for the same purpose."""
+        slot = f"%{purpose}.{len(words)}"
+        self._slots[slot] = f"  {slot} = alloca [{len(words)} x i64]"
+        for index, word in enumerate(words):
+            self.statement(f"store i64 {word}, ptr {self.value(f'getelementptr i64, ptr {slot}, i64 {index}')}")
+        return slot
 
     def mark_site(self, operation: Operation) -> None:
         """From here on, the simulator attributes what happens to this operation."""

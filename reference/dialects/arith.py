@@ -61,9 +61,9 @@ def integer_function(core: Core, step: Step, *operands: Array) -> Any:
     return function(*map(signed, operands)) & 1 if step.dtypes[0] == BOOL else function(*operands)
 
 
-@runs("arith.mulsi_extended", "arith.mului_extended")
+@runs("arith.mulsi_extended", "arith.mului_extended", "hfusion.mulext", "hfusion.mulextui")
 def multiply_extended(core: Core, step: Step, left: Array, right: Array) -> Any:
-    if "mului" in step.name:
+    if "ui" in step.name:
         left, right = unsigned(left), unsigned(right)
     return left * right, high_product(left, right)
 

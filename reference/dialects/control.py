@@ -94,7 +94,7 @@ def call(core: Core, step: Step, *arguments: Any) -> Any:
     return routine(core, step, *(value if kind.buffer else core.read(value) for value, kind in kinds))
 
 
-@runs("cf.assert")
+@runs("cf.assert", "hfusion.assert")
 def check(core: Core, step: Step, condition: Array) -> None:
     printing.check(condition, step.string("msg"))
 
@@ -104,6 +104,7 @@ def unchanged(core: Core, step: Step, *values: Any) -> Any:
     return values
 
 
-@runs("annotation.mark", "tt.annotation", "gpu.barrier", "llvm.intr.assume", "symbol.bind_symbolic_shape", aliases=True)
+@runs("annotation.mark", "tt.annotation", "llvm.intr.assume", "symbol.bind_symbolic_shape", aliases=True)
+@runs("gpu.barrier", "hfusion.barrier")
 def no_effect(core: Core, step: Step, *operands: Any) -> None:
     """Hints are for the compiler, and operations here already run in order."""

@@ -7,7 +7,7 @@ import numpy as np
 from reference import casts, printing, tensors
 from reference.core import Core
 from reference.dialects import library
-from reference.elements import ATOMICS, FUNCTIONS, high_product, unsigned
+from reference.elements import ATOMICS, FUNCTIONS, unsigned
 from reference.steps import Step, runs
 from reference.types import Array
 
@@ -85,13 +85,6 @@ def function(core: Core, step: Step, *operands: Array) -> Any:
     return FUNCTIONS[step.name.removeprefix("hfusion.")](*operands)
 
 
-@runs("hfusion.mulext", "hfusion.mulextui")
-def multiply_extended(core: Core, step: Step, left: Array, right: Array) -> Any:
-    if step.name.endswith("ui"):
-        left, right = unsigned(left), unsigned(right)
-    return left * right, high_product(left, right)
-
-
 @runs("hfusion.interleave")
 def interleave(core: Core, step: Step, *parts: Array) -> Array:
     return tensors.interleave(parts)
@@ -116,9 +109,7 @@ def cumulative(core: Core, step: Step, values: Array) -> Array:
 
 @runs("hfusion.sort")
 def sort(core: Core, step: Step, values: Array) -> Any:
-    axis = step.integer("sort_axis")
-    order = tensors.sort_order(values, axis, step.flag("descending"))
-    return np.take_along_axis(values, order, axis), order
+    return tensors.sort(values, step.integer("sort_axis"), step.flag("descending"))
 
 
 @runs("hfusion.histogram")
@@ -157,13 +148,3 @@ def indirect_store(core: Core, step: Step, base: Any, *rest: Any) -> None:
 @runs("hfusion.print")
 def show(core: Core, step: Step, value: Array) -> None:
     core.print(printing.printout(step.string("prefix"), value, hexadecimal=step.flag("hex")))
-
-
-@runs("hfusion.assert")
-def check(core: Core, step: Step, condition: Array) -> None:
-    printing.check(condition, step.string("msg"))
-
-
-@runs("hfusion.barrier")
-def barrier(core: Core, step: Step) -> None:
-    """Operations here already run in order."""

@@ -42,9 +42,10 @@ def _put_matrix(core: Core, step: Step, matrix: Array, output: View) -> None:
     core.write(step, output, _fractals(whole, output.shape))
 
 
-def _fill_allocation(core: Core, step: Step, output: View, value: Array) -> None:
-    """Fills the buffer that `output` is a part of."""
-    core.write(step, output.whole or output, value)
+def _fill_allocation(core: Core, step: Step, output: Any, padding: Sequence[Array], condition: Sequence[Array]) -> None:
+    """A load may ask that the buffer of which its output is a part be filled first."""
+    if step.flag("init_out_buffer") and all(condition) and type(output) is View:
+        core.write(step, output.whole or output, padding[0])
 
 
 def _transfer(core: Core, step: Step, value: Array, output: Any) -> Any:
@@ -62,8 +63,7 @@ def _transfer(core: Core, step: Step, value: Array, output: Any) -> Any:
 def load(core: Core, step: Step, *operands: Any) -> Any:
     (source,), (output,), padding, left, _, condition = step.groups(operands)[:6]
     value = core.read(source)
-    if step.flag("init_out_buffer") and all(condition) and type(output) is View:
-        _fill_allocation(core, step, output, padding[0])
+    _fill_allocation(core, step, output, padding, condition)
     if step.results and value.shape != output.shape:
         low = [0] * (value.ndim - 1) + [int(sum(left))]
         high = [size - have - before for size, have, before in zip(output.shape, value.shape, low, strict=True)]
@@ -74,8 +74,7 @@ def load(core: Core, step: Step, *operands: Any) -> Any:
 @runs("hivm.hir.nd2nz", aliases=True)
 def to_fractals(core: Core, step: Step, *operands: Any) -> Any:
     (source,), (output,), padding, condition = step.groups(operands)
-    if step.flag("init_out_buffer") and all(condition) and type(output) is View:
-        _fill_allocation(core, step, output, padding[0])
+    _fill_allocation(core, step, output, padding, condition)
     return _transfer(core, step, core.read(source), output)
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from reference import casts, tensors
 from reference.core import Core
-from reference.elements import FUNCTIONS, high_product, unsigned
+from reference.dialects import arith
+from reference.elements import FUNCTIONS, unsigned
 from reference.memory import View
 from reference.steps import Step, runs
-from reference.types import FLOATS, Array
+from reference.types import FLOATS, Array, bits_type
 
 _SAME_NAME = "exp abs relu rsqrt sqrt tanh sin cos erf rec not add mul sub div max min or and xor shl shr pow"
 _FUNCTIONS = {
@@ -37,7 +38,7 @@ def elementwise(core: Core, step: Step, *operands: Any) -> Any:
     values, outputs = _operands(core, step, operands)
     name, dtype = _FUNCTIONS[step.name], step.operand_types[0].dtype
     if name in _BITWISE and dtype in FLOATS:
-        bits = FUNCTIONS[name](*(casts.bitcast(value, dtype, np.dtype(f"u{dtype.itemsize}")) for value in values))
+        bits = FUNCTIONS[name](*(casts.bitcast(value, dtype, bits_type(dtype)) for value in values))
         return core.deliver(step, outputs, [np.asarray(bits).view(dtype)])
     if "false" in (step.attributes.get("isSigned"), step.attributes.get("is_signed")):
         values = [unsigned(value) for value in values]
@@ -67,10 +68,8 @@ def bitcast(core: Core, step: Step, value: Any) -> Any:
 
 @runs("hivm.hir.vmulext", "hivm.hir.vmulextui", "hivm.hir.vmulextended", aliases=True)
 def multiply_extended(core: Core, step: Step, *operands: Any) -> Any:
-    (left, right), outputs = _operands(core, step, operands)
-    if step.name.endswith("ui"):
-        left, right = unsigned(left), unsigned(right)
-    return core.deliver(step, outputs, [left * right, high_product(left, right)])
+    factors, outputs = _operands(core, step, operands)
+    return core.deliver(step, outputs, arith.multiply_extended(core, step, *factors))
 
 
 @runs("hivm.hir.vbrc", aliases=True)
@@ -154,6 +153,4 @@ def cumulative(core: Core, step: Step, source: Any, output: Any, *scratch: Any) 
 @runs("hivm.hir.vsort", aliases=True)
 def sort(core: Core, step: Step, *operands: Any) -> Any:
     (values,), outputs = _operands(core, step, operands)
-    axis = step.integer("sort_axis", -1)
-    order = tensors.sort_order(values, axis, step.flag("descending"))
-    return core.deliver(step, outputs, [np.take_along_axis(values, order, axis), order])
+    return core.deliver(step, outputs, tensors.sort(values, step.integer("sort_axis", -1), step.flag("descending")))

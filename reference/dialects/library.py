@@ -1,6 +1,7 @@
 """Functions that Triton's adapter only declares, and leaves to the vendor's compiler."""
 
 import re
+import string
 from collections.abc import Callable
 from typing import Any
 
@@ -25,7 +26,7 @@ def find(name: str) -> Callable[..., Any] | None:
         whole = name.removeprefix("__hmf_")
         function = FUNCTIONS.get(whole) or FUNCTIONS.get(_OTHER_NAMES.get(math[1], math[1]))
         return (lambda core, step, *operands: function(*operands)) if function else None
-    return _ROUTINES.get(re.sub(r"_?\d+$", "", name))
+    return _ROUTINES.get(name.rstrip(string.digits).removesuffix("_"))
 
 
 def _declaration(core: Core, step: Step) -> Step:
@@ -65,7 +66,7 @@ _ROUTINES: dict[str, Callable[..., Any]] = {
     "triton_assert": _assert,
     "triton_cumsum": _cumulative(np.add),
     "triton_cumprod": _cumulative(np.multiply),
-    "triton_sort": lambda core, step, values, axis, descending: tensors.sort(values, int(axis), descending),
+    "triton_sort": lambda core, step, values, axis, descending: tensors.sort(values, int(axis), descending)[0],
     "triton_gather": lambda core, step, values, indices, axis: tensors.gather(values, indices, int(axis)),
     "triton_flip": lambda core, step, values, axis: np.flip(values, int(axis)),
     "triton_indirect_load": indirect_load,

@@ -80,13 +80,8 @@ def allocate_workspace(core: Core, step: Step, *operands: Any) -> View:
     return replace(buffer, name="the workspace", storage=core.team.workspace.setdefault(key, buffer.storage))
 
 
-@runs("memref.dealloc", "memref.assume_alignment")
-def no_effect(core: Core, step: Step, buffer: View) -> View:
-    return buffer
-
-
-@runs("memref.cast", "memref.memory_space_cast")
-def cast(core: Core, step: Step, buffer: View) -> View:
+@runs("memref.cast", "memref.memory_space_cast", "memref.assume_alignment", "memref.dealloc")
+def same(core: Core, step: Step, buffer: View) -> View:
     return buffer
 
 

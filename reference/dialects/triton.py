@@ -69,7 +69,7 @@ def flip(core: Core, step: Step, value: Array) -> Array:
 
 @runs("tt.sort")
 def sort(core: Core, step: Step, value: Array) -> Array:
-    return tensors.sort(value, step.integer("dim"), step.flag("descending"))
+    return tensors.sort(value, step.integer("dim"), step.flag("descending"))[0]
 
 
 @runs("tt.gather")

@@ -103,6 +103,13 @@ def batched(a, b, out):
 
 
 @triton.jit
+def ranked(x, factors, out):
+    i = tl.arange(0, 32)
+    factor = tl.load(factors + i)
+    tl.store(out + i, tl.sort(tl.load(x + i), descending=True) + tl.umulhi(factor, factor))
+
+
+@triton.jit
 def long_sum(x, out):
     lanes = tl.arange(0, 32)
     partial = tl.zeros((32,), x.dtype.element_ty)

@@ -76,6 +76,13 @@ def test_programs_that_loop_over_the_grid_each_run_once():
     assert_computes(compiled, compiled.passes, (100, 1, 1), arguments, x.sum(0) * 1.25)
 
 
+def test_a_sort_and_a_high_product_at_every_level():
+    x, factors = np.random.default_rng(0).standard_normal(32, np.float32), np.arange(32, dtype=np.int32) << 16
+    arguments = {"x": x, "factors": factors, "out": np.zeros(32, np.float32)}
+    compiled = compile_kernel(kernels.ranked, arguments)
+    assert_computes(compiled, compiled.passes, (1, 1, 1), arguments, np.sort(x)[::-1] + np.arange(32) ** 2)
+
+
 @pytest.mark.parametrize("file", ["graph.mlir", "dynamic_graph.mlir"])
 def test_a_graph_of_whole_tensors_runs_before_and_after_it_is_tiled(file):
     compiled = compile_ir((Path(__file__).parent / file).read_text(), file=file)

@@ -97,9 +97,7 @@ def _show_operands(function: Function, operands: list[Value]) -> None:
         else:
             function.unit.sites[-1].operands.append(Operand(kind))
             words.append(function.to_word(function.scalar(value), scalar_type(kind)))
-    slot = function.slot(f"operands.{len(words)}", f"[{len(words)} x i64]")
-    for index, word in enumerate(words):
-        function.statement(f"store i64 {word}, ptr {function.value(f'getelementptr i64, ptr {slot}, i64 {index}')}")
+    slot = function.spill("operands", words)
     function.statement(f"store ptr {slot}, ptr {function.value('getelementptr i64, ptr %core, i64 3')}")
 
 
@@ -108,13 +106,7 @@ def _argument(function: Function, value: Value, wanted: str, position: int) -> s
         if wanted != "ptr":
             raise Unsupported(f"it passes a buffer where the vendor's operator library takes {wanted}")
         # A descriptor has the base twice: as allocated, and as aligned.
-        fields = [function.parts(value)[0], *function.parts(value)]
-        descriptor = function.slot(f"descriptor.{position}.{len(fields)}", f"[{len(fields)} x i64]")
-        for index, field in enumerate(fields):
-            function.statement(
-                f"store i64 {field}, ptr {function.value(f'getelementptr i64, ptr {descriptor}, i64 {index}')}"
-            )
-        return descriptor
+        return function.spill(f"descriptor.{position}", [function.parts(value)[0], *function.parts(value)])
     given, scalar = scalar_type(value.type), function.scalar(value)
     if given == wanted:
         return scalar
