@@ -4,19 +4,19 @@ import re
 import signal
 from dataclasses import dataclass, field
 
-from compiler.locations import Locations, is_users
+from compiler.locations import NUMBER, Locations, is_users
 from compiler.memory.buffers import SPACES
 from npubolt.memory import SpaceName
 from npubolt.result import Finding, SourceLine
 
 # The opt tools print `file:1:2: error: ...`; bishengir-compile and libtriton print `loc(...): error: ...`.
 _DIAGNOSTIC = re.compile(
-    r"(?:loc\((?P<location>.*?)\): |(?P<file>\S.*?):(?P<line>\d+)(?::\d+)?: )?"
+    rf"(?:loc\((?P<location>.*?)\): |(?P<file>\S.*?):(?P<line>{NUMBER})(?::{NUMBER})?: )?"
     r"(?P<severity>error|warning|note|remark): (?P<text>.*)"
 )
-_OVERFLOW = re.compile(r"(\w+) overflow, requires (\d+) bits while (\d+) bits available")
-_RETRY = re.compile(r"\[NOTE\] (.+) detected; automatically set (\S+) to (\S+) and retrying")
-_CRASH_REASON = re.compile(r"LLVM ERROR: (.*)|(Assertion `.*' failed)|what\(\): +(.*)|(UNREACHABLE executed)")
+_OVERFLOW = re.compile(r"\b(\w+) overflow, requires (\d{1,20}) bits while (\d{1,20}) bits available")
+_RETRY = re.compile(r"^\[NOTE\] (.+) detected; automatically set (\S+) to (\S+) and retrying", re.MULTILINE)
+_CRASH_REASON = re.compile(r"LLVM ERROR: (.*)|(Assertion `[^`\n]*' failed)|what\(\): +(.*)|(UNREACHABLE executed)")
 _AFTERMATH = re.compile(r"Failed to run \w+ pipeline")
 MEMORIES = {name: name for name in SPACES.values()} | {"UB": "the Unified Buffer"}
 _GIVEN_UP = {"enable-code-motion": "code motion", "enable-auto-multi-buffer": "multi-buffering"}

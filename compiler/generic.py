@@ -10,12 +10,12 @@ from pydantic import BaseModel
 
 from compiler import source
 from compiler.ir import parser
-from compiler.locations import quoted
+from compiler.locations import NUMBER, quoted
 from compiler.tools import ADAPTER, Tools, tool_for
 from npubolt.result import Pass, PassDump
 from npubolt.toolchain import Target
 
-_POSITION = re.compile(r'loc\("(?:within split at )?<stdin>[^"]*":(\d+):\d+\)')
+_POSITION = re.compile(rf'loc\("(?:within split at )?<stdin>[^"]*":({NUMBER}):\d+\)')
 # With nothing after it, its parser takes the next line's result for an operand.
 _CUSTOM = re.compile(r"^ *tt\.custom .*\}$", re.MULTILINE)
 

@@ -7,13 +7,14 @@ from compiler.ir import syntax
 from npubolt.result import PassDump, SourceLine
 
 Frames = tuple[tuple[str, int], ...]
-Positions = tuple[tuple[str, int, int], ...]
+Position = tuple[str, int, int]
+Positions = tuple[Position, ...]
 
-_FILE = re.compile(rf"({syntax.STRING}):(\d+)(?::(\d+))?")
-_NAMED = re.compile(rf"{syntax.STRING}\((.*)\)")
-_CALLSITE_TOKEN = re.compile(rf"{syntax.STRING}|[()]| at ")
+NUMBER = r"\d{1,10}+"
+"""Of a line or a column."""
+_TOKEN = re.compile(rf"(?P<file>{syntax.STRING})(?::(?P<line>{NUMBER})(?::(?P<column>{NUMBER}))?)?|#[\w.$-]+|[][,]")
 # The printer gives nested locations aliases, so brackets go two deep at most.
-_INLINE = re.compile(rf'({syntax.STRING})| loc\((?:{syntax.STRING}|[^()"]|\((?:{syntax.STRING}|[^()"])*\))*\)')
+_INLINE = re.compile(rf'({syntax.STRING})| loc\((?:{syntax.STRING}|[^()"]|\((?:{syntax.STRING}|[^()"])*+\))*+\)')
 _DEEPEST_STACK = 32
 
 
@@ -32,8 +33,11 @@ class Locations:
     """Resolves the locations of one module, given its aliases: `{"#loc3": 'loc("add.py":7:4)'}`."""
 
     def __init__(self, aliases: Mapping[str, str]) -> None:
-        self._aliases = aliases
         self._known: dict[str, Positions] = {}
+        # An alias refers only to earlier ones, so in this order the longest chain of calls needs no recursion.
+        for name, definition in aliases.items():
+            if definition.startswith("loc("):
+                self._known[name] = self._resolve(definition)
 
     def stack(self, location: str) -> list[SourceLine]:
         """For what stands inside `loc(...)`: its source line, then the calls that it was inlined into."""
@@ -49,29 +53,24 @@ class Locations:
         return self._known[location]
 
     def _resolve(self, location: str) -> Positions:
-        if location in self._aliases:
-            return self.positions(self._aliases[location][len("loc(") : -1])
-        if position := _FILE.match(location):
-            file, line = syntax.string(position[1]), int(position[2])
-            return ((file, line, int(position[3] or 0)),) if is_users(file, line) else ()
-        if named := _NAMED.fullmatch(location):
-            return self.positions(named[1])
-        if location.startswith("callsite("):
-            callee, caller = _callsite(location)
-            return tuple(dict.fromkeys(self.positions(callee) + self.positions(caller)))[:_DEEPEST_STACK]
-        if location.startswith("fused"):
-            start = syntax.bracketed(location, len("fused"))[1] if location.startswith("fused<") else len("fused")
-            return next(filter(None, map(self.positions, syntax.split(location[start + 1 : -1]))), ())
-        return ()
-
-
-def _callsite(location: str) -> tuple[str, str]:
-    depth = 0
-    for token in _CALLSITE_TOKEN.finditer(location):
-        depth += (token[0] == "(") - (token[0] == ")")
-        if depth == 1 and token[0] == " at ":
-            return location[len("callsite(") : token.start()], location[token.end() : -1]
-    return "", ""
+        """A call site has the callee's positions, then the caller's. A fusion has those of its first part with any."""
+        found: list[Position] = []
+        fusions: list[list[int]] = []  # for each that is open, how many were found before each of its parts
+        for token in _TOKEN.finditer(location):
+            if token["line"]:
+                file, line = syntax.string(token["file"]), int(token["line"])
+                if is_users(file, line):
+                    found.append((file, line, int(token["column"] or 0)))
+            elif token[0] == "[":
+                fusions.append([len(found)])
+            elif token[0] == "," and fusions:
+                fusions[-1].append(len(found))
+            elif token[0] == "]" and fusions:
+                first, *others = fusions.pop()
+                del found[next((start for start in others if start > first), len(found)) :]
+            else:
+                found += self._known.get(token[0], ())
+        return tuple(dict.fromkeys(found))[:_DEEPEST_STACK]
 
 
 def annotate(module: str) -> PassDump:

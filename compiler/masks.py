@@ -13,11 +13,11 @@ from compiler.locations import Locations, Positions
 
 _ACCESS = re.compile(
     r"^ *(?:%\S+ = )?(tt\.load|tt\.store|tt\.atomic_rmw|memref\.load|memref\.copy) "
-    r"([^:{\n]*)(.*) loc\((#loc\d*)\)$",
+    r"([^:{\n]*+)(.*) loc\((#loc\d*)\)$",
     re.MULTILINE,
 )
 _ALIAS = re.compile(r"^(#loc\d*) = (.*)", re.MULTILINE)
-_TRUE = re.compile(r"(%\S+) = arith\.constant (?:true|dense<true>)")
+_TRUE = re.compile(r"^ *(%\S+) = arith\.constant (?:true|dense<true>)", re.MULTILINE)
 _MASK_OPERAND = {"tt.load": 1, "tt.store": 2, "tt.atomic_rmw": 2}
 
 

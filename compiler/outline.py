@@ -1,6 +1,7 @@
 """Every pass of a run, from a second run that names them and prints next to nothing."""
 
 import re
+from collections import defaultdict
 
 FLAGS = [
     "--mlir-disable-threading",
@@ -13,12 +14,13 @@ _HEADING = re.compile(r"^// -----// IR Dump (Before|After) (\S+)(?: Failed)? \((
 
 def passes(output: str) -> list[tuple[str, bool]]:
     """Each pass of a run with FLAGS and `--mlir-print-ir-after-change`, and whether that run would dump it."""
-    found: list[tuple[str, bool]] = []
-    for when, title, argument in _HEADING.findall(output):
+    found: dict[int, tuple[str, bool]] = {}
+    begun: dict[str, list[int]] = defaultdict(list)
+    for position, (when, title, argument) in enumerate(_HEADING.findall(output)):
         name = argument or title
-        if when == "After":  # a pass that runs others ends after them
-            began = next((index for index in reversed(range(len(found))) if found[index] == (name, False)), None)
-            if began is not None:
-                del found[began]
-        found.append((name, when == "After"))
-    return found
+        if when == "Before":
+            begun[name].append(position)
+        elif begun[name]:  # a pass that runs others ends after them
+            del found[begun[name].pop()]
+        found[position] = name, when == "After"
+    return list(found.values())

@@ -6,13 +6,12 @@ from enum import Enum, auto
 
 from compiler.errors import nearest, refusal
 from compiler.ir import syntax
+from compiler.ir.syntax import STRING
 
-# The closing quote is optional so that an unclosed string is scanned once, not from each of its quotes.
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?+'
-_COMMENT_OR_STRING = re.compile(rf"//[^\n]*|{_STRING}")
-_LOCATION_TOKEN = re.compile(rf"//[^\n]*|{_STRING}|(?P<attribute>=\s*loc\()|(?P<open>(?<![\w.$%#!@^-])loc\s*\()|[()]")
+_COMMENT_OR_STRING = re.compile(rf"//[^\n]*|{STRING}")
+_LOCATION_TOKEN = re.compile(rf"//[^\n]*|{STRING}|(?P<attribute>=\s*loc\()|(?P<open>(?<![\w.$%#!@^-])loc\s*\()|[()]")
 _FUNCTION = re.compile(
-    rf"^ *(?:func|tt)\.func (?:(?P<visibility>\w+) )?(?P<symbol>@(?:{_STRING}|[\w.$-]+))\(.* \{{$", re.MULTILINE
+    rf"^ *(?:func|tt)\.func (?:(?P<visibility>\w+) )?(?P<symbol>@(?:{STRING}|[\w.$-]+))\(.* \{{$", re.MULTILINE
 )
 _TRITON_ATTRIBUTE = re.compile(r"\b(?:global_kernel|WorkspaceArgIdx) = ")
 # Operations only: final HIVM keeps attributes such as hfusion.fusion_kind.
@@ -41,7 +40,8 @@ class Function:
 
     @property
     def is_entry(self) -> bool:
-        return bool(re.search(r"\bhacc\.entry\b", self.header[0]) or _TRITON_ATTRIBUTE.search(self.header[0]))
+        code = syntax.blank_strings(self.header[0])
+        return bool(re.search(r"\bhacc\.entry\b", code) or _TRITON_ATTRIBUTE.search(code))
 
 
 def is_ttir(text: str) -> bool:
@@ -76,7 +76,7 @@ def level(module: str) -> Level:
     """For a module as bishengir-opt prints it, which leaves no comments and no generic form."""
     if is_torch(module):
         return Level.TORCH
-    code = re.sub(_STRING, lambda match: match[0] if match[0].startswith('"hivm_regbase') else '""', module)
+    code = re.sub(STRING, lambda match: match[0] if match[0].startswith('"hivm_regbase') else '""', module)
     if "hivm_regbaseintrins." in code:
         return Level.FINAL
     structured = _STRUCTURED.search(code)
@@ -132,8 +132,8 @@ def with_entry(module: str, function: Function) -> str:
     line = header[0].replace("func.func private @", "func.func @", 1)  # or it would be removed as unused
     attributes = {}
     # A result's attributes are inside brackets, so only the function's own can end the line like this.
-    if line.endswith("} {") and (start := line.rfind(" attributes {")) >= 0:
-        attributes = syntax.dictionary(syntax.bracketed(line, start + len(" attributes "))[0])
+    if line.endswith("} {") and (start := syntax.blank_strings(line).rfind(" attributes {")) >= 0:
+        attributes = syntax.dictionary(line[start + len(" attributes {") : -len("} {")])
         line = line[:start]
     else:
         line = line.removesuffix(" {")

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-STRING = r'"(?:[^"\\]|\\.)*"'
-# Arrows and the `>=` of integer sets hold a '>' that closes nothing.
 # The closing quote is optional so that an unclosed string is scanned once, not from each of its quotes.
-_TOKEN = re.compile(STRING + r"?|->| [<>]= |[][(){}<>,]")
+STRING = r'"(?:[^"\\\n]|\\.)*+"?+'
+# Arrows and the `>=` of integer sets hold a '>' that closes nothing.
+_TOKEN = re.compile(STRING + r"|->| [<>]= |[][(){}<>,]")
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _OPENERS = frozenset("([{<")
 _CLOSERS = frozenset(")]}>")
@@ -57,6 +57,11 @@ def string_bytes(literal: str) -> bytes:
 
 def string(literal: str) -> str:
     return string_bytes(literal).decode(errors="replace")
+
+
+def blank_strings(text: str) -> str:
+    """With spaces inside each string, so that a search finds only code, and at its own position."""
+    return re.sub(STRING, lambda literal: f'"{" " * (len(literal[0]) - 2)}"'[: len(literal[0])], text)
 
 
 def symbol(reference: str) -> str:

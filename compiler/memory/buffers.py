@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from compiler import source
+from compiler.ir import syntax
 from npubolt.memory import PlannedBuffer, SpaceName
 from npubolt.result import PassDump
 
@@ -14,7 +15,7 @@ SPACES: dict[str, SpaceName] = {"ub": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0
 _ALIGNMENT: dict[SpaceName, int] = {"UB": 32, "L1": 32, "L0A": 32, "L0B": 32, "L0C": 512}
 
 _VALUE = re.compile(r"%[\w.$-]+(?:#\d+)?")
-_OPERATION = re.compile(r' *(?:(?P<results>%[^=]*) = )?"?(?P<name>[\w.]+|\^|\})(?P<rest>.*)')
+_OPERATION = re.compile(r' *(?:(?P<results>%[^=]*) = )?"?(?P<name>[\w.]+|\^|\})"?(?P<rest>.*)')
 _ON_CHIP = re.compile(rf" : memref<(?P<shape>(?:\d+x)*)(?P<element>\w+),.*#hivm\.address_space<({'|'.join(SPACES)})>")
 _CORNER = re.compile(r" %\S+\[[0, ]*\] \[(?P<shape>[\d, ]*)\] \[[1, ]*\]")
 _CARRIED = re.compile(rf"({_VALUE.pattern}) = ({_VALUE.pattern})[,)]")
@@ -71,7 +72,8 @@ class _Reader:
     def read(self, body: str, first_line: int) -> dict[SpaceName, list[PlannedBuffer]]:
         for line, text in enumerate(body.split("\n"), first_line):
             if operation := _OPERATION.match(text):
-                self._visit(line, operation["name"], _results(operation["results"] or ""), operation["rest"])
+                results, rest = _results(operation["results"] or ""), syntax.blank_strings(operation["rest"])
+                self._visit(line, operation["name"], results, rest)
         spaces: dict[SpaceName, list[PlannedBuffer]] = {}
         for buffer in sorted(self._buffers, key=lambda buffer: buffer.planned.first):
             planned = buffer.planned
@@ -95,7 +97,7 @@ class _Reader:
         elif name == "^":
             self._views.update(zip(operands, self._passed, strict=False))
         elif name == "arith.constant":
-            if number := re.match(r" (-?\d+) ", rest):
+            if number := re.match(r" (-?\d{1,20}) ", rest):
                 self._constants[results[0]] = int(number[1])
         elif name in ("memref.alloc", "hivm.hir.pointer_cast"):
             self._define(line, results[0], operands, rest)

@@ -14,7 +14,7 @@ from reference.steps import Step, runs
 
 Expression = Callable[[Sequence[Any]], Any]
 
-_MAP = re.compile(r"affine_map<\((.*?)\)(?:\[(.*?)\])? -> \((.*)\)>")
+_MAP = re.compile(r"affine_map<\(([^)]*)\)(?:\[([^]]*)\])? -> \((.*)\)>")
 # From the loosest binding to the tightest.
 _OPERATORS: list[dict[str, Callable[[Any, Any], Any]]] = [
     {"+": operator.add, "-": operator.sub},
@@ -36,15 +36,15 @@ def affine_map(text: str) -> AffineMap:
     match = _MAP.fullmatch(text)
     if not match:
         raise ValueError(f"no affine map: {text}")
-    names = syntax.split(match[1]) + syntax.split(match[2] or "")
+    names = {name: position for position, name in enumerate(syntax.split(match[1]) + syntax.split(match[2] or ""))}
     results = syntax.split(match[3])
     return AffineMap(
         [_expression(re.findall(r"\w+|\S", result)[::-1], names) for result in results],
-        [names.index(result) if result in names else None for result in results],
+        [names.get(result) for result in results],
     )
 
 
-def _expression(tokens: list[str], names: list[str], level: int = 0) -> Expression:
+def _expression(tokens: list[str], names: dict[str, int], level: int = 0) -> Expression:
     """Takes its tokens from the end of the list."""
     if level < len(_OPERATORS):
         left = _expression(tokens, names, level + 1)
@@ -59,7 +59,7 @@ def _expression(tokens: list[str], names: list[str], level: int = 0) -> Expressi
     if token == "-":
         return _binary(operator.sub, lambda inputs: 0, _expression(tokens, names, level))
     if token in names:
-        return operator.itemgetter(names.index(token))
+        return operator.itemgetter(names[token])
     number = int(token)
     return lambda inputs: number
 
