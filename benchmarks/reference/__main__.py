@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.compiling import compiler
 from benchmarks.reference.capture import Capture, capture
 from compiler.generic import generic_forms, lineage
 from compiler.targets import TARGETS
@@ -23,7 +24,6 @@ from reference.interpreter import run
 from reference.launch import Launch, Tensor
 from reference.program import Program
 from simulator.launch import Buffer
-from worker.settings import WorkerSettings
 
 # Each level is the dump before this pass.
 LEVELS = {
@@ -92,7 +92,7 @@ def main() -> None:
     folder = options.captures.resolve()
     capture(options.suite, folder, options.per_file)
 
-    tools, paths = Tools(WorkerSettings().cache_dir), sorted(folder.glob(f"{options.only}.launch"))
+    tools, paths = compiler().tools, sorted(folder.glob(f"{options.only}.launch"))
     counts: Counter[tuple[str, str]] = Counter()
     for path in paths:
         outcomes = examine(Capture.load(path), tools, folder, options.seconds)

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import zstandard
 
-from compiler.pipeline import Compiler
+from benchmarks.compiling import compiler
 from compiler.request import CompileRequest, CompileResult
 from compiler.targets import TARGETS
 from npubolt.request import JobSettings
@@ -26,7 +26,6 @@ from simulator.launch import Buffer
 from worker.host import imports
 from worker.host import main as host
 from worker.protocol import Assignment, Compiled
-from worker.settings import WorkerSettings
 
 TARGET = "Ascend910B4"
 LARGEST_LAUNCH_BYTES = 64_000_000
@@ -62,8 +61,8 @@ class Capture:
 class Recorder:
     """Stands in for the worker, and watches the simulator's launches."""
 
-    def __init__(self, compiler: Compiler, scratch: Path, prefix: Path, count: int) -> None:
-        self._compiler, self._scratch, self._prefix, self._count = compiler, scratch, prefix, count
+    def __init__(self, scratch: Path, prefix: Path, count: int) -> None:
+        self._scratch, self._prefix, self._count = scratch, prefix, count
         self._unseen: dict[int, tuple[CompileRequest, CompileResult]] = {}
         self._saved = 0
 
@@ -73,7 +72,7 @@ class Recorder:
     def compile(self, request: CompileRequest) -> Compiled:
         if self._saved == self._count:
             os.killpg(0, signal.SIGKILL)
-        result = self._compiler.compile(request, Path(tempfile.mkdtemp(dir=self._scratch)))
+        result = compiler().compile(request, Path(tempfile.mkdtemp(dir=self._scratch)))
         self._unseen[id(result.executable)] = request, result
         return Compiled.of(result, index=0)
 
@@ -105,7 +104,7 @@ def capture(suite: Path, folder: Path, count: int) -> None:
     files = [file for file in sorted(suite.glob("test_*.py")) if not (folder / f"{file.stem}.log").exists()]
     if not files:
         return
-    compiler = Compiler(WorkerSettings().cache_dir)
+    compiler()  # once, for all the children
     host.preload()
     imports.hide_our_modules = lambda: None  # pickle finds classes by their modules
     with tempfile.TemporaryDirectory() as scratch:
@@ -123,7 +122,7 @@ def capture(suite: Path, folder: Path, count: int) -> None:
                 for stream in (sys.stdout, sys.stderr):
                     os.dup2(log.fileno(), stream.fileno())
                 os.chdir(job)
-                recorder = Recorder(compiler, Path(scratch), folder / file.stem, count)
+                recorder = Recorder(Path(scratch), folder / file.stem, count)
                 recorder.watch()
                 settings = JobSettings(entry=file.name, target=TARGET)
                 target = TARGETS[TARGET]

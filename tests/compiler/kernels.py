@@ -1,31 +1,18 @@
 """Triton kernels for the compiler's tests, and their TTIR."""
 
-import inspect
 from pathlib import Path
 
 import triton
 import triton.language as tl
-from triton._C.libtriton import ir
-from triton.backends.ascend.compiler import NPUOptions
-from triton.compiler import ASTSource
+
+from benchmarks import compiling
 
 CASES = Path(__file__).parents[1] / "cases"
 
 
 def ttir(kernel, block, dtype="fp32", debug=False):
-    """As the front end makes it, before any pass, with this file as `kernels.py`."""
-    context = ir.context()
-    context.disable_multithreading()
-    ir.load_dialects(context)
-    signature = {name: "i32" if name == "n" else f"*{dtype}" for name in kernel.arg_names if name != "BLOCK"}
-    hooks = {"min_dot_size": lambda left, right: (1, 1, 1)}
-    module = ASTSource(kernel, signature, {"BLOCK": block}).make_ir(NPUOptions(debug=debug), hooks, {}, context)
-    return str(module).replace(__file__, "kernels.py")
-
-
-def line_of(kernel, text):
-    lines, first = inspect.getsourcelines(kernel.fn)
-    return first + next(number for number, line in enumerate(lines) if text in line)
+    types = ["i32" if name == "n" else f"*{dtype}" for name in kernel.arg_names if name != "BLOCK"]
+    return compiling.ttir(kernel, types, debug=debug, BLOCK=block)
 
 
 @triton.jit
@@ -54,13 +41,6 @@ def multiply_in_steps(x, y, out, n, BLOCK: tl.constexpr):
     for step in range(n):
         i = step * BLOCK + tl.arange(0, BLOCK)
         tl.store(out + i, tl.load(x + i) * tl.load(y + i))
-
-
-@triton.jit
-def unrolled(x, out, BLOCK: tl.constexpr):
-    for step in tl.static_range(BLOCK):
-        i = step * 64 + tl.arange(0, 64)
-        tl.store(out + i, tl.load(x + i) + 1)
 
 
 @triton.jit

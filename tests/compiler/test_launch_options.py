@@ -12,7 +12,6 @@ from triton.backends.ascend import compiler as vendor
 from compiler import launch_options
 from compiler.errors import CompileFailed
 from compiler.targets import TARGETS
-from compiler.tools import Tools
 from tests.compiler import kernels
 
 EVERYTHING = {
@@ -71,12 +70,12 @@ def flags(command):
     ],
     ids=["defaults", "a3", "950"],
 )
-def test_commands_are_the_vendors(compile_ir, compiler_cache, monkeypatch, target, launch):
+def test_commands_are_the_vendors(compile_ir, tools, monkeypatch, target, launch):
     result = compile_ir(kernels.ttir(kernels.add, 64), target, launch_options=launch)
     assert not result.findings
     adapter, _, compiler = map(shlex.split, result.artifacts["compile.sh"].decode().splitlines()[-3:])
 
-    monkeypatch.setenv("PATH", str(Tools(compiler_cache).path("bishengir-compile").parent))
+    monkeypatch.setenv("PATH", str(tools.path("bishengir-compile").parent))
     monkeypatch.setenv("TRITON_DISABLE_LINE_INFO", "0")
     monkeypatch.setenv("TRITON_ALL_BLOCKS_PARALLEL", str(launch.get("all_blocks_parallel", False)))
     monkeypatch.setattr(vendor, "NPUUtils", lambda: SimpleNamespace(get_arch=lambda: target))

@@ -4,10 +4,10 @@ from itertools import combinations, product
 
 import pytest
 
-from compiler.tools import Tools
+from benchmarks.compiling import line_of
 from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
 from tests.compiler import kernels
-from tests.compiler.kernels import CASES, line_of, ttir
+from tests.compiler.kernels import CASES, ttir
 
 
 def spaces(result):
@@ -42,10 +42,10 @@ def test_padded_rows_and_lifetimes_across_a_loop(sums):
     assert sums.dumps[space.dump].ir.split("\n")[weights.last - 1].strip() == "}"
 
 
-def test_plan_agrees_with_the_vendors_own_report(sums, compiler_cache, tmp_path):
+def test_plan_agrees_with_the_vendors_own_report(sums, tools, tmp_path):
     [space] = spaces(sums)
     (tmp_path / "k.mlir").write_text(sums.dumps[max(index for index in sums.dumps if index < space.dump)].ir)
-    command = [Tools(compiler_cache).path("bishengir-opt"), "k.mlir", "--hivm-plan-memory=enable-memory-display=true"]
+    command = [tools.path("bishengir-opt"), "k.mlir", "--hivm-plan-memory=enable-memory-display=true"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     [record] = json.loads((tmp_path / "memory_info_aiv.json").read_text())["Record"]
     theirs = {(offset, each["extent"] // 8) for each in record["memory_info_array"] for offset in each["offset"]}

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.compiler.dumps import final_dump, stack_of
 from tests.compiler.kernels import CASES
 
 SQUARE = (CASES / "square.mlir").read_text()
@@ -45,10 +46,6 @@ func.func @f(%x: !t) -> !t {
 }"""
 
 
-def final_hivm(result):
-    return next(result.dumps[each.index] for each in result.passes if each.stage == "final")
-
-
 def only_finding(result):
     [finding] = result.findings
     assert not result.compilation.succeeded
@@ -69,9 +66,7 @@ def only_finding(result):
 def test_each_level_gets_its_flags_and_keeps_its_lines(compile_ir, text, call, line, options):
     result = compile_ir(text, file='核 "1"/k.mlir')
     assert not result.findings and result.compilation.options == options
-    dump = final_hivm(result)
-    number = next(number for number, each in enumerate(dump.ir.split("\n")) if f"call @{call}" in each)
-    assert [(dump.sources[at].file, dump.sources[at].line) for at in dump.lines[number]] == [('核 "1"/k.mlir', line)]
+    assert stack_of(final_dump(result), f"call @{call}") == [('核 "1"/k.mlir', line)]
 
 
 def test_torch_is_refused_for_the_chips_whose_compiler_lacks_it(compile_ir):
@@ -96,7 +91,25 @@ def test_lone_function_becomes_the_entry_in_a_visible_step(compile_ir, text):
     result = compile_ir(text, file="k.mlir")
     assert [each.name for each in result.passes[:2]] == ["input", "add-entry-attributes"]
     assert "hacc.entry" not in result.dumps[0].ir and "hacc.entry" in result.dumps[1].ir
-    assert final_hivm(result).ir == final_hivm(compile_ir(FUSED, file="k.mlir")).ir
+    assert final_dump(result).ir == final_dump(compile_ir(FUSED, file="k.mlir")).ir
+
+
+def test_strings_are_not_taken_for_attributes(compile_ir):
+    text = 'func.func @f() attributes {note = "hacc.entry attributes {"} { return }'
+    result = compile_ir(text, file="k.mlir")
+    assert not result.findings and 'hacc.function_kind<DEVICE>, note = "hacc.entry attributes {"}' in result.dumps[1].ir
+    assert "Which of f, g" in only_finding(compile_ir(text + "func.func @g() { return }", file="k.mlir")).message
+
+
+def test_constant_of_thousands_of_digits_is_unsupported(compile_ir):
+    text = f"""
+    !t = memref<i20000, #hivm.address_space<gm>>
+    func.func @f(%out: !t) attributes {{hacc.entry, hivm.storage_aligned}} {{
+      %huge = arith.constant {"9" * 5000} : i20000
+      memref.store %huge, %out[] : !t
+      return
+    }}"""
+    assert "a value of type i20000" in compile_ir(text, file="k.mlir").unrunnable.message
 
 
 def test_one_of_several_functions_must_be_named(compile_ir):
@@ -109,7 +122,7 @@ def test_one_of_several_functions_must_be_named(compile_ir):
 
 def test_file_as_people_save_it_compiles_alike(compile_ir):
     saved = "\ufeff" + SQUARE.replace("Hand-written", "手写的").replace("\n", "\r\n")
-    assert final_hivm(compile_ir(saved, file="k.mlir")) == final_hivm(compile_ir(SQUARE, file="k.mlir"))
+    assert final_dump(compile_ir(saved, file="k.mlir")) == final_dump(compile_ir(SQUARE, file="k.mlir"))
 
 
 @pytest.mark.parametrize("text", ["", "// nothing", "module {}", "func.func private @declared()"])
@@ -126,8 +139,9 @@ def test_no_function(compile_ir, text):
         (SQUARE.replace("%product =", "%tile ="), 7, "previously defined here (line 6)"),
         ("tt.func @f(%a: i32) {\n %b = arith.addf %a, %a : i32\n tt.return\n}", 2, "must be floating-point-like"),
         ("\0\1\2", 1, "unexpected character"),
+        (f"oops // k.mlir:{'9' * 5000}: error: quoted", 1, "'oops' is unknown"),
     ],
-    ids=["unknown operation", "full-width comma", "note", "ttir", "binary"],
+    ids=["unknown operation", "full-width comma", "note", "ttir", "binary", "comment like a message"],
 )
 def test_syntax_error_is_on_its_line(compile_ir, text, line, words):
     finding = only_finding(compile_ir(text, file="my 核.mlir"))

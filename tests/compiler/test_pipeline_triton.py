@@ -2,18 +2,23 @@ import os
 import re
 import subprocess
 import sys
+import time
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.compiling import line_of
 from compiler import runner
-from compiler.pipeline import Compiler
-from compiler.request import CompileRequest, CompileResult
+from compiler.errors import CompileFailed
+from compiler.request import CompileResult
 from compiler.tools import Tools
 from compiler.ttir import PASSES
 from tests.compiler import kernels
-from tests.compiler.kernels import line_of, ttir
+from tests.compiler.dumps import final_dump, stack_of
+from tests.compiler.kernels import ttir
+from worker.settings import WorkerSettings
 
 A5 = "Ascend950PR_9579"
 
@@ -21,16 +26,6 @@ A5 = "Ascend950PR_9579"
 @pytest.fixture(scope="module")
 def add(compile_ir):
     return compile_ir(ttir(kernels.add, 1024))
-
-
-def final_dump(result):
-    return next(result.dumps[each.index] for each in result.passes if each.stage == "final")
-
-
-def stack_of(dump, text):
-    """Of the first line that holds `text`."""
-    number = next(number for number, line in enumerate(dump.ir.split("\n")) if text in line)
-    return [(dump.sources[index].file, dump.sources[index].line) for index in dump.lines[number]]
 
 
 def test_passes_of_all_three_tools_come_in_order(add):
@@ -78,12 +73,12 @@ def test_inlined_lines_keep_their_callers_and_skip_tritons_library(compile_ir):
 
 
 @pytest.mark.parametrize("target", ["Ascend910B4", A5])
-def test_results_name_no_folder_of_this_machine(compile_ir, compiler_cache, tmp_path_factory, target):
+def test_results_name_no_folder_of_this_machine(compile_ir, tmp_path_factory, target):
     result = compile_ir(ttir(kernels.sum_of_exponentials, 256), target)
     everything = result.model_dump_json(exclude={"artifacts", "executable"}).encode() + b"".join(
         result.artifacts.values()
     )
-    for folder in (sys.prefix, compiler_cache, tmp_path_factory.getbasetemp(), Path(__file__).parent):
+    for folder in (sys.prefix, WorkerSettings().cache_dir, tmp_path_factory.getbasetemp(), Path(__file__).parent):
         assert os.fsencode(folder) not in everything
 
 
@@ -205,12 +200,33 @@ def test_crash_inside_libtriton_spares_the_caller(compile_ir):
     assert (finding.kind, finding.origin) == ("compiler-crash", "compiler") and "SIGSEGV" in finding.message
 
 
-def test_slow_compilation_stops_with_the_passes_so_far(compiler_cache, tmp_path):
-    request = CompileRequest(ir=ttir(kernels.unrolled, 768), target="Ascend910B4")
-    result = Compiler(compiler_cache, seconds=1).compile(request, tmp_path)
+def test_slow_compilation_stops_with_the_passes_so_far(compile_ir, monkeypatch):
+    clock, record = SimpleNamespace(monotonic=lambda: 0), runner.History.record
+
+    def slow_record(history, name, *arguments, **keywords):
+        record(history, name, *arguments, **keywords)
+        if name == "adapt-triton-kernel":
+            clock.monotonic = lambda: 10**6
+
+    monkeypatch.setattr(runner, "time", clock)
+    monkeypatch.setattr(runner.History, "record", slow_record)
+    result = compile_ir(ttir(kernels.add, 64))
     [finding] = result.findings
-    assert finding.kind == "limit" and "limit of 1 s" in finding.message
-    assert result.passes[0].name == "input" and not result.compilation.succeeded
+    assert finding.kind == "limit" and "bishengir-compile was stopped after the pass" in finding.message
+    assert {"input", "adapt-triton-kernel"} <= {each.name for each in result.passes}
+    assert not result.compilation.succeeded
+
+
+def test_tool_that_hangs_in_silence_is_stopped(tools, tmp_path):
+    with pytest.raises(CompileFailed, match=r"longer than the limit of 0\.1 s"):
+        runner.Runner(tools, tmp_path, "k.mlir", 0.1).trace_function("Triton", lambda: time.sleep(3600))
+
+
+def test_long_chain_of_inlined_calls_keeps_its_innermost_lines(compile_ir):
+    calls = "".join(f'#loc{n} = loc(callsite(#loc{n - 1} at "a.py":{n}:1))\n' for n in range(2, 400))
+    result = compile_ir(f'#loc1 = loc("a.py":1:1)\n{calls}tt.func public @f() {{ tt.return loc(#loc399) }}')
+    assert not result.findings
+    assert stack_of(result.dumps[0], "tt.return") == [("a.py", line) for line in range(1, 33)]
 
 
 def test_large_module_lists_the_same_passes_from_an_outline(compile_ir, add, monkeypatch):

@@ -9,14 +9,14 @@ from compiler import options
 from compiler.errors import CompileFailed
 from compiler.targets import TARGETS
 from compiler.toolchain import describe
-from compiler.tools import Tools, tool_for
+from compiler.tools import tool_for
 
 A2, A5 = TARGETS["Ascend910B4"], TARGETS["Ascend950PR_9579"]
 
 
 @pytest.fixture(scope="module")
-def run_tool(compiler_cache, tmp_path_factory):
-    tools, folder = Tools(compiler_cache), tmp_path_factory.mktemp("tool")
+def run_tool(tools, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tool")
     (folder / "empty.mlir").write_text("module {}")
 
     def run(tool, *arguments):

@@ -1,39 +1,24 @@
 """Compiles kernels with the real toolchain, once each, and runs their dumps."""
 
-import inspect
 import tempfile
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from triton._C.libtriton import ir
-from triton.backends.ascend.compiler import NPUOptions
-from triton.compiler import ASTSource
 
+from benchmarks import compiling
 from compiler.generic import generic_forms, lineage
-from compiler.pipeline import Compiler
-from compiler.request import CompileRequest, CompileResult
+from compiler.request import CompileResult
 from compiler.targets import TARGETS
-from compiler.tools import Tools
 from npubolt.result import SourceLine
 from reference.launch import Launch, Tensor
 from reference.program import Program
 from simulator.kernel import Kernel
 from simulator.launch import Buffer
 from tests.reference import kernels
-from worker.settings import WorkerSettings
 
 A2 = "Ascend910B4"
-_TRITON_TYPES = {
-    "float32": "fp32",
-    "float16": "fp16",
-    "bfloat16": "bf16",
-    "int32": "i32",
-    "int16": "i16",
-    "int64": "i64",
-    "int8": "i8",
-}
 
 
 @dataclass
@@ -63,36 +48,21 @@ class Compiled:
         return outcome
 
 
-@cache
-def _compiler():
-    return Compiler(WorkerSettings().cache_dir)
-
-
 def generic(dumps, target=A2):
-    return generic_forms(Tools(WorkerSettings().cache_dir), TARGETS[target], dumps, Path(tempfile.gettempdir()), 120)
+    return generic_forms(compiling.compiler().tools, TARGETS[target], dumps, Path(tempfile.gettempdir()), 120)
 
 
 @cache
 def compile_ir(text, target=A2, file=None, **launch_options):
-    with tempfile.TemporaryDirectory() as folder:
-        options = {"enable-tuning-mode": True} if file else {}
-        request = CompileRequest(ir=text, target=target, file=file, options=options, launch_options=launch_options)
-        result = _compiler().compile(request, Path(folder))
+    options = {"enable-tuning-mode": True} if file else {}
+    result = compiling.compile_ir(text, target, file=file, options=options, launch_options=launch_options)
     assert result.compilation.succeeded, result.findings
     return Compiled(result, generic({each.index: result.dumps[each.index] for each in lineage(result.passes)}, target))
 
 
 def ttir(kernel, arguments):
-    context = ir.context()
-    context.disable_multithreading()
-    ir.load_dialects(context)
-    signature = {
-        name: f"*{_TRITON_TYPES[each.dtype.name]}" if np.ndim(each) else "i32" for name, each in arguments.items()
-    }
-    hooks = {"min_dot_size": lambda left, right: (1, 1, 1)}
-    options = NPUOptions(debug=kernel is kernels.unguarded)
-    module = ASTSource(kernel, signature, {}).make_ir(options, hooks, {}, context)
-    return str(module).replace(kernels.__file__, "kernels.py")
+    types = [compiling.triton_type(arguments[name]) for name in kernel.arg_names]
+    return compiling.ttir(kernel, types, debug=kernel is kernels.unguarded)
 
 
 def compile_kernel(kernel, arguments, target=A2, **launch_options):
@@ -105,5 +75,4 @@ def launch(grid, arguments):
 
 
 def line_of(kernel, text):
-    lines, first = inspect.getsourcelines(kernel.fn)
-    return SourceLine(file="kernels.py", line=first + next(at for at, line in enumerate(lines) if text in line))
+    return SourceLine(file="kernels.py", line=compiling.line_of(kernel, text))

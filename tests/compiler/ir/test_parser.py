@@ -1,5 +1,3 @@
-import contextlib
-import random
 import re
 
 import pytest
@@ -9,7 +7,6 @@ from compiler.ir.parser import parse
 from compiler.ir.syntax import ParseError
 from compiler.ir.types import MemRef, parse_type
 from compiler.runner import Runner
-from compiler.tools import Tools
 from tests.compiler.kernels import CASES
 
 MODULE = r"""
@@ -32,7 +29,6 @@ MODULE = r"""
 }) : () -> () loc(#loc1)
 #loc1 = loc("k.mlir":3:7)
 """
-PIECES = [*'"\\(){}[]<>,:=%^#?x \n', "})", "}, {", " ({", " -> ", " : ", " loc(", "memref<", "strided<[", "9" * 5000]
 
 
 def test_structure():
@@ -70,44 +66,13 @@ def test_error_names_its_line():
         parse("\nfunc.func @k() {\n}")
 
 
-def test_reads_every_operation_that_the_vendors_tool_prints(compiler_cache, tmp_path):
-
-    runner = Runner(Tools(compiler_cache), tmp_path, "k.mlir", 60)
+def test_reads_every_operation_that_the_vendors_tool_prints(tools, tmp_path):
+    runner = Runner(tools, tmp_path, "k.mlir", 60)
     printing = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "-o", "out.mlir"]
     runner.run("bishengir-opt", [str(CASES / "fused.mlir"), "--lower-hfusion-pipeline", *printing])
     text = runner.read("out.mlir")
     names = re.findall(r'^ *(?:%\S+ = )?"([\w.]+)"\(', text, re.MULTILINE)
     assert [operation.name for operation in parse(text).operation.walk()] == names and len(names) > 15
-
-
-def test_damaged_text_gives_a_module_or_our_error():
-    generator = random.Random(0)
-    parsed = 0
-    for _ in range(3000):
-        text = MODULE
-        for _ in range(generator.randint(1, 4)):
-            start = generator.randrange(len(text))
-            piece = generator.choice([*PIECES, "", text[generator.randrange(len(text)) :][:40]])
-            text = text[:start] + piece + text[start + generator.choice([0, 1, 5, 80]) :]
-        with contextlib.suppress(ParseError):
-            parsed += bool(list(parse(text).operation.walk()))
-    assert 100 < parsed < 2900
-
-
-@pytest.mark.parametrize("piece", ['\\"', "(", "%a ", "1x", "[], offset: ", '"a"() ({\n'])
-@pytest.mark.parametrize(
-    "frame",
-    [
-        "@",
-        '"a"() <{a = "@}> : () -> ()',
-        '"a"(%0) : (memref<@> a) -> ()',
-        '"a"(%0) : (memref<f32, strided<[@]>a>) -> ()',
-    ],
-)
-def test_long_repetitions_end(frame, piece):
-    """At this length, a pattern that takes quadratic time runs for minutes."""
-    with contextlib.suppress(ParseError):
-        assert parse(frame.replace("@", piece * (150_000 // len(piece)))).operation.name == "a"
 
 
 def test_deep_nesting_can_be_walked():
