@@ -14,7 +14,7 @@ OUR_PACKAGES = frozenset({"app", "compiler", "migrations", "npubolt", "reference
 # Site-packages if we are installed; else the checkout and its client folder.
 OUR_ROOTS = frozenset(str(Path(package.__path__[0]).parent) for package in (worker, npubolt))
 _OUR_FOLDERS = tuple(f"{root}/{package}/" for root in OUR_ROOTS for package in OUR_PACKAGES)
-_SITE_PACKAGES = {sysconfig.get_path("purelib"), sysconfig.get_path("platlib")}
+SITE_PACKAGES = {sysconfig.get_path("purelib"), sysconfig.get_path("platlib")}
 
 
 def is_ours(filename: str) -> bool:
@@ -37,5 +37,5 @@ def hide_our_modules() -> None:
     """Our code goes on working, as long as it imports nothing of ours from now on."""
     for name in [name for name in sys.modules if name.partition(".")[0] in OUR_PACKAGES]:
         del sys.modules[name]
-    sys.path[:] = [folder for folder in sys.path if folder not in OUR_ROOTS - _SITE_PACKAGES]
+    sys.path[:] = [folder for folder in sys.path if folder not in OUR_ROOTS - SITE_PACKAGES]
     sys.meta_path.insert(0, _ElsewhereFinder())

@@ -4,6 +4,7 @@ import pytest
 
 from worker.host.suite.detect import has_tests
 
+LAUNCH_ON_IMPORT = "import torch, kernels\nkernels.fill[(1,)](torch.zeros(64).npu(), 2.0, 64)"
 SUITE = {
     "tests/conftest.py": """
         import pytest, torch
@@ -86,6 +87,20 @@ def test_selection_does_not_change_a_tests_data(job, run):
     assert alone.stdout.splitlines()[0] in job.stdout
 
 
+def test_only_added_plugins_are_loaded(run):
+    files = {
+        "test_a.py": """
+            def test_a(answer, pytestconfig):
+                print(answer, [package.name for _, package in pytestconfig.pluginmanager.list_plugin_distinfo()])
+            """,
+        "added/answers.py": "import pytest\n@pytest.fixture\ndef answer(): return 42",
+        "added/answers-1.dist-info/METADATA": "Name: answers\nVersion: 1",
+        "added/answers-1.dist-info/entry_points.txt": "[pytest11]\nmine = answers\nxdist = xdist.plugin",
+    }
+    job = run(files, env={"PYTHONPATH": "added"})
+    assert job.stdout.startswith("42 ['answers']\n"), job.findings
+
+
 def test_compile_only_skips_what_fails_after_a_launch(run):
     job = run(SUITE, entry="tests/test_a.py", select="launch or wrong", compile_only=True)
     assert outcomes(job) == {"test_wrong": "failed", "test_launch": "skipped"}
@@ -113,6 +128,7 @@ def test_compile_only_excuses_tests_of_a_shared_launch_but_no_compile_error(run)
     [
         ({}, None, ("nothing-to-run", None, None), "no tests"),
         ({"test_a.py": "def test_a(): pass"}, "other", ("nothing-to-run", None, None), "'other'"),
+        ({"test_a.py": LAUNCH_ON_IMPORT}, "other", ("nothing-to-run", None, None), "'other'"),
         ({"test_a.py": "def test_a(): pass"}, "a and", ("exception", None, None), "-k"),
         ({"test_a.py": "import pytest\npytest.importorskip('gone')"}, None, ("nothing-to-run", None, None), "gone"),
         ({"test_a.py": "def test_a(:"}, None, ("exception", "test_a.py", 1), "SyntaxError"),

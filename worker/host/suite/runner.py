@@ -1,10 +1,11 @@
 """Runs pytest in a child process, and again after the test that killed it."""
 
 import faulthandler
-import importlib
+import importlib.metadata
 import os
 import re
 import signal
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Generator
@@ -16,6 +17,7 @@ from _pytest.config import default_plugins
 
 from npubolt.result import Finding, SourceLine, TestResult
 from worker.host.failures import placed
+from worker.host.imports import SITE_PACKAGES
 from worker.host.session import Session
 from worker.host.suite.journal import Entry, Journal
 from worker.host.suite.junit import write_junit
@@ -40,7 +42,9 @@ def run_suite(session: Session, entry: Path) -> None:
     counts = Counter(result.outcome for result in results)
     if counts:
         print(", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items())))
-    if not (session.compiled or session.failed or counts["passed"] or counts["failed"]):
+    # What a file compiles on import does not make up for a selection that matched nothing.
+    compiled = session.compiled and (bool(results) or session.settings.select is None)
+    if not (compiled or session.failed or counts["passed"] or counts["failed"]):
         session.report(Finding(kind="nothing-to-run", message=_why_nothing_ran(session, results)))
 
 
@@ -83,7 +87,7 @@ def _pytest(session: Session, entry: Path, reporter: Reporter) -> int:
     # The reporter says what failed, without this machine's paths; what tests print goes straight to the job's output.
     arguments += ["--capture=no", "--verbosity=-2", "--tb=no", "--no-header", "--no-summary", "--color=no"]
     arguments += ["-o", "verbosity_assertions=0", "-o", f"cache_dir={tempfile.gettempdir()}/pytest-cache"]
-    arguments += ["--continue-on-collection-errors", "-p", "no:faulthandler", "-p", "no:xdist"]
+    arguments += ["--continue-on-collection-errors", "-p", "no:faulthandler", *_plugin_arguments()]
     if session.settings.select is not None:
         arguments.append(f"-k={session.settings.select}")
     code = pytest.main(arguments, plugins=[reporter, WithoutXdist(), _Startup(session)])
@@ -92,6 +96,14 @@ def _pytest(session: Session, entry: Path, reporter: Reporter) -> int:
         message = f"pytest stopped early, with status {int(code)}. The job's output says why."
         session.report(Finding(kind="exception", message=message))
     return int(code)
+
+
+def _plugin_arguments() -> list[str]:
+    """Loads the plugins that the operator or the job added. Those that came with the service take seconds to import."""
+    added = importlib.metadata.distributions(path=[folder for folder in sys.path if folder not in SITE_PACKAGES])
+    plugins = [plugin for package in added for plugin in package.entry_points.select(group="pytest11")]
+    wanted = [f"-p{plugin.name}" for plugin in plugins if not plugin.module.startswith("xdist.")]
+    return ["--disable-plugin-autoload", *wanted]
 
 
 class _Startup:
@@ -142,7 +154,7 @@ def _why_nothing_ran(session: Session, results: list[TestResult]) -> str:
     if results:
         return f"Every test was skipped, so nothing was compiled or tested. The first says: {results[0].message}"
     if session.settings.select is not None:
-        return f"No test matches the selection {session.settings.select!r}, so nothing was compiled or tested."
+        return f"No test matches the selection {session.settings.select!r}, so nothing was tested."
     return (
         "pytest found no tests, so nothing was compiled or tested. Add test_ functions in files called test_*.py, or "
         "name a script as `entry`."
