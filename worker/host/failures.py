@@ -79,6 +79,8 @@ def _describe(error: BaseException, folder: JobFolder) -> tuple[FindingKind, str
             return "exception", f"{headline}. {_available_packages()}"
         case AssertionError() if "not compiled with CUDA" in text:
             headline += '. Put the tensors on "npu".'
+        case TypeError() if text.endswith("has no len()") and report.stack[-1].filename.endswith("/runtime/jit.py"):
+            headline += ". The grid must be a tuple, as in kernel[(64,)](...)."
     _keep_user_frames(report, folder)
     details = "".join(report.format()).rstrip()
     first_line = headline.partition("\n")[0]

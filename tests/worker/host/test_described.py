@@ -85,6 +85,7 @@ def test_the_files_own_launch_is_skipped_and_its_decorators_kept(launch):
     ("description", "words"),
     [
         (add() | {"kernel": "ad"}, "Did you mean add?"),
+        (add() | {"kernel": "ADD "}, "called 'ADD '. Did you mean add?"),
         (add() | {"kernel": None}, "several kernels: add, fill"),
         (add() | {"grid": [0]}, "`grid`"),
         (add() | {"args": [1] * 6}, "lists 6"),
@@ -99,6 +100,11 @@ def test_a_wrong_description_names_its_cause(launch, description, words):
     [finding] = launch(description).findings
     assert finding.kind == "bad-launch"
     assert words in finding.message
+
+
+def test_a_size_that_was_written_as_a_float_is_named(launch):
+    [finding] = launch(add(BLOCK=64.0)).findings
+    assert finding.kind == "compile-error" and "BLOCK is the float 64.0" in finding.message
 
 
 def test_static_mlir_runs_on_generated_inputs(run, load):

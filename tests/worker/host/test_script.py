@@ -75,6 +75,7 @@ KERNEL = "@triton.jit\ndef kernel(x_ptr):\n    {}\nkernel[(1,)](torch.zeros(8).n
         ("import worker", "exception", 3, "No module named 'worker'"),
         ("raise SystemExit(3)", "exception", 3, "status 3"),
         ("torch.ones(1, device='cuda')", "exception", 3, '"npu"'),
+        ("fill[1](torch.zeros(64).npu(), 2.0, 64)", "exception", 3, "kernel[(64,)]"),
         ("raise SystemExit(0)", "nothing-to-run", None, "`launch`"),
         ("torch_npu.npu_moe_init_routing(1)", "unsupported", 3, "torch_npu.npu_moe_init_routing"),
         ("torch.npu.graph", "unsupported", 3, "npu.graph"),

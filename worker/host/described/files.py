@@ -24,7 +24,8 @@ _SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "bfloat16"} | {
 def nearest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the names which `name` may have meant."""
     choices = list(choices)
-    if close := difflib.get_close_matches(name, choices):
+    folded = difflib.get_close_matches(name.casefold(), {choice.casefold() for choice in choices})
+    if close := [choice for each in folded for choice in choices if choice.casefold() == each]:
         return f"Did you mean {' or '.join(close)}?"
     return f"There is {', '.join(choices[:20]) or 'none'}."
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import triton
 import triton.language as tl
-from triton.compiler import make_backend
+from triton.compiler import CompilationError, make_backend
 from triton.runtime import Autotuner, Heuristics, KernelInterface, driver
 from triton.runtime.jit import get_jit_fn_file_line
 
@@ -19,7 +19,7 @@ from npubolt.result import SourceLine
 from worker.host.described import outputs, tensors
 from worker.host.described.files import nearest
 from worker.host.described.grid import grid_of
-from worker.host.errors import BadLaunchError
+from worker.host.errors import BadLaunchError, explanation
 from worker.host.script import new_module
 from worker.host.session import Session
 
@@ -80,7 +80,7 @@ def _find_kernel(namespace: dict[str, Any], name: str | None, file: str | None) 
         raise BadLaunchError(f"{file} has no @triton.jit function at its top level.")
     if name is not None:
         if name not in kernels:
-            raise BadLaunchError(f"{file} has no kernel called {name}. {nearest(name, kernels)}")
+            raise BadLaunchError(f"{file} has no kernel called {name!r}. {nearest(name, kernels)}")
         return kernels[name]
     # Helpers that other kernels call are no candidates.
     called = {used for kernel in kernels.values() for used in _layers(kernel)[-1].fn.__code__.co_names}
@@ -101,7 +101,22 @@ def _launch(session: Session, kernel: Any, launch: LaunchDescription) -> None:
     _check_names(function, given, _supplied_by_decorators(kernel, given))
     values = {name: _value(session, function, name, argument) for name, argument in given.items()}
     outputs.watch(session, [value for value in values.values() if isinstance(value, tensors.HostTensor)])
-    kernel[grid](**values)
+    try:
+        kernel[grid](**values)
+    except CompilationError as error:
+        for finding in explanation(error) or []:
+            finding.message += _whole_floats(function, given)
+        raise
+
+
+def _whole_floats(function: Any, given: dict[str, Argument]) -> str:
+    """Spreadsheets and pandas write 1024 as 1024.0, and Triton's complaint does not mention floats."""
+    constants = ((p.name, given.get(p.name)) for p in function.params if p.is_constexpr)
+    return "".join(
+        f"\n{name} is the float {value}. If it is a size, write {int(value)}."
+        for name, value in constants
+        if isinstance(value, float) and value.is_integer()
+    )
 
 
 def _by_name(function: Any, arguments: dict[str, Argument] | list[Argument]) -> dict[str, Argument]:
@@ -132,7 +147,7 @@ def _check_names(function: Any, given: dict[str, Argument], supplied: set[str]) 
     options = vars(make_backend(driver.active.get_current_target()).parse_options({}))
     for name in given:
         if name not in function.arg_names and name not in options:
-            raise BadLaunchError(f"{function.__name__} has no argument {name}. {nearest(name, function.arg_names)}")
+            raise BadLaunchError(f"{function.__name__} has no argument {name!r}. {nearest(name, function.arg_names)}")
     required = [p.name for p in function.params if p.default is inspect.Parameter.empty]
     if missing := [name for name in required if name not in given and name not in supplied]:
         raise BadLaunchError(f"`args` lacks {', '.join(missing)}, which {function.__name__} needs.")
