@@ -8,8 +8,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from compiler.backend.build import Backend
 from compiler.installation import RECORD, Cann, Installation, UnusableToolchain, find
 from worker.settings import WorkerSettings
@@ -85,8 +83,8 @@ def main() -> None:
     adding.add_argument("--name", help="what jobs call it (default: the release, or the folder's name)")
     actions.add_parser("remove", help="take one away").add_argument("name")
     arguments = parser.parse_args()
+    settings = WorkerSettings.from_environment()
     try:
-        settings = WorkerSettings()
         if arguments.action == "add":
             print(_summary(add(settings, arguments.source, arguments.name)), _RESTART, sep="\n")
         elif arguments.action == "remove":
@@ -94,8 +92,6 @@ def main() -> None:
             print(_RESTART)
         else:
             print(*map(_summary, find(settings.toolchains, settings.cann())), sep="\n")
-    except ValidationError as error:
-        sys.exit("\n".join(f"NPUBOLT_{str(each['loc'][0]).upper()}: {each['msg']}." for each in error.errors()))
     except OSError as error:
         sys.exit(f"npubolt-server: {error}.")
 

@@ -68,5 +68,5 @@ def equipped(start_service, cann, toolchains):
     """A client of a service that has the stand-ins and 1.1.0."""
     devices = cann.parent / "dev/davinci5"
     settings = {"cann_dir": cann, "npu_devices": devices, "job_packages": cann / "python", "toolchains_dir": toolchains}
-    with start_service(**settings) as service:
+    with start_service(**settings, job_memory_bytes=6 * 10**9) as service:
         yield service.client

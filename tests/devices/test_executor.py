@@ -26,6 +26,16 @@ from worker.protocol import NpuAccess
 from worker.settings import WorkerSettings
 
 SOURCE = (Path(__file__).parents[2] / "examples/hivm_exp.mlir").read_text()
+DYNAMIC = """
+!t = tensor<?xf16>
+func.func @exponential(%x: !t) -> !t {
+  %zero = arith.constant 0 : index
+  %size = tensor.dim %x, %zero : !t
+  %empty = tensor.empty(%size) : !t
+  %y = linalg.elemwise_unary {fun = #linalg.unary_fn<exp>} ins(%x : !t) outs(%empty : !t) -> !t
+  return %y : !t
+}
+"""
 CLOSING = ["rtDevBinaryUnRegister", "aclrtDestroyEvent", "aclrtDestroyStreamForce", "aclrtResetDevice"]
 
 
@@ -202,8 +212,11 @@ def test_a_failure_of_hivmc_leaves_the_simulator_its_kernel(compile_ir, device):
     assert finding.kind == "unsupported" and "no kernel.o" in finding.message
 
 
-def test_a_kernel_that_takes_memref_descriptors_is_unsupported(compile_ir, device, stand_in):
-    executable = compile_ir(SOURCE, options={"enable-static-bare-ptr": False}).executable
+@pytest.mark.parametrize(
+    ("ir", "options"), [(SOURCE, {"enable-static-bare-ptr": False}), (DYNAMIC, {})], ids=["option", "shape"]
+)
+def test_a_kernel_that_takes_memref_descriptors_is_unsupported(compile_ir, device, stand_in, ir, options):
+    executable = compile_ir(ir, options=options).executable
     [finding] = launch(executable, device)[0].findings
     assert (finding.kind, stand_in.calls) == ("unsupported", []) and "descriptors" in finding.message
 

@@ -41,6 +41,9 @@ def test_views_of_one_storage_and_scalars_of_each_width():
     expected[104:154] = expected[8:58] * 0.5 + 3
     assert torch.equal(run().cpu(), expected)
 
+def test_the_total_memory_is_the_operators_limit():
+    assert torch.npu.mem_get_info()[1] == 6 * 10**9
+
 def test_a_fault_of_the_device():
     npu_stand_in.failures["aclrtSynchronizeStreamWithTimeout"] = 0, 507035
     run()
@@ -148,7 +151,7 @@ npu_stand_in.Chip.aclrtMemcpy = flip_a_bit
 
 def test_a_suite_goes_on_after_a_fault(equipped):
     job = equipped.submit(files={"test_k.py": HEADER + SUITE}, executor="npu", wait=300)
-    assert [test.outcome for test in job.tests] == ["passed", "failed", "passed", "passed", "passed"], job
+    assert [test.outcome for test in job.tests] == ["passed", "passed", "failed", *["passed"] * 3], job
     [fault] = (finding for finding in job.findings if finding.severity == "error")
     assert (job.status, fault.kind, fault.file) == ("failed", "device-error", "test_k.py")
     assert "507035: a vector core raised an exception" in fault.message

@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 
-from npubolt.toolchain import Limits
 from worker.host.device.storages import device_storages
 from worker.host.session import Session
 from worker.host.timing import interval_milliseconds
@@ -61,8 +60,7 @@ class DeviceProperties:
 
 
 def get_device_properties(device: object = None) -> DeviceProperties:
-    target = Session.current.target
-    memory = Limits().job_memory_bytes
+    target, memory = Session.current.target, Session.current.assignment.memory_bytes
     return DeviceProperties(target.name, target.cube_cores, target.vector_cores, target.vector_cores, memory)
 
 
