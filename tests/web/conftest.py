@@ -1,12 +1,12 @@
 """Debian's Chromium against the real service."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-ROOT = Path(__file__).parents[2]
+from tests.web.steps import EXAMPLES
+
 expect.set_options(timeout=30_000)
 
 
@@ -36,9 +36,10 @@ def open_page(browser, service):
         return page
 
     yield open_page
-    assert not faults
+    seen = list(faults)  # closing a page aborts its requests, which it may log
     for context in contexts:
         context.close()
+    assert not seen
 
 
 @pytest.fixture
@@ -51,6 +52,6 @@ def page(open_page, service):
 
 @pytest.fixture(scope="package")
 def softmax(client):
-    job = client.submit(ROOT / "examples" / "softmax.py", wait=120)
+    job = client.submit(EXAMPLES / "softmax.py", wait=120)
     assert job.status == "passed"
     return job

@@ -1,20 +1,19 @@
 """From a failed job to the line that loses precision, and to the pass that changes a result."""
 
 import re
-from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.web.steps import line_of, shown_pass
+from tests.web.steps import EXAMPLES, line_of, shown_pass
 
-WRONG = Path(__file__).parents[1] / "service" / "wrong"
+FAULTS = EXAMPLES / "faults"
 
 
 def test_a_failed_job_offers_accuracy_which_names_the_line(page, client):
-    job = client.submit(WRONG / "long_sum.py", wait=120)
+    job = client.submit(FAULTS / "long_sum.py", wait=120)
     page.goto(f"/jobs/{job.id}")
     page.get_by_role("button", name="Check accuracy").click()
-    line = line_of(WRONG / "long_sum.py", "partial +=")
+    line = line_of(FAULTS / "long_sum.py", "partial +=")
     verdict = page.get_by_role("region", name="Verdict").get_by_role("heading")
     expect(verdict).to_have_text(f"lost to precision at long_sum.py:{line}")
     assert job.id not in page.url
@@ -29,7 +28,7 @@ def test_a_failed_job_offers_accuracy_which_names_the_line(page, client):
 
 
 def test_a_launchs_bisection_is_marked_in_the_pass_list(page, client):
-    job = client.submit(WRONG / "high_product.py", wait=120)
+    job = client.submit(FAULTS / "high_product.py", wait=120)
     page.goto(f"/jobs/{job.id}")
     page.get_by_role("button", name="Bisect", exact=True).click()
     page.get_by_role("link", name="Show its diff").click()

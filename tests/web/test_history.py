@@ -1,8 +1,4 @@
-import re
-
 from playwright.sync_api import expect
-
-from tests.web.steps import EXAMPLES
 
 
 def test_the_history_is_live_and_its_jobs_are_renamed_pinned_and_deleted(page, client):
@@ -28,20 +24,3 @@ def test_the_history_is_live_and_its_jobs_are_renamed_pinned_and_deleted(page, c
     expect(names).to_have_count(0)
     page.goto(f"/jobs/{jobs[0].id}")
     expect(page.get_by_role("alert")).to_contain_text("no job")
-
-
-def test_two_jobs_are_compared_down_to_the_first_pass_that_differs(page, client, softmax):
-    source = (EXAMPLES / "softmax.py").read_text() + "print('one more line')\n"
-    options = {"enable-auto-multi-buffer": False}
-    other = client.submit(files={"softmax.py": source}, options=options, name="single buffers", wait=120)
-    page.goto(f"/jobs/{softmax.id}")
-    page.get_by_role("link", name="Compare").click()
-    page.get_by_label("Compare single buffers").click()
-    expect(page).to_have_url(re.compile(f"/compare/{softmax.id}/{other.id}"))
-    expect(page.get_by_role("row", name="--enable-auto-multi-buffer true false")).to_be_visible()
-    expect(page.get_by_role("region", name="Results")).to_contain_text("one more line")
-
-    page.get_by_role("link", name="hivm-mark-multi-buffer").click()
-    expect(page.locator(".removed").first).to_contain_text("multi_buffer")
-    page.keyboard.press("k")
-    expect(page.locator(".added code")).to_have_text(["print('one more line')"])

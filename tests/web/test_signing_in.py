@@ -51,3 +51,10 @@ def test_a_guest_link_opens_one_view_to_read_until_it_is_revoked(page, open_page
     expect(page.get_by_label("Guest link")).to_have_count(0)
     guest.reload()
     expect(guest.get_by_role("alert")).to_contain_text("This cannot be shown")
+
+
+def test_what_another_program_stored_for_this_address_does_no_harm(open_page):
+    page = open_page()
+    page.add_init_script("localStorage.setItem('theme', 'dark')")
+    page.goto("/")
+    expect(page.get_by_label("Token")).to_be_visible()

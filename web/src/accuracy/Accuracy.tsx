@@ -1,19 +1,19 @@
 import { share } from "../api/client";
 import { isUnfinished, type Job, type Launch } from "../api/types";
 import { FindingCard } from "../job/Findings";
-import { progressOf, Section } from "../job/Results";
+import { progressOf } from "../job/wording";
 import { workOf } from "../profile/launches";
 import { numberParam, setParams } from "../shell/router";
 import { Ago } from "../ui/controls";
 import { Form, Labelled } from "../ui/forms";
 import { useLoad } from "../ui/load";
+import { Section } from "../ui/Section";
 import { Empty, Waiting } from "../ui/states";
 import { accuracyLink, inquire, listLinked, mayInquire } from "./api";
 import { BisectionReport } from "./Bisection";
 import { VERDICTS } from "./figures";
 import { Ask } from "./offers";
 import { Report } from "./Report";
-import "./accuracy.css";
 
 const MOST_CHOICES = 500;
 const FLOATS = ["float32", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2"];

@@ -82,7 +82,7 @@ function Changes({ job, launch, report }: { job: Job; launch: number; report: Bi
 }
 
 /** The first launch whose bisection blames a pass, or -1. */
-export const launchBlaming = (job: Job, compilation: number, pass: number) =>
+const launchBlaming = (job: Job, compilation: number, pass: number) =>
   job.launches.findIndex((launch) => launch.compilation === compilation && launch.culprit === pass);
 
 /** Above the diff of a pass that a bisection blames: the values that it changed. */

@@ -1,4 +1,5 @@
 import type { Job } from "../api/types";
+import { isDebuggable } from "../debugger/api";
 import { SourceLink } from "../job/Findings";
 import { link } from "../shell/router";
 import type { Element } from "./api";
@@ -40,7 +41,7 @@ export function Elements({ job, launch, name, elements, value, own }: Props) {
             <td class="figure">
               {!writer ? (
                 <span class="muted">nothing</span>
-              ) : job.settings.executor === "simulator" ? (
+              ) : isDebuggable(job) ? (
                 <a
                   title="Debug this program"
                   href={link(`/jobs/${job.id}/debugger`, { launch, program: writer.program })}

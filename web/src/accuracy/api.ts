@@ -1,6 +1,7 @@
 import { api, body } from "../api/client";
 import { mayChange } from "../api/roles";
-import { isUnfinished, type Job, type Schemas } from "../api/types";
+import { isUnfinished, type Job } from "../api/types";
+import { type Inquiry, startLinkedJob } from "../job/actions";
 import { link, navigate } from "../shell/router";
 
 export type Accuracy = Awaited<ReturnType<typeof readAccuracy>>;
@@ -8,7 +9,6 @@ export type Bisection = Awaited<ReturnType<typeof readBisection>>;
 export type Output = Accuracy["outputs"][number];
 export type Errors = Output["own_precision"];
 export type Element = Errors["worst"][number];
-export type Inquiry = Partial<Schemas["Inquiry"]>;
 
 const LAUNCH = "/api/v1/jobs/{job_id}/launches/{launch}";
 
@@ -30,11 +30,6 @@ export const mayInquire = (job: Job) => mayChange(job) && !isUnfinished(job) && 
 
 /** Starts a linked job, and opens it. */
 export async function inquire(job: Job, inquiry: Inquiry) {
-  const linked = await body(
-    api.POST("/api/v1/jobs/{job_id}/inquiries", {
-      params: { path: { job_id: job.id } },
-      body: inquiry as Schemas["Inquiry"],
-    }),
-  );
+  const linked = await startLinkedJob(job, inquiry);
   navigate(accuracyLink(linked.id, inquiry.only_launch));
 }

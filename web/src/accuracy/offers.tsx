@@ -1,9 +1,12 @@
 // The ways into the Accuracy tab from a job's results.
+
 import { useState } from "preact/hooks";
 import type { Job } from "../api/types";
+import { isDebuggable } from "../debugger/api";
+import type { Inquiry } from "../job/actions";
 import { link } from "../shell/router";
 import { attempt } from "../ui/Toast";
-import { accuracyLink, type Inquiry, inquire, mayInquire } from "./api";
+import { accuracyLink, inquire, mayInquire } from "./api";
 import { passLink } from "./Bisection";
 import { VerdictBadge } from "./figures";
 
@@ -31,7 +34,7 @@ export function LaunchInquiries({ job, launch }: { job: Job; launch: number }) {
       </Ask>
     );
   return (
-    <span class="inquiries">
+    <>
       {accuracy ? (
         <a href={accuracyLink(job.id, launch)}>
           <VerdictBadge verdict={accuracy} />
@@ -48,30 +51,32 @@ export function LaunchInquiries({ job, launch }: { job: Job; launch: number }) {
       ) : (
         ask({ bisect: true }, "Bisect")
       )}
-    </span>
+    </>
   );
 }
 
 export function InquiryOffer({ job }: { job: Job }) {
-  const { accuracy, bisect, executor } = job.settings;
+  const { accuracy, bisect } = job.settings;
   const mayBeWrong =
     job.tests.some(({ outcome }) => outcome === "failed") ||
     job.findings.some(({ kind }) => kind === "mismatch" || kind === "exception");
   if (job.status !== "failed" || !mayBeWrong || accuracy || bisect || !mayInquire(job)) return null;
   return (
-    <section class="banner offer" aria-label="Find the cause">
-      <span class="spacer">Is it rounding, a compiler pass or the kernel?</span>
-      <Ask job={job} inquiry={{ accuracy: true }}>
-        Check accuracy
-      </Ask>
-      <Ask job={job} inquiry={{ bisect: true }}>
-        Bisect the passes
-      </Ask>
-      {executor === "simulator" && (
-        <a class="button" href={link(`/jobs/${job.id}/debugger`)}>
-          Debug the kernel
-        </a>
-      )}
+    <section class="banner wraps" aria-label="Find the cause">
+      <p>Is it rounding, a compiler pass or the kernel?</p>
+      <div class="inline">
+        <Ask job={job} inquiry={{ accuracy: true }}>
+          Check accuracy
+        </Ask>
+        <Ask job={job} inquiry={{ bisect: true }}>
+          Bisect the passes
+        </Ask>
+        {isDebuggable(job) && (
+          <a class="button" href={link(`/jobs/${job.id}/debugger`)}>
+            Debug the kernel
+          </a>
+        )}
+      </div>
     </section>
   );
 }

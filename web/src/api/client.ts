@@ -9,7 +9,7 @@ export const session = signal<Schemas["Session"] | null | undefined>(undefined);
 /** The secret of the share link that opened this page. Its guest may read that one job, and nothing else. */
 export const share = new URLSearchParams(location.search).get("share");
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(
     message: string,
     readonly status = 0,
@@ -17,6 +17,8 @@ export class ApiError extends Error {
     super(message);
   }
 }
+
+export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
 
 /** Every request goes through here. Any answer but a success becomes an ApiError in the server's words. */
 export async function send(request: Request): Promise<Response> {

@@ -56,3 +56,10 @@ export const readJob = (job_id: string) => body(api.GET("/api/v1/jobs/{job_id}",
 
 export const listArtifacts = (job_id: string) =>
   body(api.GET("/api/v1/jobs/{job_id}/artifacts", { params: { path: { job_id } } }));
+
+export const diffSource = (job_id: string, file: string, against: string, itsFile: string) =>
+  body(
+    api.GET("/api/v1/jobs/{job_id}/diffs/{name}", {
+      params: { path: { job_id, name: `source/${file}` }, query: { against, against_name: `source/${itsFile}` } },
+    }),
+  );

@@ -3,13 +3,12 @@ import { useState } from "preact/hooks";
 import { download } from "../api/client";
 import type { Artifact } from "../api/types";
 import { CodeView } from "../code/CodeView";
+import { asContent } from "../code/content";
 import { languageOf } from "../code/syntax";
-import { Head } from "../job/Results";
-import { useFirst } from "../ui/controls";
 import { bytes, number } from "../ui/format";
 import { useLoad } from "../ui/load";
 import { Empty, Pending } from "../ui/states";
-import { asContent } from "../workbench/draft";
+import { LongTable } from "../ui/tables";
 import { type ElfFile, readElf } from "./elf";
 import { TensorView } from "./TensorView";
 import { readNpy, readSafetensors } from "./tensors";
@@ -52,27 +51,22 @@ export function ArtifactView({ job, artifact }: { job: string; artifact: Artifac
 }
 
 function Symbols({ name, elf }: { name: string; elf: ElfFile }) {
-  const [shown, more] = useFirst(elf.symbols, 200);
   return (
     <div class="page">
       <p class="muted">
         ELF for {elf.machine}.
         {/\/simulator\.\w+\.o$/.test(name) && " The simulator runs this on the worker's CPU. It cannot run on an NPU."}
       </p>
-      <table>
-        <Head titles={["Symbol", "Kind", "Section", "Bytes"]} />
-        <tbody>
-          {shown.map((symbol, place) => (
-            <tr key={place}>
-              <td class="mono breaks">{symbol.name}</td>
-              <td class="tight">{symbol.kind}</td>
-              <td class="mono tight">{symbol.section}</td>
-              <td class="figure">{symbol.section && number(symbol.size)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {more}
+      <LongTable items={elf.symbols} first={200} titles={["Symbol", "Kind", "Section", "Bytes"]}>
+        {(symbol, place) => (
+          <tr key={place}>
+            <td class="mono breaks">{symbol.name}</td>
+            <td class="tight">{symbol.kind}</td>
+            <td class="mono tight">{symbol.section}</td>
+            <td class="figure">{symbol.section && number(symbol.size)}</td>
+          </tr>
+        )}
+      </LongTable>
     </div>
   );
 }

@@ -2,6 +2,7 @@ import type { TargetedMouseEvent } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { clamp, number } from "../ui/format";
 import { Empty } from "../ui/states";
+import { Statistics } from "../ui/tables";
 import { coordinates, statistics, type Tensor } from "./tensors";
 
 const MOST_CELLS = 512;
@@ -40,14 +41,7 @@ export function TensorView({ tensors }: { tensors: Tensor[] }) {
           ))}
         </select>
       )}
-      <dl class="statistics">
-        {Object.entries(shown).map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-      </dl>
+      <Statistics of={shown} />
       {tensor.size > 0 && <HeatMap key={place} tensor={tensor} least={finite ? least : 0} most={finite ? most : 0} />}
     </div>
   );

@@ -12,7 +12,7 @@ export interface LineRow {
 }
 
 /** Stands for `hidden` unchanged rows, from the row `from`. */
-export type Fold = { from: number; hidden: number };
+type Fold = { from: number; hidden: number };
 export type Row = LineRow | Fold;
 
 const CONTEXT = 3;

@@ -1,6 +1,6 @@
 // What differs within a pair of lines.
 
-export type Span = [start: number, end: number];
+type Span = [start: number, end: number];
 
 const MOST_PAIRS = 90_000;
 const words = (line: string) => line.match(/\s*(?:[%^#]?\w[\w.]*|\S)/g) ?? [];

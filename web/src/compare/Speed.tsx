@@ -1,14 +1,13 @@
 // How estimated times changed between two jobs: by kernel, and for one kernel by source line.
-import { api, body } from "../api/client";
-import { readProfile } from "../api/results";
+import { diffSource, readProfile } from "../api/results";
 import type { Change, Job, Launch, SourceLine } from "../api/types";
-import { Head, Section } from "../job/Results";
 import { changeOf, launchesByWork } from "../profile/launches";
 import { link, param, setParams } from "../shell/router";
-import { useFirst } from "../ui/controls";
 import { microseconds, number } from "../ui/format";
 import { useLoad } from "../ui/load";
+import { Section } from "../ui/Section";
 import { Pending } from "../ui/states";
+import { LongTable } from "../ui/tables";
 import { spell } from "../workbench/marks";
 
 type Ran = { job: Job; launch: Launch };
@@ -20,10 +19,7 @@ export function Speed({ before, after }: { before: Job; after: Job }) {
     const [a, b] = [old.get(work), now.get(work)];
     return { work, a, b, moved: a && b ? Math.abs(b.microseconds - a.microseconds) : -1 };
   });
-  const [shown, more] = useFirst(
-    rows.sort((x, y) => y.moved - x.moved),
-    12,
-  );
+  rows.sort((x, y) => y.moved - x.moved);
   if (!rows.length) return null;
   const chosen = rows.find(({ work }) => work === param("work")) ?? rows[0];
   const time = (job: Job, side: (typeof rows)[number]["a"]) =>
@@ -35,27 +31,23 @@ export function Speed({ before, after }: { before: Job; after: Job }) {
   return (
     <>
       <Section title="Estimated time">
-        <table class="rows figures speed">
-          <Head titles={["Kernel", "", "Before", "After", "Change"]} />
-          <tbody>
-            {shown.map(({ work, a, b }) => {
-              const change = a && b && changeOf(a.microseconds, b.microseconds);
-              return (
-                <tr key={work} aria-current={rows.length > 1 && work === chosen?.work}>
-                  <td colSpan={2}>
-                    <button type="button" class="link mono" onClick={() => setParams({ work })}>
-                      {work}
-                    </button>
-                  </td>
-                  <td>{time(before, a)}</td>
-                  <td>{time(after, b)}</td>
-                  <td class={change?.look ?? "muted"}>{change?.text}</td>
-                </tr>
-              );
-            })}
-          </tbody>
-        </table>
-        {more}
+        <LongTable items={rows} look="rows figures speed" titles={["Kernel", "", "Before", "After", "Change"]}>
+          {({ work, a, b }) => {
+            const change = a && b && changeOf(a.microseconds, b.microseconds);
+            return (
+              <tr key={work} aria-current={rows.length > 1 && work === chosen?.work}>
+                <td colSpan={2}>
+                  <button type="button" class="link mono" onClick={() => setParams({ work })}>
+                    {work}
+                  </button>
+                </td>
+                <td>{time(before, a)}</td>
+                <td>{time(after, b)}</td>
+                <td class={change?.look ?? "muted"}>{change?.text}</td>
+              </tr>
+            );
+          }}
+        </LongTable>
       </Section>
       {chosen?.a?.launch.profile != null && chosen.b?.launch.profile != null && (
         <Section title="Estimated cycles by line" note={`of ${chosen.b.launch.kernel}, summed over cores and pipes`}>
@@ -86,12 +78,8 @@ async function pairLines(before: Ran, after: Ran): Promise<Row[]> {
   for (const file of new Set(old.map((line) => line.file))) {
     const renamed = file === before.job.settings.entry && !after.job.files.includes(file);
     const name = (renamed && after.job.settings.entry) || file;
-    const params = {
-      path: { job_id: after.job.id, name: `source/${name}` },
-      query: { against: before.job.id, against_name: `source/${file}` },
-    };
     const inBoth = before.job.files.includes(file) && after.job.files.includes(name);
-    const diff = inBoth ? await body(api.GET("/api/v1/jobs/{job_id}/diffs/{name}", { params })) : undefined;
+    const diff = inBoth ? await diffSource(after.job.id, name, before.job.id, file) : undefined;
     const [oldText, newText] = [diff?.before.ir.split("\n"), diff?.after.ir.split("\n")];
     for (const row of rows) if (row.after?.file === name) row.text = newText?.[row.after.line - 1];
     for (const line of old.filter((each) => each.file === file)) {
@@ -108,36 +96,27 @@ const riseOf = ({ before, after }: Row) => (after?.cycles ?? 0) - (before?.cycle
 
 function Lines({ before, after }: { before: Ran; after: Ran }) {
   const loading = useLoad(() => pairLines(before, after), []);
-  const [shown, more] = useFirst(loading.value?.filter(riseOf) ?? [], 12);
   if (!loading.value) return <Pending of={loading} />;
-  if (!shown.length) return <p class="muted">Every line costs the same in both.</p>;
+  const changed = loading.value.filter(riseOf);
+  if (!changed.length) return <p class="muted">Every line costs the same in both.</p>;
   return (
-    <>
-      <table class="figures speed">
-        <Head titles={["Line", "", "Before", "After", "Change"]} />
-        <tbody>
-          {shown.map((row, place) => {
-            const [{ job, launch }, line] = [
-              row.after ? after : before,
-              spell((row.after ?? row.before) as SourceLine),
-            ];
-            const rise = riseOf(row);
-            return (
-              <tr key={place}>
-                <td class="tight mono">
-                  <a href={link(`/jobs/${job.id}/profile`, { launch: job.launches.indexOf(launch), line })}>{line}</a>{" "}
-                  {!row.after && <span class="badge">before</span>}
-                </td>
-                <td class="mono breaks">{row.text?.trim()}</td>
-                <td>{row.before && number(row.before.cycles)}</td>
-                <td>{row.after && number(row.after.cycles)}</td>
-                <td class={rise > 0 ? "minus" : "plus"}>{`${rise > 0 ? "+" : "−"}${number(Math.abs(rise))}`}</td>
-              </tr>
-            );
-          })}
-        </tbody>
-      </table>
-      {more}
-    </>
+    <LongTable items={changed} look="figures speed" titles={["Line", "", "Before", "After", "Change"]}>
+      {(row, place) => {
+        const [{ job, launch }, line] = [row.after ? after : before, spell((row.after ?? row.before) as SourceLine)];
+        const rise = riseOf(row);
+        return (
+          <tr key={place}>
+            <td class="tight mono">
+              <a href={link(`/jobs/${job.id}/profile`, { launch: job.launches.indexOf(launch), line })}>{line}</a>{" "}
+              {!row.after && <span class="badge">before</span>}
+            </td>
+            <td class="mono breaks">{row.text?.trim()}</td>
+            <td>{row.before && number(row.before.cycles)}</td>
+            <td>{row.after && number(row.after.cycles)}</td>
+            <td class={rise > 0 ? "minus" : "plus"}>{`${rise > 0 ? "+" : "−"}${number(Math.abs(rise))}`}</td>
+          </tr>
+        );
+      }}
+    </LongTable>
   );
 }

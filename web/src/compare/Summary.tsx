@@ -1,8 +1,9 @@
 import type { Job, Schemas } from "../api/types";
-import { memoryOf, Section } from "../job/Results";
+import { memoryOf } from "../job/wording";
 import { here } from "../shell/router";
-import { useFirst } from "../ui/controls";
 import { count } from "../ui/format";
+import { Section } from "../ui/Section";
+import { LongTable } from "../ui/tables";
 import { passName, type Sides } from "./diffs";
 import { Speed } from "./Speed";
 
@@ -45,28 +46,23 @@ function Table({ sides, of }: { sides: Sides; of: (job: Job, compilation: number
   const rows = Object.keys({ ...before, ...after }).map(
     (name) => [name, spelled(before[name]), spelled(after[name])] as const,
   );
-  const [shown, more] = useFirst(rows.filter(([, old, now]) => old !== now));
-  if (!shown.length) return <p class="muted">The same in both.</p>;
+  const differing = rows.filter(([, old, now]) => old !== now);
+  if (!differing.length) return <p class="muted">The same in both.</p>;
   const cell = (text: string, look: string) => (
     <td class={look}>
       {text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text || <span class="muted">none</span>}
     </td>
   );
   return (
-    <>
-      <table class="differences mono">
-        <tbody>
-          {shown.map(([name, old, now]) => (
-            <tr key={name}>
-              <td>{name}</td>
-              {cell(old, "removed")}
-              {cell(now, "added")}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {more}
-    </>
+    <LongTable items={differing} look="differences mono" first={50}>
+      {([name, old, now]) => (
+        <tr key={name}>
+          <td>{name}</td>
+          {cell(old, "removed")}
+          {cell(now, "added")}
+        </tr>
+      )}
+    </LongTable>
   );
 }
 

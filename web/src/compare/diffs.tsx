@@ -1,14 +1,13 @@
-import { api, body } from "../api/client";
-import { diffPass } from "../api/results";
+import { diffPass, diffSource } from "../api/results";
 import type { Diff, Job, Schemas } from "../api/types";
 import { CodeView, type Side } from "../code/CodeView";
+import { isTensor } from "../code/content";
 import { type Language, languageOf } from "../code/syntax";
 import { asCodeDiff, ViewChoice, viewOf } from "../passes/view";
 import { link } from "../shell/router";
 import { count } from "../ui/format";
 import { type Loading, useLoad } from "../ui/load";
 import { Empty, Pending } from "../ui/states";
-import { isTensor } from "../workbench/draft";
 
 export type Sides = Record<Side, { job: Job; compilation: number }>;
 export type FilePair = { name: string; before: string | null; after: string | null };
@@ -65,10 +64,8 @@ export function FileDiff({ sides, file }: { sides: Sides; file: FilePair }) {
   const page = (side: Side) => link(`/jobs/${sides[side].job.id}/artifacts`, { file: `source/${file[side]}` });
   const comparable = file.before && file.after && !isTensor(file.name);
   const loading = useLoad<Shown | undefined>(async () => {
-    if (!comparable) return;
-    const path = { job_id: sides.after.job.id, name: `source/${file.after}` };
-    const query = { against: sides.before.job.id, against_name: `source/${file.before}` };
-    const diff = await body(api.GET("/api/v1/jobs/{job_id}/diffs/{name}", { params: { path, query } }));
+    if (!file.before || !file.after || !comparable) return;
+    const diff = await diffSource(sides.after.job.id, file.after, sides.before.job.id, file.before);
     return { title: [...new Set([file.before, file.after])].join(" → "), language: languageOf(file.name), diff };
   }, [file]);
   if (comparable) return <DiffPane loading={loading as Loading<Shown>} sides={[page("before"), page("after")]} />;

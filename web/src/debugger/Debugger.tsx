@@ -1,15 +1,14 @@
-import { ApiError } from "../api/client";
+import { hasStatus } from "../api/client";
 import { isUnfinished, type Job } from "../api/types";
 import { numberParam, param } from "../shell/router";
 import { useLoad } from "../ui/load";
 import { Pending, Waiting } from "../ui/states";
 import { readRecording, readStop } from "./api";
-import "./debugger.css";
 import { Offer } from "./Offer";
 import { Session } from "./Session";
 
 const unless = (status: number) => (error: Error) => {
-  if (error instanceof ApiError && error.status === status) return null;
+  if (hasStatus(error, status)) return null;
   throw error;
 };
 

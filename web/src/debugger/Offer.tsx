@@ -1,6 +1,6 @@
-import { api, body } from "../api/client";
 import { mayChange } from "../api/roles";
 import type { Job } from "../api/types";
+import { startLinkedJob } from "../job/actions";
 import { link, navigate, numberParam } from "../shell/router";
 import { Form, Labelled } from "../ui/forms";
 
@@ -13,16 +13,11 @@ export function Offer({ job }: { job: Job }) {
     "core",
     "step",
   ].map(numberParam);
-  const record = async (field: (name: string) => string) => {
+  const start = async (field: (name: string) => string) => {
     const chosen = { launch: Number(field("launch")), program: Number(field("program")) };
     const instruction = chosen.launch === launch && chosen.program === program ? { core, step } : {};
     const record = { ...chosen, ...instruction };
-    const linked = await body(
-      api.POST("/api/v1/jobs/{job_id}/inquiries", {
-        params: { path: { job_id: job.id } },
-        body: { accuracy: false, bisect: false, tolerances: {}, record },
-      }),
-    );
+    const linked = await startLinkedJob(job, { record });
     navigate(link(`/jobs/${linked.id}/debugger`, record));
   };
   const failed = asked && asked.launch === launch && asked.program === program && (asked.step ?? undefined) === step;
@@ -40,7 +35,7 @@ export function Offer({ job }: { job: Job }) {
         forwards and backwards, and read any tile.
       </p>
       {mayChange(job) ? (
-        <Form action="Record" onSubmit={record}>
+        <Form action="Record" onSubmit={start}>
           <Labelled label="Launch">
             <input name="launch" type="number" required min={0} max={job.launches.length - 1} defaultValue={launch} />
           </Labelled>

@@ -1,10 +1,13 @@
 import { api, body } from "../api/client";
 import type { paths } from "../api/schema";
-import type { Schemas } from "../api/types";
+import type { Job, Schemas } from "../api/types";
 
 export type Summary = Schemas["RecordingSummary"];
 export type Stop = Schemas["Stop"];
-export type Breakpoint = Schemas["BreakpointView"];
+
+/** A job that ran on an NPU is recorded on the simulator. The reference interpreter has no instructions. */
+export const isDebuggable = ({ settings, launches }: Job) =>
+  settings.executor !== "reference" && (launches.length > 0 || !!settings.record);
 
 const RECORDING = "/api/v1/jobs/{job_id}/recording";
 type Query<Part extends "stop" | "tile" | "breakpoint"> =

@@ -3,7 +3,6 @@ import { api, body } from "../api/client";
 import { mayChange, mayDelete, mayRun } from "../api/roles";
 import type { JobSummary, Status } from "../api/types";
 import { deleteJob, updateJob } from "../job/actions";
-import { Head } from "../job/Results";
 import { type Binding, useKeys } from "../shell/keys";
 import { here, navigate, param, setParams } from "../shell/router";
 import { Ago, Check, NameField, StatusBadge, useCurrentInView } from "../ui/controls";
@@ -11,6 +10,7 @@ import { clamp, duration } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { useLoad, useRefresh, useSettled, useTitle } from "../ui/load";
 import { Empty, Pending } from "../ui/states";
+import { Head } from "../ui/tables";
 import { Trend } from "./Trend";
 
 const PAGE = 50;
@@ -147,7 +147,7 @@ function JobTable({ jobs, reload }: { jobs: JobSummary[]; reload: () => void }) 
   );
   return (
     <table class="history" ref={table}>
-      <Head titles={[" ", "Status", "Job", "Target", "Project", "Person", "Took", "Submitted", ""]} />
+      <Head titles={["", "Status", "Job", "Target", "Project", "Person", "Took", "Submitted", ""]} />
       <tbody>
         {jobs.map((job) => (
           <tr key={job.id} aria-current={job.id === cursor}>

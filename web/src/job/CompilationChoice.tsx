@@ -1,7 +1,7 @@
 import { isUnfinished, type Job } from "../api/types";
 import { numberParam } from "../shell/router";
 import { Empty, Waiting } from "../ui/states";
-import { progressOf } from "./Results";
+import { progressOf } from "./wording";
 
 /** The one in the address, else the first that failed the job, else that of the first launch that was no trial. */
 export function chosenCompilation(job: Job, name = "compilation"): number {

@@ -1,10 +1,10 @@
 import type { Finding, Job, SourceLine } from "../api/types";
+import { isDebuggable } from "../debugger/api";
 import { here, link, replace } from "../shell/router";
 import { useFirst } from "../ui/controls";
 import { number } from "../ui/format";
 import { Prose } from "../ui/Prose";
 import { type LineMark, spell } from "../workbench/marks";
-import { hasTab } from "./tabs";
 
 const ORDER = { error: 0, warning: 1, advice: 2 };
 const bySeverity = (findings: Finding[]) => findings.toSorted((a, b) => ORDER[a.severity] - ORDER[b.severity]);
@@ -73,7 +73,7 @@ export function FindingCard({ job, finding, inProfile }: { job: Job; finding: Fi
         {SPEED_ADVICE.includes(kind) && launch != null && !inProfile && (
           <a href={here({ launch }, `/jobs/${job.id}/profile`)}>Profile</a>
         )}
-        {launch != null && program != null && step != null && hasTab("debugger", job) && (
+        {launch != null && program != null && step != null && isDebuggable(job) && (
           <a href={link(`/jobs/${job.id}/debugger`, { launch, program, core, step })}>Debug</a>
         )}
         {FROM_COMPILING.includes(kind) && failed.length === 1 && (

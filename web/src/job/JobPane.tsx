@@ -15,6 +15,7 @@ import { findingMarks } from "./Findings";
 import { useLiveJob } from "./live";
 import { ShareDialog } from "./ShareDialog";
 import { TABS, type Tab } from "./tabs";
+import { EXECUTORS } from "./wording";
 
 interface Props {
   id: string;
@@ -69,9 +70,11 @@ function Header({ job, reload }: { job: Job; reload: () => void }) {
     if (name) await updateJob(job, { name }).then(reload);
   };
   const ahead = job.status === "queued" && job.queue_position && `about ${count(job.queue_position, "job")} ahead`;
+  const { executor } = job.settings;
   const facts = [
     ahead,
     job.target,
+    executor && executor !== "simulator" && EXECUTORS[executor],
     duration(job),
     job.person,
     (session.value?.projects.length ?? 0) > 1 && job.project,

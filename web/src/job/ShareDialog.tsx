@@ -12,7 +12,9 @@ const SHARES = "/api/v1/jobs/{job_id}/shares";
 
 export const ShareDialog = ({ job, onClose }: { job: Job; onClose: () => void }) => (
   <Dialog title="Share this view" onClose={onClose}>
-    <h3>With the project {job.project}</h3>
+    <h3>
+      With the project <code>{job.project}</code>
+    </h3>
     <Copyable label="Link for the project" text={new URL(here({}), location.href).href} />
     {mayChange(job) && <GuestLinks job={job} />}
   </Dialog>

@@ -3,11 +3,12 @@ import { AccuracyTab } from "../accuracy/Accuracy";
 import { hasResults } from "../accuracy/api";
 import type { Job } from "../api/types";
 import { Artifacts } from "../artifacts/Artifacts";
+import { isDebuggable } from "../debugger/api";
 import { Debugger } from "../debugger/Debugger";
 import { Memory } from "../memory/Memory";
 import { Passes } from "../passes/Passes";
 import { ProfileTab } from "../profile/Profile";
-import { Results } from "./Results";
+import { Results } from "../results/Results";
 
 export interface Tab {
   /** The last part of its address: /jobs/JOB/ID. */
@@ -20,8 +21,6 @@ export interface Tab {
   /** By default, always. */
   shown?: (job: Job) => boolean;
 }
-
-export const hasTab = (id: string, job: Job) => TABS.some((tab) => tab.id === id && (tab.shown?.(job) ?? true));
 
 /** In order. The digit keys choose among them. */
 export const TABS: Tab[] = [
@@ -36,12 +35,6 @@ export const TABS: Tab[] = [
     wide: true,
     shown: (job) => hasResults(job) || job.settings.accuracy || job.settings.bisect,
   },
-  {
-    id: "debugger",
-    title: "Debugger",
-    View: Debugger,
-    wide: true,
-    shown: (job) => job.settings.executor !== "reference" && (job.launches.length > 0 || !!job.settings.record),
-  },
+  { id: "debugger", title: "Debugger", View: Debugger, wide: true, shown: isDebuggable },
   { id: "artifacts", title: "Artifacts", View: Artifacts, wide: true },
 ];

@@ -1,8 +1,8 @@
 import { SourceLink } from "../job/Findings";
-import { Head } from "../job/Results";
 import { useKeys } from "../shell/keys";
 import { useCurrentInView } from "../ui/controls";
 import { bytes, clamp, classes, number } from "../ui/format";
+import { Head } from "../ui/tables";
 import {
   type Buffer,
   huesOf,

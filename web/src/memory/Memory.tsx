@@ -1,8 +1,8 @@
-import { ApiError } from "../api/client";
+import { hasStatus } from "../api/client";
 import { readMemory } from "../api/results";
 import type { Job } from "../api/types";
-import { LinkedIr } from "../code/LinkedIr";
 import { CompilationChoice, chosenCompilation, NoCompilation } from "../job/CompilationChoice";
+import { LinkedIr } from "../passes/LinkedIr";
 import { useKeys } from "../shell/keys";
 import { link, numberParam, param, setParams } from "../shell/router";
 import { Meter } from "../ui/charts";
@@ -39,8 +39,7 @@ export function Memory({ job }: { job: Job }) {
 
 function Plan({ job, compilation }: { job: Job; compilation: number }) {
   const loading = useLoad(() => readMemory(job.id, compilation), []);
-  if (loading.error instanceof ApiError && loading.error.status === 404)
-    return <Empty title="No memory plan">{loading.error.message}</Empty>;
+  if (hasStatus(loading.error, 404)) return <Empty title="No memory plan">{loading.error?.message}</Empty>;
   if (!loading.value) return <Pending of={loading} />;
   const { spaces } = loading.value;
   const fullest = spaces.toSorted((a, b) => b.needed / b.capacity - a.needed / a.capacity)[0];

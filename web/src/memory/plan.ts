@@ -1,8 +1,8 @@
 // A memory plan, laid out for drawing.
 import type { Schemas } from "../api/types";
-import { param, setParams } from "../shell/router";
+import { setParams } from "../shell/router";
 import { bytes, largest } from "../ui/format";
-import { type LineMark, spell } from "../workbench/marks";
+import { hasSelected, type LineMark, spell } from "../workbench/marks";
 
 export type Space = Schemas["MemorySpace"];
 export type Buffer = Schemas["PlannedBuffer"];
@@ -10,7 +10,7 @@ export type Buffer = Schemas["PlannedBuffer"];
 export const typeOf = ({ shape, element }: Buffer) => [...shape, element].join("x");
 export const totalOf = ({ size, copies }: Buffer) => size * copies;
 export const originOf = ({ stack: [source] }: Buffer) => (source ? spell(source) : "");
-export const isLit = ({ stack }: Buffer) => stack.some((source) => spell(source) === param("line"));
+export const isLit = ({ stack }: Buffer) => hasSelected(stack);
 export const isLiveAtPeak = ({ first, last }: Buffer, { peak }: Space) => first <= peak && peak <= last;
 
 export function selectBuffer(space: Space, buffer: Buffer) {

@@ -5,7 +5,7 @@ import { setParams } from "../shell/router";
 import { useCurrentInView } from "../ui/controls";
 import { classes } from "../ui/format";
 
-export const STAGES = {
+const STAGES = {
   triton: "Triton",
   linalg: "linalg",
   hfusion: "HFusion",

@@ -5,12 +5,12 @@ import type { Job, Pass, PassDump } from "../api/types";
 import { CodeView, type Side } from "../code/CodeView";
 import { SourceLink } from "../job/Findings";
 import { link, param } from "../shell/router";
-import { count } from "../ui/format";
+import { count, largest } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { useLoad } from "../ui/load";
 import { Pending } from "../ui/states";
 import { copy } from "../ui/Toast";
-import { type LineMark, selectedLine, selectLine, spell, useMarks } from "../workbench/marks";
+import { hasSelected, type LineMark, selectedLine, selectLine, useMarks } from "../workbench/marks";
 import { Size, standsAlone } from "./PassList";
 import { asCodeDiff, sourcesOf, ViewChoice, viewOf } from "./view";
 
@@ -26,7 +26,7 @@ export function prefetch(job: Job, compilation: number, pass: Pass) {
 function irLineMarks(dump: PassDump): LineMark[] {
   const sizes = dump.sources.map(() => 0);
   for (const stack of dump.lines) for (const place of new Set(stack)) sizes[place] = (sizes[place] ?? 0) + 1;
-  const most = sizes.reduce((a, b) => Math.max(a, b), 1);
+  const most = largest(sizes, 1);
   return dump.sources.map((source, place) => {
     const size = sizes[place] ?? 0;
     return { ...source, figure: String(size), heat: size / most, hint: `${count(size, "line")} of IR after this pass` };
@@ -52,8 +52,7 @@ export function PassView({ job, compilation, pass, find }: Props) {
 
   const { diff } = shown;
   const selected = selectedLine();
-  const isLit = (side: Side, line: number) =>
-    sourcesOf(diff[side], line).some((source) => spell(source) === param("line"));
+  const isLit = (side: Side, line: number) => hasSelected(sourcesOf(diff[side], line));
   const litCount = selected ? diff.after.lines.filter((_, line) => isLit("after", line)).length : 0;
   const compared = !standsAlone(shown.pass);
   const renamed = diff.before.ir !== diff.after.ir;

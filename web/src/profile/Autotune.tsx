@@ -1,9 +1,10 @@
 import type { Job, Schemas } from "../api/types";
-import { Head, Section } from "../job/Results";
 import { link } from "../shell/router";
 import { Meter } from "../ui/charts";
 import { useFirst } from "../ui/controls";
 import { bytes, largest, microseconds } from "../ui/format";
+import { Section } from "../ui/Section";
+import { Head } from "../ui/tables";
 
 type Tuning = Schemas["Tuning"];
 
@@ -45,7 +46,7 @@ function Trials({ job, trials }: { job: Job; trials: Tuning["trials"] }) {
               </td>
               <td class="figure">{compilation == null ? size : tab("memory", { compilation }, size)}</td>
               <td class="figure muted">{launch < 0 ? time : tab("profile", { launch }, time)}</td>
-              <td>{estimated_us != null && <Meter parts={[{ share: estimated_us / slowest }]} />}</td>{" "}
+              <td>{estimated_us != null && <Meter parts={[{ share: estimated_us / slowest }]} />}</td>
             </tr>
           );
         })}

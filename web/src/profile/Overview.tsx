@@ -1,11 +1,10 @@
 import type { Job } from "../api/types";
 import { FindingCard, SourceLink, SPEED_ADVICE } from "../job/Findings";
-import { Head, Section } from "../job/Results";
-import { param } from "../shell/router";
 import { Meter } from "../ui/charts";
-import { useFirst } from "../ui/controls";
 import { bytes, classes, count, largest, microseconds, number, percent } from "../ui/format";
-import { spell } from "../workbench/marks";
+import { Section } from "../ui/Section";
+import { LongTable, Statistics } from "../ui/tables";
+import { hasSelected, spell } from "../workbench/marks";
 import { colourOf, PIPE_ORDER, PIPES, type Profile } from "./pipes";
 import { Roofline } from "./Roofline";
 
@@ -18,12 +17,20 @@ export function Overview({ job, launch, profile }: { job: Job; launch: number; p
     "Vector lanes in use": profile.vector_lane_use != null && percent(profile.vector_lane_use),
     "GM traffic in L2": percent(profile.l2_hit_rate),
   };
+  const moved = Object.entries(profile.bytes).map(([path, size]) => [path.replace(">", " to "), bytes(size)]);
+  const measured = job.launches[launch]?.measured_us;
   return (
     <div class="page profile">
       <header>
         <h2>
           <b>{microseconds(profile.estimated_us)}</b> <span class="muted">estimated for {profile.target}</span>
         </h2>
+        {measured != null && (
+          <h2>
+            <b>{microseconds(measured)}</b>{" "}
+            <span class="muted">measured on the NPU. All that follows is estimated.</span>
+          </h2>
+        )}
         <p>{profile.bottleneck}</p>
         {profile.extrapolated && (
           <p class="muted">Some programs were too long to keep whole, so the figures are scaled from a part.</p>
@@ -52,17 +59,7 @@ export function Overview({ job, launch, profile }: { job: Job; launch: number; p
               ))}
             </tbody>
           </table>
-          <dl class="statistics">
-            {Object.entries(facts).map(
-              ([name, value]) =>
-                value && (
-                  <div key={name}>
-                    <dt>{name}</dt>
-                    <dd>{value}</dd>
-                  </div>
-                ),
-            )}
-          </dl>
+          <Statistics of={facts} />
         </Section>
         <Section title="Roofline">
           <Roofline roofline={profile.roofline} />
@@ -78,14 +75,7 @@ export function Overview({ job, launch, profile }: { job: Job; launch: number; p
           <Cores profile={profile} />
         </Section>
         <Section title="Bytes moved">
-          <dl class="statistics">
-            {Object.entries(profile.bytes).map(([path, size]) => (
-              <div key={path}>
-                <dt>{path.replace(">", " to ")}</dt>
-                <dd>{bytes(size)}</dd>
-              </div>
-            ))}
-          </dl>
+          <Statistics of={Object.fromEntries(moved)} />
         </Section>
       </div>
     </div>
@@ -93,35 +83,28 @@ export function Overview({ job, launch, profile }: { job: Job; launch: number; p
 }
 
 function Lines({ profile }: { profile: Profile }) {
-  const [shown, more] = useFirst(profile.lines, 12);
   const most = largest(profile.lines.map(({ cycles }) => cycles));
   return (
-    <>
-      <table class="rows figures">
-        <Head titles={["Line", "By pipe", "Share", "Busy", "Waiting"]} />
-        <tbody>
-          {shown.map((line) => (
-            <tr key={spell(line)} class={classes(spell(line) === param("line") && "lit")}>
-              <td class="tight">
-                <SourceLink at={line} />
-              </td>
-              <td>
-                <Meter
-                  parts={PIPE_ORDER.map((pipe) => {
-                    const cycles = line.pipes[pipe] ?? 0;
-                    return { share: cycles / most, colour: colourOf(pipe), title: `${pipe}: ${number(cycles)}` };
-                  })}
-                />
-              </td>
-              <td class="tight">{percent(line.share)}</td>
-              <td class="tight">{number(line.cycles)}</td>
-              <td class="tight muted">{number(line.stall_cycles)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {more}
-    </>
+    <LongTable items={profile.lines} look="rows figures" titles={["Line", "By pipe", "Share", "Busy", "Waiting"]}>
+      {(line) => (
+        <tr key={spell(line)} class={classes(hasSelected([line]) && "lit")}>
+          <td class="tight">
+            <SourceLink at={line} />
+          </td>
+          <td>
+            <Meter
+              parts={PIPE_ORDER.map((pipe) => {
+                const cycles = line.pipes[pipe] ?? 0;
+                return { share: cycles / most, colour: colourOf(pipe), title: `${pipe}: ${number(cycles)}` };
+              })}
+            />
+          </td>
+          <td class="tight">{percent(line.share)}</td>
+          <td class="tight">{number(line.cycles)}</td>
+          <td class="tight muted">{number(line.stall_cycles)}</td>
+        </tr>
+      )}
+    </LongTable>
   );
 }
 

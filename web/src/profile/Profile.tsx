@@ -1,8 +1,8 @@
-import { ApiError, api, body, jobUrl, share } from "../api/client";
+import { api, body, hasStatus, jobUrl, share } from "../api/client";
 import { listPasses, readProfile, readTunings } from "../api/results";
 import { isUnfinished, type Job, type Launch } from "../api/types";
-import { LinkedIr } from "../code/LinkedIr";
-import { estimateOf, progressOf } from "../job/Results";
+import { estimateOf, progressOf } from "../job/wording";
+import { LinkedIr } from "../passes/LinkedIr";
 import { useKeys } from "../shell/keys";
 import { link, numberParam, param, setParams } from "../shell/router";
 import { Segmented } from "../ui/controls";
@@ -156,7 +156,7 @@ function Sample({ job, id, profile }: { job: Job; id: number; profile: Profile }
     () => body(api.GET("/api/v1/jobs/{job_id}/profiles/{profile}/timeline", { params: { path } })),
     [],
   );
-  if (loading.error instanceof ApiError && loading.error.status === 404)
+  if (hasStatus(loading.error, 404))
     return <Empty title="No timeline">The job kept none for this launch. Run the launch in a job of its own.</Empty>;
   return loading.value ? <Timeline profile={profile} timeline={loading.value} /> : <Pending of={loading} />;
 }

@@ -1,7 +1,7 @@
 import type { readProfile } from "../api/results";
 import type { Schemas } from "../api/types";
 import { numberParam, param, setParams } from "../shell/router";
-import { spell } from "../workbench/marks";
+import { hasSelected, spell } from "../workbench/marks";
 
 export type Profile = Awaited<ReturnType<typeof readProfile>>;
 export type Instruction = Schemas["InstructionCost"];
@@ -23,7 +23,7 @@ export const PIPES: Record<Pipe, { does: string; colour: string }> = {
 export const PIPE_ORDER = Object.keys(PIPES) as Pipe[];
 export const colourOf = (pipe: Pipe) => `var(${PIPES[pipe].colour})`;
 
-export const isOnSelectedLine = ({ stack }: Instruction) => stack.some((source) => spell(source) === param("line"));
+export const isOnSelectedLine = ({ stack }: Instruction) => hasSelected(stack);
 
 export function selectInstruction(profile: Profile, index?: number) {
   const source = profile.instructions[index ?? -1]?.stack[0];

@@ -2,16 +2,26 @@ import { useEffect } from "preact/hooks";
 import { api, body, session } from "../api/client";
 import type { Role } from "../api/roles";
 import type { Schemas } from "../api/types";
-import { Head, Section } from "../job/Results";
 import { here, link, param, setParams } from "../shell/router";
 import { rereadSession } from "../shell/session";
-import { Form, Labelled, RoleOptions } from "../ui/forms";
+import { Form, Labelled } from "../ui/forms";
 import { useLoad } from "../ui/load";
+import { Section } from "../ui/Section";
 import { Pending } from "../ui/states";
 import { attempt } from "../ui/Toast";
+import { Head } from "../ui/tables";
 import { useUsers } from "./Users";
 
 const MEMBERS = "/api/v1/projects/{project}/members";
+
+/** A form starts with the first, and members are the usual case. */
+const RoleOptions = () => (
+  <>
+    <option>member</option>
+    <option>viewer</option>
+    <option>admin</option>
+  </>
+);
 
 export function Projects() {
   useEffect(() => void attempt(rereadSession), []);

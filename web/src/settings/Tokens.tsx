@@ -2,15 +2,16 @@ import { useState } from "preact/hooks";
 import { api, body, session } from "../api/client";
 import type { Role } from "../api/roles";
 import type { Schemas } from "../api/types";
-import { Head, Section } from "../job/Results";
 import { param, setParams } from "../shell/router";
 import { Ago } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { day } from "../ui/format";
 import { Copyable, ExpiryChoice, Form, Labelled } from "../ui/forms";
 import { useLoad } from "../ui/load";
+import { Section } from "../ui/Section";
 import { Pending } from "../ui/states";
 import { attempt } from "../ui/Toast";
+import { Head } from "../ui/tables";
 import { useUsers } from "./Users";
 
 const POWERS: Record<Role, string> = {

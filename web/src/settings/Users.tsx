@@ -1,12 +1,13 @@
 import { api, body, session } from "../api/client";
 import type { Schemas } from "../api/types";
-import { Head, Section } from "../job/Results";
 import { link } from "../shell/router";
 import { rereadSession } from "../shell/session";
 import { Form, Labelled } from "../ui/forms";
 import { useLoad } from "../ui/load";
+import { Section } from "../ui/Section";
 import { Pending } from "../ui/states";
 import { attempt } from "../ui/Toast";
+import { Head } from "../ui/tables";
 
 /** The server's own user, who stays an admin so that nobody is locked out. */
 const ADMIN = "admin";

@@ -1,11 +1,19 @@
 import { api, body } from "../api/client";
-import { Head, Section } from "../job/Results";
 import { Ago } from "../ui/controls";
 import { count } from "../ui/format";
 import { useLoad, useRefresh } from "../ui/load";
+import { Section } from "../ui/Section";
 import { Pending } from "../ui/states";
+import { Head } from "../ui/tables";
 
-const LOOKS = { starting: "running", ready: "passed", draining: "error", refusing: "failed", gone: "" };
+const LOOKS = {
+  starting: "running",
+  ready: "passed",
+  paused: "error",
+  draining: "error",
+  refusing: "failed",
+  gone: "",
+};
 
 export function Workers() {
   const loading = useLoad(() => body(api.GET("/api/v1/workers")), []);

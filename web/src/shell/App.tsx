@@ -40,7 +40,7 @@ export function App() {
 
 function TopBar({ current, person }: { current?: Page; person?: string }) {
   const [helping, setHelping] = useState(false);
-  const menus = PAGES.flatMap(({ menu }) => (person && menu && (menu.shown?.() ?? true) ? [menu] : []));
+  const menus = PAGES.flatMap(({ menu }) => (person && menu ? [menu] : []));
   useKeys("Everywhere", [
     ...menus.map((menu): Binding => [menu.key, menu.title, () => navigate(menu.href())]),
     ["T", "Switch between light and dark", switchTheme],

@@ -10,7 +10,7 @@ export interface Page {
   path: RegExp;
   View: ComponentType<{ parts: (string | undefined)[] }>;
   /** Its entry in the top bar. */
-  menu?: { title: string; key: string; href: () => string; shown?: () => boolean };
+  menu?: { title: string; key: string; href: () => string };
 }
 
 export const PAGES: Page[] = [

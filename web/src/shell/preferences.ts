@@ -2,9 +2,11 @@ import { computed, effect, type Signal, signal } from "@preact/signals";
 
 /** A signal that this browser remembers. */
 export function preference<T>(name: string, initial: T): Signal<T> {
-  const stored = localStorage.getItem(name);
+  // Other programs have had this port of localhost, and left their own "theme" behind.
+  const key = `npubolt.${name}`;
+  const stored = localStorage.getItem(key);
   const value = signal<T>(stored ? JSON.parse(stored) : initial);
-  effect(() => localStorage.setItem(name, JSON.stringify(value.value)));
+  effect(() => localStorage.setItem(key, JSON.stringify(value.value)));
   return value;
 }
 

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { ApiError, api, body, session, share } from "../api/client";
+import { api, body, hasStatus, session, share } from "../api/client";
 import { here, replace } from "./router";
 
 export const signInProblem = signal("");
@@ -12,7 +12,7 @@ export async function signIn(token: string) {
     signInProblem.value = "";
   } catch (error) {
     session.value = null;
-    const refused = error instanceof ApiError && error.status === 401;
+    const refused = hasStatus(error, 401);
     signInProblem.value = refused ? "That token is wrong, or no longer valid." : (error as Error).message;
   }
 }
@@ -41,8 +41,8 @@ export async function startSession() {
   if (share) return;
   addEventListener("hashchange", signInByLink);
   if (await signInByLink()) return;
-  session.value = await body(api.GET("/api/v1/session")).catch((error: ApiError) => {
-    if (error.status !== 401) signInProblem.value = error.message;
+  session.value = await body(api.GET("/api/v1/session")).catch((error: Error) => {
+    if (!hasStatus(error, 401)) signInProblem.value = error.message;
     return null;
   });
 }

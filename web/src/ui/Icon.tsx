@@ -5,8 +5,6 @@ const PATHS = {
   fit: "M2.5 4v8M13.5 4v8M5 8h6M6.5 6.5 5 8l1.5 1.5m3-3L11 8 9.5 9.5",
   book: "M8 4.5C7 3.5 5 3 2 3v9c3 0 5 .5 6 1.5 1-1 3-1.5 6-1.5V3c-3 0-5 .5-6 1.5zm0 0v9",
   close: "m4 4 8 8m0-8-8 8",
-  down: "m4 6 4 4 4-4",
-  up: "m4 10 4-4 4 4",
   upload: "M8 10.5V3M5 6l3-3 3 3M3 11v2h10v-2",
   download: "M8 3v7.5M5 7.5l3 3 3-3M3 11v2h10v-2",
   edit: "m3 13 .7-3 7-7L13 5.3l-7 7zM9.5 4.2l2.3 2.3",
@@ -21,7 +19,7 @@ const PATHS = {
   leave: "M6.5 3H3v10h3.5M7 8h7m-2.5-2.5L14 8l-2.5 2.5",
 };
 
-export type IconName = keyof typeof PATHS;
+type IconName = keyof typeof PATHS;
 
 export const Icon = ({ name }: { name: IconName }) => (
   <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">

@@ -26,7 +26,7 @@ export function useSize<T extends Element>() {
   return { ref, ...size };
 }
 
-export type Part = { share: number; colour?: string; title?: string };
+type Part = { share: number; colour?: string; title?: string };
 
 /** A bar of one or more parts, whose shares are of its whole length. */
 export const Meter = ({ parts }: { parts: Part[] }) => (

@@ -76,8 +76,8 @@ export function NameField({
 }
 
 /** The first of many items, and a button for the rest. */
-export function useFirst<T>(items: T[], step = 50): [T[], ComponentChildren] {
-  const [limit, setLimit] = useState(step);
+export function useFirst<T>(items: T[], first: number): [T[], ComponentChildren] {
+  const [limit, setLimit] = useState(first);
   // The button takes as much room as a few more items.
   const isCut = items.length > limit + 2;
   const more = isCut && (

@@ -51,15 +51,6 @@ export const Labelled = ({ label, children }: { label: string; children: Compone
   </label>
 );
 
-/** A form starts with the first, and members are the usual case. */
-export const RoleOptions = () => (
-  <>
-    <option>member</option>
-    <option>viewer</option>
-    <option>admin</option>
-  </>
-);
-
 export const ExpiryChoice = () => (
   <Labelled label="Expires">
     <select name="days">

@@ -1,6 +1,7 @@
 // The draft's files: their tabs, and the one that is open.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { mayRun } from "../api/roles";
+import { asContent, isTensor } from "../code/content";
 import { isMlir } from "../code/syntax";
 import { useKeys } from "../shell/keys";
 import { param } from "../shell/router";
@@ -10,7 +11,7 @@ import { Icon, IconButton } from "../ui/Icon";
 import { useLoad } from "../ui/load";
 import { Empty, Pending } from "../ui/states";
 import { attempt } from "../ui/Toast";
-import { asContent, type Draft, type DraftFile, isTensor } from "./draft";
+import type { Draft, DraftFile } from "./draft";
 import { Editor } from "./Editor";
 import { selectedLine } from "./marks";
 

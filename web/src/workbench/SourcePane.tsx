@@ -1,18 +1,16 @@
-import { useRef, useState } from "preact/hooks";
-import { mayRun, projectFor, writableProjects } from "../api/roles";
+import { useState } from "preact/hooks";
+import { mayRun } from "../api/roles";
 import { useKeys } from "../shell/keys";
-import { here, link, navigate } from "../shell/router";
-import { bytes } from "../ui/format";
+import { here, navigate } from "../shell/router";
 import { Icon, IconButton } from "../ui/Icon";
-import { useLoad } from "../ui/load";
 import { Prose } from "../ui/Prose";
 import { Empty } from "../ui/states";
+import { ProjectChoice, TargetChoice } from "./choices";
 import type { Draft } from "./draft";
-import { examples } from "./examples";
+import { ExampleMenu } from "./ExampleMenu";
 import { FileTabs, OpenFile } from "./Files";
-import { BLANK_FILES } from "./origins";
-import { PassPipeline, SettingsPanel, settingsInUse } from "./Settings";
-import { DEFAULT_TARGET, readToolchain } from "./toolchain";
+import { Options, OptionsInUse } from "./Options";
+import { PassPipeline } from "./PassPipeline";
 
 /** These mean nothing in a new job. */
 const OLD_PLACES = {
@@ -65,7 +63,6 @@ function Controls({ draft, tab }: Omit<Props, "onRevert">) {
     ["Ctrl+Enter", "Run", run],
     ["o", "Show or hide the options", () => setSetting(!setting)],
   ]);
-  const used = settingsInUse(draft.settings.value);
   return (
     <>
       <div class="bar wraps controls">
@@ -73,7 +70,7 @@ function Controls({ draft, tab }: Omit<Props, "onRevert">) {
         <TargetChoice draft={draft} />
         <ProjectChoice draft={draft} />
         <button type="button" aria-expanded={setting} onClick={() => setSetting(!setting)}>
-          Options {used > 0 && <span class="badge">{used}</span>}
+          Options <OptionsInUse draft={draft} />
         </button>
         <button type="button" class="primary" title="Ctrl+Enter" disabled={sending} onClick={run}>
           <Icon name="play" /> Run
@@ -85,84 +82,8 @@ function Controls({ draft, tab }: Omit<Props, "onRevert">) {
           <IconButton icon="close" label="Dismiss" onClick={() => setRefusal(null)} />
         </div>
       )}
-      {setting && <SettingsPanel key={draft} draft={draft} />}
+      {setting && <Options key={draft} draft={draft} />}
       <PassPipeline key={draft.key} draft={draft} />
     </>
-  );
-}
-
-export function ExampleList({ onChoose }: { onChoose?: () => void }) {
-  const blanks = BLANK_FILES.map((name) => ({ name, file: name, summary: "An empty file." }));
-  const entry = ({ name, file, summary }: (typeof blanks)[number]) => (
-    <a key={name} href={link("/", { example: name })} onClick={onChoose}>
-      <code>{file}</code>
-      <span>{summary}</span>
-    </a>
-  );
-  return (
-    <div class="examples">
-      {[...examples.filter(({ isFault }) => !isFault), ...blanks].map(entry)}
-      <section aria-label="Faults">
-        <h3>Faults that npubolt finds</h3>
-        {examples.filter(({ isFault }) => isFault).map(entry)}
-      </section>
-    </div>
-  );
-}
-
-function ExampleMenu() {
-  const menu = useRef<HTMLDivElement>(null);
-  return (
-    <>
-      <button type="button" popovertarget="examples" aria-label="Examples" title="Examples">
-        <Icon name="book" /> <span class="if-roomy">Examples</span>
-      </button>
-      <div id="examples" class="menu" popover="auto" ref={menu}>
-        <ExampleList onChoose={() => menu.current?.hidePopover()} />
-      </div>
-    </>
-  );
-}
-
-function ProjectChoice({ draft }: { draft: Draft }) {
-  if (writableProjects().length < 2) return null;
-  return (
-    <select
-      aria-label="Project"
-      title="The project that the job goes to"
-      value={projectFor(draft.settings.value.project)}
-      onChange={(event) => draft.set({ project: event.currentTarget.value })}
-    >
-      <optgroup label="Project">
-        {writableProjects().map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </optgroup>
-    </select>
-  );
-}
-
-function TargetChoice({ draft }: { draft: Draft }) {
-  const targets = useLoad(readToolchain, []).value?.targets ?? [];
-  const name = draft.settings.value.target ?? DEFAULT_TARGET;
-  const chosen = targets.find((target) => target.name === name);
-  const group = (label: string, runnable: boolean) => (
-    <optgroup label={label}>
-      {targets.map((target) => target.runnable === runnable && <option key={target.name}>{target.name}</option>)}
-    </optgroup>
-  );
-  const facts =
-    chosen && `${chosen.cube_cores} cube cores, ${chosen.vector_cores} vector cores, ${bytes(chosen.ub_bytes)} UB`;
-  return (
-    <select
-      aria-label="Target"
-      title={facts}
-      value={name}
-      onChange={(event) => draft.set({ target: event.currentTarget.value })}
-    >
-      {!chosen && <option>{name}</option>}
-      {group("Simulator", true)}
-      {group("Reference interpreter, no profile", false)}
-    </select>
   );
 }

@@ -11,9 +11,10 @@ import { useLoad, useTitle } from "../ui/load";
 import { Split } from "../ui/Split";
 import { Empty, Pending } from "../ui/states";
 import { discard } from "./draft";
+import { ExampleList } from "./ExampleMenu";
 import { addFiles } from "./Files";
 import { openDraft, originOf } from "./origins";
-import { ExampleList, SourcePane } from "./SourcePane";
+import { SourcePane } from "./SourcePane";
 
 /** So that the top bar leads back to where one was. */
 export const lastWorkbench = signal("/");

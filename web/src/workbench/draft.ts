@@ -5,24 +5,9 @@ import { batch, computed, effect, signal } from "@preact/signals";
 import { download, send } from "../api/client";
 import { projectFor } from "../api/roles";
 import type { Job, JobSettings } from "../api/types";
+import { asContent, type Content, isTensor } from "../code/content";
 import { toast } from "../ui/Toast";
 import { parseExactly } from "./exact";
-
-const LARGEST_EDITED_BYTES = 8_000_000;
-export const isTensor = (name: string) => /\.(npy|safetensors|bin)$/i.test(name);
-
-/** Text is edited, and a Blob only sent. */
-type Content = string | Blob;
-
-export async function asContent(name: string, blob: Blob): Promise<Content> {
-  if (isTensor(name) || blob.size > LARGEST_EDITED_BYTES) return blob;
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(await blob.arrayBuffer());
-    return text.includes("\0") ? blob : text.replace(/\r\n?/g, "\n");
-  } catch {
-    return blob;
-  }
-}
 
 export class DraftFile {
   readonly name = signal("");

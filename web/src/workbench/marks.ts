@@ -39,6 +39,9 @@ export function selectedLine(): SourceLine | null {
   return file ? { file, line: Number(line) } : null;
 }
 
+/** Whether the selected line is one of these. */
+export const hasSelected = (lines: SourceLine[]) => lines.some((line) => spell(line) === param("line"));
+
 export const selectLine = (line: SourceLine | null) => setParams({ line: line && spell(line) });
 
 /** Maps the line numbers of one text to those of an edited copy. Changed lines, and those between shifts, have none. */

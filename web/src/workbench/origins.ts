@@ -1,13 +1,14 @@
 // Where a draft comes from: a job, one of its passes, or an example.
 import { listPasses, readPass } from "../api/results";
 import type { Job, Pass } from "../api/types";
+import { isTensor } from "../code/content";
 import { isMlir } from "../code/syntax";
 import { numberParam, param } from "../shell/router";
-import { Draft, DraftFile, isTensor, keep, keptDraft } from "./draft";
+import { Draft, DraftFile, keep, keptDraft } from "./draft";
 import { readJobExactly } from "./exact";
-import { examples, FIRST_EXAMPLE } from "./examples";
+import { BLANK_FILES, examples, FIRST_EXAMPLE } from "./examples";
 
-export type Origin = { key: string; make: (key: string) => Promise<Draft> };
+type Origin = { key: string; make: (key: string) => Promise<Draft> };
 
 export const openDraft = async ({ key, make }: Origin) => keptDraft(key) ?? keep(await make(key));
 
@@ -22,8 +23,6 @@ export function originOf(jobId: string | undefined): Origin {
   return { key: `example/${name}`, make: async (key) => fromExample(key, name) };
 }
 
-export const BLANK_FILES = ["kernel.py", "kernel.mlir"];
-
 function fromExample(key: string, name: string): Draft {
   const example = BLANK_FILES.includes(name) ? { file: name, text: "" } : examples.find((each) => each.name === name);
   if (!example) throw new Error(`There is no example ${name}.`);
@@ -35,9 +34,10 @@ const storedFiles = (job: Job) => job.files.map((name) => new DraftFile(name, un
 /** Name and labels, such as a commit, describe that job and not a changed copy. So do its launches' numbers. */
 async function fromJob(id: string): Promise<Draft> {
   const job = await readJobExactly(id);
-  const own = { name: null, labels: {}, executor: null, record: null, only_launch: null };
+  const own = { name: null, labels: {}, record: null, only_launch: null };
+  const executor = job.settings.passes ? null : job.settings.executor;
   const inquiry = job.parent ? { accuracy: false, bisect: false } : {};
-  return new Draft(id, storedFiles(job), { ...job.settings, ...own, ...inquiry });
+  return new Draft(id, storedFiles(job), { ...job.settings, ...own, ...inquiry, executor });
 }
 
 /** TTIR and final HIVM are compiled to the end. Any other dump is given the next pass that changed it. */

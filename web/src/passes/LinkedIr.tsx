@@ -1,11 +1,11 @@
 import { readPass } from "../api/results";
 import type { Job } from "../api/types";
-import { sourcesOf } from "../passes/view";
+import { CodeView } from "../code/CodeView";
 import { param } from "../shell/router";
 import { useLoad } from "../ui/load";
 import { Pending } from "../ui/states";
-import { selectLine, spell } from "../workbench/marks";
-import { CodeView } from "./CodeView";
+import { hasSelected, selectLine } from "../workbench/marks";
+import { sourcesOf } from "./view";
 
 interface Props {
   job: Job;
@@ -25,8 +25,7 @@ export function LinkedIr({ job, compilation, pass, narrowTo = "", usual, movedBy
   const dump = loading.value;
   if (!dump) return <Pending of={loading} />;
   const [selected, texts] = [param("line"), dump.ir.split("\n")];
-  const isFromLine = (line: number) => sourcesOf(dump, line).some((source) => spell(source) === selected);
-  const own = texts.flatMap((_, line) => ((selected ? isFromLine(line) : narrowTo) ? line : []));
+  const own = texts.flatMap((_, line) => ((selected ? hasSelected(sourcesOf(dump, line)) : narrowTo) ? line : []));
   const narrowed = own.filter((line) => texts[line]?.includes(narrowTo));
   const lit = new Set(narrowed.length || !selected ? narrowed : own);
   return (
