@@ -30,4 +30,4 @@ def test_passes_in_a_job(job_of, file, name):
     for result in results.values():
         assert result.outcome == "passed", f"{result.name}: {result.message}"
     errors = {found.kind for found in job.findings if found.test in results and found.severity == "error"}
-    assert errors <= {kind for word, kind in PROVOKED.items() if word in name}
+    assert errors == {kind for word, kind in PROVOKED.items() if word in name}
