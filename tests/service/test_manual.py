@@ -157,3 +157,11 @@ def test_links(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@each_page
+def test_paths_in_the_checkout(page):
+    folders = "app|benchmarks|client|compiler|examples|migrations|reference|simulator|store|tests|web|worker"
+    assert [
+        path for path in re.findall(rf"`((?:{folders})/[\w./-]*)`", prose(page)) if not (ROOT / path).exists()
+    ] == []
