@@ -88,13 +88,14 @@ class _Advisor:
         even = start * -(-estimate.programs // slots) + (self._run.duration - start).sum() / slots
         even += self._chip.dispatch_cycles * slots
         cause = f"the chip runs {slots} programs at once, and the grid has {estimate.programs:,}"
+        remedy = f"Split the work evenly over a multiple of {slots} programs."
         if estimate.programs % slots == 0 or self._run.duration.max() > 2 * self._run.duration.mean():
             slowest = int(self._run.duration.argmax())
             cause = f"program {slowest} takes {self._run.duration.max() / self._run.duration.mean():.1f} times the mean"
-        text = (
-            f"The cores are idle {1 - estimate.balance:.0%} of the time: {cause}. "
-            f"Split the work evenly over a multiple of {slots} programs."
-        )
+            remedy = remedy if estimate.programs % slots else "Give each program the same amount of work."
+        if estimate.layout.is_tiled_by_compiler:
+            remedy = "The compiler chose this tiling; in Triton you would choose your own."
+        text = f"The cores are idle {1 - estimate.balance:.0%} of the time: {cause}. {remedy}"
         yield from self._finding("idle-cores", None, self._gain(even), text)
 
     def many_programs(self) -> Iterator[Finding]:
@@ -125,11 +126,21 @@ class _Advisor:
         if not self.matters(min(stalled, self._run.cycles - start)):
             return
         site = self._sites[np.argmax(np.bincount(self._site[looped], estimate.length[looped]))]
-        text = (
-            "This load does not overlap the work on the tile before it, since it waits for its buffer. Leave "
-            "multi-buffering on, with tiles small enough that two fit on the chip."
-        )
+        cause = "its buffer. Leave multi-buffering on, with tiles small enough that two fit on the chip."
+        if self._is_filled_first(site):
+            cause = (
+                "the vector unit to fill its tile with the `other=` value. Try care_padding=False in its place, and "
+                "tl.where on what it loads, with multi-buffering on."
+            )
+        text = f"This load does not overlap the work on the tile before it, since it waits for {cause}"
         yield from self._finding("no-overlap", site, self._saving(costs), text)
+
+    def _is_filled_first(self, load: Site) -> bool:
+        """Whether its line also spreads a scalar over a tile, as a masked load does for its idle lanes."""
+        run = (self._sites[number] for number in set(self._site[self._events.is_vector].tolist()))
+        return bool(load.stack) and any(
+            site.stack == load.stack and site.operation.startswith("broadcast_scalar") for site in run
+        )
 
     def _costly_lines(self, chosen: Mask, cycles: Floats) -> Iterator[tuple[Site, Mask]]:
         """The lines whose chosen events could matter, each as its costliest site and those events."""
@@ -176,7 +187,7 @@ def _cause(site: Site, types: np.ndarray, width: float) -> str:
     if site.operation.startswith("memref."):
         return (
             "The compiler made a loop of it, as it does for a scan along the last axis and for what the vector unit "
-            "lacks. Try working along the first axis, with whole rows as the elements."
+            "lacks. If it is a scan, try one along the first axis, with whole rows as the elements."
         )
     return (
         f"The vector unit has no instruction for {site.operation} on this type or layout. Try float32 or int32, and "

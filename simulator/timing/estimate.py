@@ -41,10 +41,13 @@ class Layout:
     vector_cores: int
     slots: int
     """How many programs run at once."""
+    is_tiled_by_compiler: bool = False
+    """Whether the compiler, not the kernel's author, split the work into programs."""
 
     @classmethod
     def of(cls, executable: Executable) -> "Layout":
-        return cls("cube" in executable.objects, executable.vector_cores, resident_programs(executable))
+        has_cube, slots = "cube" in executable.objects, resident_programs(executable)
+        return cls(has_cube, executable.vector_cores, slots, executable.blocks is not None)
 
     @property
     def cores(self) -> int:

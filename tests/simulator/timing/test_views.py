@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -128,7 +129,12 @@ def scalar_loop(kind, width):
         (estimate(scalar_loop(EventType.LOAD_GM, 4), programs=FULL), "scalar-fallback", 11, "indirect"),
         (estimate([load(64_000, run=32, site=1)], programs=FULL), "small-copies", 11, "about 7.0 of the estimated 8.1"),
         (estimate([vector(7990)]), "idle-cores", None, "about 6.0 of the estimated 8.0"),
-        (estimate([vector(7990)], [], programs=[1, 1, 0, 1]), "idle-cores", None, "program 2 takes 4.0 times"),
+        (
+            estimate([vector(7990)], [], programs=[1, 1, 0, 1]),
+            "idle-cores",
+            None,
+            "program 2 takes 4.0 times the mean. Give each",
+        ),
         (estimate([vector(90)], programs=[0] * 44, start_cycles=1000), "many-programs", None, "about 10.0 of"),
         (estimate(tiles(20, buffers=1), programs=FULL), "no-overlap", 11, "waits for its buffer"),
     ],
@@ -137,6 +143,19 @@ def test_advice(found, kind, line, words):
     [finding] = advise(found, SITES)
     assert (finding.kind, finding.severity, finding.line) == (kind, "advice", line)
     assert words in finding.message
+
+
+def test_advice_blames_the_fill_of_a_masked_load():
+    sites = [*SITES[:2], Site(operation="broadcast_scalar_float_to_1d", stack=SITES[1].stack)]
+    [finding] = advise(estimate(tiles(20, buffers=1), programs=FULL), sites)
+    assert "care_padding=False" in finding.message
+
+
+def test_advice_does_not_ask_for_another_grid_where_the_compiler_chose_it():
+    found = estimate([vector(7990)])
+    found.layout = replace(found.layout, is_tiled_by_compiler=True)
+    [finding] = advise(found, SITES)
+    assert "The compiler chose this tiling" in finding.message
 
 
 @pytest.mark.parametrize(
