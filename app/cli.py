@@ -23,10 +23,7 @@ from store.store import Store
 
 def main() -> None:
     arguments = _parser().parse_args()
-    try:
-        settings = Settings()
-    except ValidationError as error:
-        sys.exit("\n".join(f"NPUBOLT_{str(each['loc'][0]).upper()}: {each['msg']}." for each in error.errors()))
+    settings = Settings.from_environment()
     logs.configure(settings)
     try:
         _execute(settings, arguments)

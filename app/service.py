@@ -1,8 +1,9 @@
 """What the routes work with."""
 
 import asyncio
+import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -11,8 +12,13 @@ from starlette.concurrency import run_in_threadpool
 
 from app.metrics import Metrics
 from app.watcher import Watcher
+from npubolt.request import JobSettings
+from store import logs
+from store.blobs import Content
 from store.store import Store
 from store.workers import Announcement
+
+log = logging.getLogger(__name__)
 
 API_PREFIX = "/api/v1"
 
@@ -42,6 +48,21 @@ class Service:
                 raise HTTPException(503, detail, {"Retry-After": "5"})
             await asyncio.sleep(0.05)
         return workers
+
+    def submit(
+        self,
+        settings: JobSettings,
+        files: Mapping[str, Content],
+        person: str,
+        key: str | None,
+        parent: str | None = None,
+    ) -> str:
+        """Queues a job that has been checked, and wakes a worker for it."""
+        job_id = self.store.jobs.submit(settings, files, person, key, parent)
+        self.wake_worker()
+        with logs.about(job_id=job_id, person=person, project=settings.project):
+            log.info("Job %s: submitted%s", job_id, f", linked to {parent}" if parent else "")
+        return job_id
 
     async def wait_until_finished(self, job_id: str, seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -1,7 +1,5 @@
 """Accuracy reports and bisections, and the linked jobs that make them and recordings for a job that has ended."""
 
-import logging
-
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
@@ -17,11 +15,8 @@ from app.submission.settings import check_inquiry
 from npubolt.accuracy import Accuracy, Bisection, accuracy_artifact, bisection_artifact
 from npubolt.request import Inquiry, JobSettings
 from npubolt.result import UNFINISHED, Job
-from store import logs
 from store.errors import Conflict
 from store.workers import Announcement
-
-log = logging.getLogger(__name__)
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["accuracy"])
 
@@ -56,11 +51,7 @@ def _queue(
     parent = service.store.jobs.get(job_id)
     settings = _linked_settings(parent, inquiry)
     toolchain_for(settings, workers)
-    linked = service.store.jobs.submit(settings, {}, person, key, parent=job_id)
-    service.wake_worker()
-    with logs.about(job_id=linked, person=person, project=settings.project):
-        log.info("Job %s: submitted, linked to %s", linked, job_id)
-    return linked
+    return service.submit(settings, {}, person, key, parent=job_id)
 
 
 def _linked_settings(parent: Job, inquiry: Inquiry) -> JobSettings:

@@ -1,6 +1,5 @@
 """Submit, list, read, follow, cancel and delete jobs."""
 
-import logging
 import time
 from collections.abc import AsyncIterator
 from typing import Annotated
@@ -20,12 +19,9 @@ from app.submission.routing import toolchain_for
 from app.submission.settings import check_settings, default_executor
 from npubolt.events import EVENT_NAMES, Event
 from npubolt.result import UNFINISHED, Job, JobFilter, JobPage, JobUpdate
-from store import logs
 from store.errors import NotFound, is_outage
 from store.tokens import Caller
 from store.workers import Announcement
-
-log = logging.getLogger(__name__)
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -79,11 +75,7 @@ def _queue(
     files = name_files(submission.files)
     given.executor = given.executor or default_executor(given, toolchain_for(given, workers))
     settings = check_settings(given, files, toolchain_for(given, workers))
-    job_id = service.store.jobs.submit(settings, files, caller.person, key)
-    service.wake_worker()
-    with logs.about(job_id=job_id, person=caller.person, project=settings.project):
-        log.info("Job %s: submitted", job_id)
-    return job_id
+    return service.submit(settings, files, caller.person, key)
 
 
 @router.get("")
