@@ -3,6 +3,7 @@
 from fastapi import HTTPException
 
 from app.problems import Invalid
+from app.submission.settings import where_listed
 from npubolt.request import JobSettings
 from npubolt.toolchain import Toolchain
 from npubolt.wording import nearest
@@ -31,8 +32,6 @@ def toolchain_for(settings: JobSettings, workers: list[Announcement]) -> Toolcha
             if setting == "npu":
                 chips = ", ".join(offered)
                 raise Invalid("target", f"No worker's NPU is an {value[:100]}. Set `target` to one that is: {chips}.")
-            listing = (
-                "GET /api/v1/targets lists them all." if setting == "target" else f"They have: {', '.join(offered)}."
-            )
+            listing = where_listed("targets") if setting == "target" else f"They have: {', '.join(offered)}."
             raise Invalid(setting, f"The workers have no {setting} {value[:100]!r}.{nearest(value, offered)} {listing}")
     raise Invalid("executor", f"No one worker has {routing.describe(route)}. Change one, or ask for such a worker.")

@@ -67,9 +67,13 @@ def check_inquiry(settings: JobSettings) -> None:
         raise Invalid(field, f"`{field}` applies to `accuracy` and `bisect`. Set one of them, or leave it out.")
 
 
+def where_listed(route: str) -> str:
+    return f"`npubolt {route}` lists them all, as does GET /api/v1/{route}."
+
+
 def _require_known(field: str, noun: str, name: str, known: list[str], route: str | None = None) -> None:
     if name not in known:
-        listing = f"GET /api/v1/{route} lists them all." if route else f"They are: {', '.join(known)}."
+        listing = where_listed(route) if route else f"They are: {', '.join(known)}."
         raise Invalid(field, f"There is no {noun} {name[:100]!r}.{nearest(name, known)} {listing}")
 
 

@@ -14,7 +14,7 @@ from npubolt import __version__
 
 _LISTS = {"run": "paths", "download": "names"}
 _MODULES = {"run": "run", "passes": "passes", "diff": "passes", "profile": "profiling", "debug": "debug.command"}
-_MODULES |= {"accuracy": "inquiring", "bisect": "inquiring"}
+_MODULES |= {"accuracy": "inquiring", "bisect": "inquiring", "targets": "choices", "options": "choices"}
 
 
 def main() -> None:
@@ -70,6 +70,8 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     for add_commands in (_add_run, _add_history, _add_passes, _add_profile, _add_inquiries, _add_debug):
         add_commands(commands)
+    commands.add_parser("targets", help="list the chips that --target takes")
+    commands.add_parser("options", help="list the compiler options that --option takes")
     for command in commands.choices.values():
         meaning = "how long to go on trying a server that is away or busy (default: %(default)s)"
         command.add_argument("--retry", type=float, default=60, metavar="SECONDS", help=meaning)

@@ -39,6 +39,7 @@ def bisect(client: Client, arguments: argparse.Namespace) -> int:
 def _ask(client: Client, arguments: argparse.Namespace, question: str) -> int:
     """Exits with 1 if a result is wrong, and with 2 if there is no answer."""
     job = client.wait(job_id(arguments.job))
+    tracebacks = [(each.file, each.line) for each in job.findings if each.kind == "exception"]
     if arguments.tolerance or not _has_answer(job, question, arguments.launch):
         given: dict[str, Any] = {question: True, "only_launch": arguments.launch}
         given |= {"tolerances": dict(arguments.tolerance)} if arguments.tolerance else {}
@@ -47,6 +48,8 @@ def _ask(client: Client, arguments: argparse.Namespace, question: str) -> int:
         job = wait_or_cancel(client, job)
     numbers = [number for number in _answered(job, question) if arguments.launch in (None, number)]
     problems = [each for each in job.findings if each.severity != "advice"]
+    if numbers:  # the failure that led to the question would push the answer off the screen
+        problems = [each for each in problems if each.kind != "exception" or (each.file, each.line) not in tracebacks]
     if arguments.json:
         read = client.accuracy if question == "accuracy" else client.bisection
         answers = {number: json.loads(read(job.id, number).model_dump_json()) for number in numbers}

@@ -108,6 +108,7 @@ class Inquiry(_Strict):
     tolerances: dict[OutputDType, Tolerance] = {}
     """For `accuracy` and `bisect`, by an output's type."""
     record: RecordRequest | None = None
+    """Keep the instructions of one program for the debugger."""
 
     @property
     def compares(self) -> bool:
@@ -129,6 +130,7 @@ class JobSettings(Inquiry):
     entry: str | None = None
     """The file or folder to run. May be left out if there is only one candidate."""
     target: str = DEFAULT_TARGET
+    """The chip to compile for: one of those that GET /targets lists."""
     executor: Executor | None = None
     """If None, the simulator, or the reference interpreter for a chip that the simulator does not model."""
     toolchain: str | None = None
@@ -140,8 +142,11 @@ class JobSettings(Inquiry):
     select: str | None = None
     """A pytest -k expression."""
     env: dict[str, str] = {}
+    """Environment variables for the job. Everyone who can read the job sees them."""
     compile_only: bool = False
+    """Compile each launch, and run none."""
     no_cache: bool = False
+    """Compile afresh."""
     checks: bool = True
     """Look for races, uninitialised data and unpaired flags. Bounds and alignment are checked regardless."""
     profile: bool = True
@@ -149,9 +154,13 @@ class JobSettings(Inquiry):
     ignore: list[str] = []
     """Kinds of finding that do not fail the job."""
     launch: LaunchDescription | None = None
+    """One launch to run, instead of the entry's own script or tests."""
     project: str = "default"
+    """If left out, the sender's only project, or else `default`. A server admin who names a new one makes it."""
     name: str | None = None
+    """For the history, in up to 500 characters. By default, the entry."""
     labels: dict[str, str] = {}
+    """To find the job by, such as its commit. A name or a value has up to 500 characters."""
 
 
 class JobRequest(JobSettings):

@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from npubolt.accuracy import Accuracy, accuracy_artifact
 from npubolt.result import Finding, Launch, Output, TestResult
 from npubolt.terminal import plain
+from tests.store.samples import add_compilation
 
 
 @pytest.fixture(autouse=True)
@@ -109,6 +111,27 @@ def test_a_mistake_exits_with_2(run, words, cause):
     code, output = run(*words)
     assert code == 2
     assert cause in output
+
+
+def test_a_wrong_choice_leads_to_the_command_that_lists_the_right_ones(run, npubolt):
+    assert "`npubolt targets` lists" in run("add.py", "--target", "910B")[1]
+    assert npubolt("targets")[1].splitlines()[2].split()[:3] == ["Ascend910B4", "1", "1"]
+    assert "`npubolt options` lists" in run("add.py", "--option", "fast")[1]
+    listed = ["enable-auto-multi-buffer=true|false", "block-dim=N", "tiling=N,N", "limit-buffer=no-limit|only-cube"]
+    assert npubolt("options")[1].split() == listed
+
+
+def test_an_answer_is_not_followed_by_the_traceback_that_led_to_the_question(npubolt, api):
+    job_id = api.submit(accuracy=True).json()["id"]
+    attempt = api.claim()
+    add_compilation(attempt)
+    attempt.append(Launch(kernel="add", grid=(1, 1, 1), compilation=0, accuracy="within-rounding"))
+    attempt.append(Finding(kind="exception", message="Not close", file="add.py", line=1))
+    report = Accuracy(verdict="within-rounding", message="It wrote nothing.", outputs=[])
+    attempt.add_artifact(accuracy_artifact(0), report.model_dump_json().encode())
+    attempt.finish("failed")
+    code, output = npubolt("accuracy", job_id)
+    assert code == 0 and "within rounding" in output and "Not close" not in output
 
 
 def test_output_is_live_and_ctrl_c_cancels(api):
