@@ -159,15 +159,15 @@ class Attempt:
 
         return self._write(reuse)
 
-    def add_artifact(self, name: str, content: Content) -> None:
+    def add_artifacts(self, contents: Mapping[str, Content]) -> None:
         """A name inside one of the store's own folders moves under `files/`. A name used before is replaced."""
-        if name.startswith(RESERVED_FOLDERS):
-            name = f"files/{name}"
-        [blob] = self._patiently(lambda: self._backend.blobs.stage([content]))
+        names = [f"files/{name}" if name.startswith(RESERVED_FOLDERS) else name for name in contents]
+        blobs = self._patiently(lambda: self._backend.blobs.stage(contents.values()))
 
         def add(change: JobChange) -> None:
-            self._backend.blobs.keep(change.session, [blob])
-            change.session.merge(JobFileRow(job_id=self.job_id, submitted=False, name=name, sha256=blob.sha256))
+            self._backend.blobs.keep(change.session, blobs)
+            for name, blob in zip(names, blobs, strict=True):
+                change.session.merge(JobFileRow(job_id=self.job_id, submitted=False, name=name, sha256=blob.sha256))
 
         self._write(add)
 

@@ -80,8 +80,8 @@ def test_numbers_that_are_not_finite_are_strings_and_an_overwritten_answer_is_no
     attempt = api.claim()
     element = Element(index=[0], value=math.nan, truth=1, own_precision=1, ulps=math.inf, writer=None)
     answer = Bisection(message="", trials=[], changes=[ChangedOutput(name="x", count=1, elements=[element])])
-    attempt.add_artifact(bisection_artifact(0), answer.model_dump_json().encode())
-    attempt.add_artifact(bisection_artifact(1), b"{}")
+    attempt.add_artifacts({bisection_artifact(0): answer.model_dump_json().encode()})
+    attempt.add_artifacts({bisection_artifact(1): b"{}"})
     (read,) = api.http.get(f"/jobs/{job_id}/launches/0/bisection").json()["changes"][0]["elements"]
     assert (read["value"], read["ulps"]) == ("NaN", "Infinity")
     assert "wrote over it" in refusal(api.http.get(f"/jobs/{job_id}/launches/1/bisection"), 404)

@@ -152,7 +152,7 @@ def test_the_reproducer_names_the_jobs_own_toolchain(api, toolchain, setup):
 
 def test_an_artifact_is_never_active_content(api):
     url = api.submit().headers["location"]
-    api.claim().add_artifact('out/报告 "1".html', b"<b>bold</b>")
+    api.claim().add_artifacts({'out/报告 "1".html': b"<b>bold</b>"})
     assert [entry["name"] for entry in api.http.get(f"{url}/artifacts").json()] == [
         'out/报告 "1".html',
         "source/add.py",

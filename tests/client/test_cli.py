@@ -128,7 +128,7 @@ def test_an_answer_is_not_followed_by_the_traceback_that_led_to_the_question(npu
     attempt.append(Launch(kernel="add", grid=(1, 1, 1), compilation=0, accuracy="within-rounding"))
     attempt.append(Finding(kind="exception", message="Not close", file="add.py", line=1))
     report = Accuracy(verdict="within-rounding", message="It wrote nothing.", outputs=[])
-    attempt.add_artifact(accuracy_artifact(0), report.model_dump_json().encode())
+    attempt.add_artifacts({accuracy_artifact(0): report.model_dump_json().encode()})
     attempt.finish("failed")
     code, output = npubolt("accuracy", job_id)
     assert code == 0 and "within rounding" in output and "Not close" not in output

@@ -14,7 +14,7 @@ def job(api):
     add_compilation(attempt)
     attempt.append("printed")
     attempt.append(Finding(kind="race", message="A race.", file="add.py", line=1))
-    attempt.add_artifact("out/y 1.npy", b"output")
+    attempt.add_artifacts({"out/y 1.npy": b"output"})
     attempt.finish("failed")
     return job
 
@@ -84,7 +84,7 @@ def test_download_saves_what_is_asked_and_replaces_nothing_unasked(npubolt, job)
 @pytest.mark.parametrize("name", ["../up", "..\\up", "C:up"])
 def test_an_artifact_stays_in_its_folder(npubolt, api, name):
     job = api.submit().json()
-    api.claim().add_artifact(name, b"x")
+    api.claim().add_artifacts({name: b"x"})
     assert "would land outside" in npubolt("download", job["id"])[1]
 
 

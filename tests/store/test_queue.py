@@ -69,7 +69,7 @@ def test_a_retried_job_starts_from_clean_results(store):
     first = store.queue.claim()
     first.append("first")
     add_compilation(first)
-    first.add_artifact("out.npy", b"first")
+    first.add_artifacts({"out.npy": b"first"})
     last_seen = store.jobs.events(job_id)[0][-1].id
     expire_leases(store)
     assert store.queue.sweep() == 1
@@ -90,7 +90,7 @@ def give_to_another(store, _job_id):
 WRITES = [
     add_compilation,
     lambda attempt: attempt.reuse_compilation("key"),
-    lambda attempt: attempt.add_artifact("out.npy", b"late"),
+    lambda attempt: attempt.add_artifacts({"out.npy": b"late"}),
     lambda attempt: attempt.finish("passed"),
 ]
 

@@ -66,7 +66,7 @@ def test_the_first_writer_of_a_key_wins_and_the_second_keeps_its_own(store):
 def test_a_jobs_own_artifacts_cannot_pose_as_its_source_or_compilations(store):
     job_id = submit(store)
     attempt = store.queue.claim()
-    attempt.add_artifact("source/add.py", b"other")
-    attempt.add_artifact("compilations/0/final.mlir", b"other")
+    attempt.add_artifacts({"source/add.py": b"other"})
+    attempt.add_artifacts({"compilations/0/final.mlir": b"other"})
     names = [artifact.name for artifact in store.results.artifacts(job_id)]
     assert names == ["files/compilations/0/final.mlir", "files/source/add.py", "source/add.py"]

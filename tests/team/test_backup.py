@@ -25,7 +25,7 @@ def test_a_backup_opens_whole_and_its_running_job_starts_again(postgres, tmp_pat
         store.migrate()
         ended, running = submit(store), submit(store)
         attempt = store.queue.claim()
-        attempt.add_artifact("result", b"kept")
+        attempt.add_artifacts({"result": b"kept"})
         attempt.finish("passed")
         assert store.queue.claim().job_id == running
         before = store.jobs.get(ended), store.results.artifacts(ended)

@@ -31,3 +31,14 @@ def test_a_link_in_place_of_the_folder_is_not_followed(store, claim, tmp_path, o
     attempt = claim()
     artifacts.collect(tmp_path / "artifacts", attempt)
     assert [artifact.name for artifact in store.results.artifacts(attempt.job_id)] == ["source/main.py"]
+
+
+def test_files_past_the_cap_are_counted(store, claim, tmp_path, monkeypatch):
+    monkeypatch.setattr(artifacts, "MOST_ARTIFACTS", 70)
+    (folder := tmp_path / "artifacts").mkdir()
+    for number in range(75):
+        (folder / str(number)).write_text(str(number))
+    attempt = claim()
+    assert artifacts.collect(folder, attempt) == 5
+    kept = [artifact for artifact in store.results.artifacts(attempt.job_id) if artifact.name.isdigit()]
+    assert len(kept) == 70 and all(store.blobs.read(each.sha256) == each.name.encode() for each in kept)
