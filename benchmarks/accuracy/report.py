@@ -35,25 +35,29 @@ class Prediction:
         return [abs(self.pipes[name] - ratio) for name, ratio in self.row.pipes.items()]
 
     @property
+    def scalar_time_ratio(self) -> float:
+        """How long the scalar unit was busy on the chip, over how long it is in the model."""
+        return self.row.us * self.row.pipes["aiv_scalar"] / (self.us * self.pipes["aiv_scalar"])
+
+    @property
     def has_busiest_pipe(self) -> bool:
         return max(self.pipes, key=self.pipes.get) == max(self.row.pipes, key=self.row.pipes.get)
 
 
 def report(predictions: list[Prediction], missing: list[Row]) -> bool:
     """Returns whether every target is met."""
-    print("| Row | Tier | Measured (us) | Estimated (us) | Error | Mean error of pipe ratios | Busiest pipe |")
-    print("|---|---|---:|---:|---:|---:|---|")
+    print("| Row | Tier | Measured (us) | Estimated (us) | Error | Pipe ratios' error | Busiest pipe | Scalar time |")
+    print("|---|---|---:|---:|---:|---:|---|---:|")
     for each in predictions:
-        pipes = (
-            f"{mean(each.pipe_errors):.3f} | {'right' if each.has_busiest_pipe else 'wrong'}"
-            if each.row.pipes
-            else " |"
-        )
+        pipes = " | |"
+        if each.row.pipes:
+            busiest = "right" if each.has_busiest_pipe else "wrong"
+            pipes = f"{mean(each.pipe_errors):.3f} | {busiest} | {each.scalar_time_ratio:.1f} times the model's"
         print(
             f"| {each.row.name} | {each.row.tier} | {each.row.us:,.2f} | {each.us:,.2f} | {each.error:+.0%} | {pipes} |"
         )
     for row in missing:
-        print(f"| {row.name} | {row.tier} | {row.us:,.2f} | did not run | | | |")
+        print(f"| {row.name} | {row.tier} | {row.us:,.2f} | did not run | | | | |")
 
     tier_a = [each for each in predictions if each.row.tier == "A" and not each.row.mixed]
     tier_b = [each for each in predictions if each.row.tier == "B"]
