@@ -9,6 +9,7 @@ from torch.overrides import TorchFunctionMode, redispatch_function
 from torch.utils import _device
 
 from worker.host.device.lenient import SECOND_TRIES, saturate
+from worker.host.device.products import PRODUCTS, multiply
 from worker.host.device.storages import device_storages
 from worker.host.session import Session
 
@@ -75,6 +76,8 @@ def _tensors(values: Any) -> Iterator[Tensor]:
 
 
 def _call(func: Function, args: Arguments, kwargs: Keywords, on_device: bool = False) -> Any:
+    if func in PRODUCTS and any(map(is_on_device, _tensors(args))):
+        return multiply(func, args, kwargs)
     try:
         return func(*args, **kwargs)
     except RuntimeError:

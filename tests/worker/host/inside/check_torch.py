@@ -26,6 +26,28 @@ def test_results_and_views_stay_on_the_device():
     assert repr(x[:0, 0]).endswith("device='npu:0')")
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_16_bit_product_is_the_float32_one_rounded_once(dtype):
+    a, b = (torch.randn(96, 96).to(dtype).npu() for _ in range(2))
+    products = [
+        lambda a, b: a @ b,
+        torch.mm,
+        lambda a, b: torch.bmm(a[None], b[None]),
+        lambda a, b: torch.addmm(a, a, b, alpha=2),
+        lambda a, b: torch.einsum("ik,kj->ij", a, b),
+        lambda a, b: torch.nn.functional.linear(a, b, a[0]),
+    ]
+    for product in products:
+        result = product(a, b)
+        assert (result.dtype, result.device) == (dtype, NPU)
+        assert torch.equal(result, product(a.float(), b.float()).to(dtype))
+    assert torch.mm(a, b, out=(out := torch.empty_like(a))) is out
+    with pytest.raises(RuntimeError, match="dtype"):
+        a @ b.float()
+    (a.requires_grad_() @ b).sum().backward()
+    assert (a.grad.dtype, a.grad.device) == (dtype, NPU)
+
+
 def test_host_tensors_stay_on_the_host():
     x, host = torch.ones(2).npu(), torch.zeros(2)
     results = [x.cpu(), x.to("cpu"), host.copy_(x), host.view_as(x), torch.ones_like(x, device="cpu"), host]
