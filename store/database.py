@@ -63,6 +63,8 @@ class Database:
 def _configure_postgres(connection: Any, _record: Any) -> None:
     # A process that freezes, or is cut off, must not keep its job's row from the sweeper.
     connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    # A prepared statement's one plan for all values reads the whole history when a label is common.
+    connection.execute("SET plan_cache_mode = force_custom_plan")
     connection.commit()
 
 
