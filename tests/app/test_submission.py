@@ -7,17 +7,10 @@ from hypothesis import strategies as st
 
 from app.problems import Invalid
 from app.submission.files import normalise_path
-from tests.app.harness import refusal, running_api
+from tests.app.harness import refusal
 
 PY = "print(1)"
 MLIR = {"k.mlir": "module {}"}
-
-
-@pytest.fixture(scope="module")
-def shared_api(tmp_path_factory):
-    """These checks come before the database. test_upload_fuzz.py gives PostgreSQL what passes them."""
-    with running_api(tmp_path_factory.mktemp("data")) as api:
-        yield api
 
 
 def binary(content):

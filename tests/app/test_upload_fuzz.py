@@ -100,11 +100,10 @@ KEYS = [
 
 
 @pytest.fixture(scope="module")
-def shared_api(tmp_path_factory, postgres):
-    """On the stricter database."""
+def shared_api(tmp_path_factory, new_database):
     limits = {"source_bytes": SOURCE_BYTES, "tensor_bytes": TENSOR_BYTES, "source_files": FILES}
     limits["jobs_per_minute"] = 100_000
-    with running_api(tmp_path_factory.mktemp("data"), database_url=postgres.new_database(), **limits) as api:
+    with running_api(tmp_path_factory.mktemp("data"), database_url=new_database(), **limits) as api:
         yield api
 
 
