@@ -27,7 +27,7 @@ from npubolt.result import (
 from store import admission, history, routing
 from store.backend import Backend, JobChange, no_such_job
 from store.blobs import Blob, Content
-from store.errors import Conflict
+from store.errors import Conflict, OverLimit
 from store.people import require_project
 from store.tables import EventRow, JobFileRow, JobRow, LabelRow, ProjectRow, UserRow
 
@@ -75,7 +75,12 @@ class Jobs:
             user = session.get_one(UserRow, person)
             if earlier := _earlier(session, job):
                 return earlier
-            admission.check(session, self._backend.settings, user, self._database.time(session))
+            try:
+                admission.check(session, self._backend.settings, user, self._database.time(session))
+            except OverLimit:
+                if earlier := _earlier(session, job):  # it may have come just now, and be what fills the queue
+                    return earlier
+                raise
         self._backend.blobs.stage(blobs.values())
         with self._database.write() as session:
             self._backend.blobs.keep(session, list(blobs.values()))

@@ -5,6 +5,7 @@ from sqlalchemy import update
 
 from npubolt.accounts import NewUser
 from npubolt.result import JobFilter
+from store import admission
 from store.errors import Conflict, OverLimit
 from store.tables import UserRow
 from tests.store.samples import blob_files, submit
@@ -82,3 +83,16 @@ def test_one_key_makes_one_job(store):
     for difference in ({"files": {"add.py": b"other"}}, {"compile_only": True}):
         with pytest.raises(Conflict, match="Idempotency-Key"):
             submit(store, person="ci", key="k", **difference)
+
+
+def test_a_retry_that_its_first_try_overtakes_is_not_over_the_limit(store, monkeypatch):
+    monkeypatch.setattr(store.settings, "queued_jobs", 1)
+    check, first = admission.check, []
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(admission, "check", check)
+        first.append(submit(store, key="same"))
+        return check(*arguments)
+
+    monkeypatch.setattr(admission, "check", overtaken)
+    assert [submit(store, key="same")] == first
