@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import httpx
+
 from npubolt.client import Client
 
 SERVER = str(Path(sys.executable).with_name("npubolt-server"))
@@ -27,6 +29,11 @@ class Service:
     @property
     def client(self) -> Client:
         return Client(self.url, self.token)
+
+    def http(self) -> httpx.Client:
+        """For what the client has no method for."""
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, trust_env=False, timeout=60)
 
 
 def environment(settings: Mapping[str, object]) -> dict[str, str]:

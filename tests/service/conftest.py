@@ -1,6 +1,5 @@
 import sys
 
-import httpx
 import pytest
 
 from npubolt import cli
@@ -8,9 +7,7 @@ from npubolt import cli
 
 @pytest.fixture(scope="session")
 def http(service):
-    """For what the client has no method for."""
-    headers = {"Authorization": f"Bearer {service.token}"}
-    with httpx.Client(base_url=f"{service.url}/api/v1", headers=headers, trust_env=False, timeout=60) as http:
+    with service.http() as http:
         yield http
 
 

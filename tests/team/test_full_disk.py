@@ -4,11 +4,11 @@ import hashlib
 import os
 import re
 import subprocess
+import sys
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
-import httpx
 import pytest
 
 from benchmarks.servers import NotInstalled, program, until
@@ -17,29 +17,41 @@ from npubolt import Client
 from npubolt.errors import ApiError
 from store.settings import Settings
 from store.store import Store
+from tests.app.harness import TOKEN
+from tests.service.steps import ADD
 
 DISK_BYTES = 24 << 20
-ADD = (Path(__file__).parents[1] / "cases/add.py").read_text()
 HELD = "import os, time\nopen('held', 'w')\nwhile os.path.exists('held'): time.sleep(0.01)\n"
 
 
+# With no worker to pause and no reserve, a submission gets as far as the database. It ends with its input.
+API_ALONE = """
+import sys, pathlib
+from tests.app.harness import running_api
+with running_api(pathlib.Path(sys.argv[1]), reserve_bytes=0) as api:
+    print(api.url, flush=True)
+    sys.stdin.read()
+"""
+
+
 @pytest.fixture(scope="module")
-def server(installed, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("disks")
+def with_disks(installed):
+    """Gives a command that mounts a folder's `data` and `scratch`, and runs the one after it."""
     with installed():
         private = [program("unshare"), "--map-root-user", "--mount"]
         if subprocess.run([*private, "true"], capture_output=True).returncode:
             raise NotInstalled("This system allows no user namespaces")
     mounts = [f'mount -m -t tmpfs -o size={DISK_BYTES} tmpfs "$0/{name}"' for name in ("data", "scratch")]
-    launcher = [*private, "sh", "-c", " && ".join([*mounts, 'exec "$@"']), folder]
+    return lambda folder: [*private, "sh", "-c", " && ".join([*mounts, 'exec "$@"']), folder]
+
+
+@pytest.fixture(scope="module")
+def shared_server(with_disks, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("disks")
     settings = {"admin_token": "for-the-test", "reserve_bytes": 1_000_000, "lease_seconds": 4, "slots": 1}
-    with serving(folder, launcher, **settings, poll_seconds=0.1, output_bytes=DISK_BYTES) as service:
+    with serving(folder, with_disks(folder), **settings, poll_seconds=0.1, output_bytes=DISK_BYTES) as service:
         seen = Path(f"/proc/{service.process.pid}/root{folder}")
-        headers = {"Authorization": f"Bearer {service.token}"}
-        with (
-            Client(service.url, service.token, retry_seconds=0) as client,
-            httpx.Client(base_url=f"{service.url}/api/v1", headers=headers, trust_env=False) as http,
-        ):
+        with Client(service.url, service.token, retry_seconds=0) as client, service.http() as http:
             yield SimpleNamespace(
                 client=client,
                 patient=service.client,
@@ -50,17 +62,21 @@ def server(installed, tmp_path_factory):
             )
 
 
-@pytest.fixture(autouse=True)
-def nothing_is_corrupt(server, tmp_path):
-    until_worker_is(server, "ready")
-    yield
-    subprocess.run(["cp", "-r", *server.data.glob("npubolt.db*"), server.data / "artifacts", tmp_path], check=True)
+@pytest.fixture
+def server(shared_server, tmp_path):
+    until_worker_is(shared_server, "ready")
+    yield shared_server
+    assert_nothing_is_corrupt(shared_server.client, shared_server.data, tmp_path)
+
+
+def assert_nothing_is_corrupt(client, data, tmp_path):
+    subprocess.run(["cp", "-r", *data.glob("npubolt.db*"), data / "artifacts", tmp_path], check=True)
     with closing(Store(Settings(data_dir=tmp_path))) as store, store.database.engine.connect() as connection:
         assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
         for path in filter(Path.is_file, (tmp_path / "artifacts").glob("*/*")):
             assert re.fullmatch("[0-9a-f]{64}.zst", path.name)
             assert hashlib.sha256(store.blobs.read(path.stem)).hexdigest() == path.stem
-        for job in server.client.jobs():
+        for job in client.jobs():
             for artifact in store.results.artifacts(job.id):
                 assert len(store.blobs.read(artifact.sha256)) == artifact.size
 
@@ -153,3 +169,26 @@ def test_a_job_whose_database_has_no_room_runs_again_once_it_has(server):
     held(server).unlink()
     job = server.patient.wait(job.id, 120)
     assert (job.status, len(job.launches), job.findings) == ("passed", 1, [])
+
+
+def test_a_submission_that_the_database_has_no_room_for_is_refused(with_disks, tmp_path, tmp_path_factory):
+    command = [*with_disks(tmp_path), sys.executable, "-c", API_ALONE, tmp_path / "data"]
+    with (
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process,
+        Client(process.stdout.readline().strip(), TOKEN, retry_seconds=0) as client,
+    ):
+        data, accepted = Path(f"/proc/{process.pid}/root{tmp_path}/data"), {}
+
+        def submit():
+            content = os.urandom(10)
+            accepted[client.submit(files={"a.py": "pass", "x.bin": content}).id] = content
+
+        submit()
+        with full(data):
+            with pytest.raises(ApiError, match="disk is full") as refusal:
+                submit()
+            assert refusal.value.status == 507
+            assert {job.id: client.download(job.id, "source/x.bin") for job in client.jobs()} == accepted
+        submit()
+        assert {job.id: client.download(job.id, "source/x.bin") for job in client.jobs()} == accepted
+        assert_nothing_is_corrupt(client, data, tmp_path_factory.mktemp("copy"))

@@ -4,9 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.steps import EXAMPLES, line_of, shown_pass
-
-FAULTS = EXAMPLES / "faults"
+from tests.service.steps import FAULTS
+from tests.web.steps import line_of, shown_pass
 
 
 def test_a_failed_job_offers_accuracy_which_names_the_line(page, client):
