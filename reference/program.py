@@ -42,8 +42,9 @@ class Entry:
         )
         self.block_step = _block_step(function)
         """How many cores share the grid, if each runs its programs in a loop."""
-        types = [shaped(kind) for kind, _ in point.arguments]
-        roles = ["user" if usage in ("input", "output") else usage for _, usage in point.arguments]
+        arguments = point.arguments
+        types = [shaped(kind) for kind, _ in arguments]
+        roles = ["user" if usage in ("input", "output") else usage for _, usage in arguments]
         for attribute, role in (("SyncBlockLockArgIdx", "sync_block_lock"), ("WorkspaceArgIdx", "workspace")):
             if attribute in attributes and role not in roles:
                 roles[function.integer(attribute)] = role

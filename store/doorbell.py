@@ -65,7 +65,7 @@ class PostgresDoorbell:
         self._database = database
 
     def ring(self, job_id: str) -> None:
-        with suppress(SQLAlchemyError), self._database.read() as session:
+        with suppress(SQLAlchemyError), self._database.read() as session:  # whose statements commit at once
             session.execute(select(func.pg_notify(_CHANNEL, job_id)))
 
     async def listen(self, answer: Callable[[str], None]) -> None:

@@ -73,14 +73,15 @@ class Jobs:
         )
         with self._database.read() as session:  # ahead of the lock too, so that a refusal stores no file
             user = session.get_one(UserRow, person)
-            if earlier := _earlier(session, job):
-                return earlier
+            refusal = None
             try:
                 admission.check(session, self._backend.settings, user, self._database.time(session))
-            except OverLimit:
-                if earlier := _earlier(session, job):  # it may have come just now, and be what fills the queue
-                    return earlier
-                raise
+            except OverLimit as error:
+                refusal = error
+            if earlier := _earlier(session, job):  # after the check, since the first try may be what fills the queue
+                return earlier
+            if refusal:
+                raise refusal
         self._backend.blobs.stage(blobs.values())
         with self._database.write() as session:
             self._backend.blobs.keep(session, list(blobs.values()))

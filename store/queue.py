@@ -14,7 +14,7 @@ from store.attempt import Attempt
 from store.backend import Backend, JobChange
 from store.errors import NotFound
 from store.tables import JobRow
-from store.workers import Announcement, Workers, refusal
+from store.workers import Announcement, Workers, may_resume, refusal
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ class Queue:
             stranded = [JobRow.status == "queued", JobRow.route == route]
             able = [worker for worker in self._workers.known() if routing.serves(worker.offers, route)]
             message = refusal(able)
-            if not message or any(worker.state == "paused" for worker in able):  # one may yet come, or go on
+            if not message or may_resume(able):  # one may yet come, or go on
                 if watched_seconds < patience:
                     continue
                 stranded.append(JobRow.created_at < self._database.now - patience)

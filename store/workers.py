@@ -93,3 +93,8 @@ def refusal(able: list[Announcement]) -> str | None:
     """The problem, if it is the only thing that the workers fit for a job have to say."""
     problems = [worker.problem for worker in able if worker.state in ("paused", "refusing")]
     return problems[0] if problems and all(worker.problem for worker in able) else None
+
+
+def may_resume(able: list[Announcement]) -> bool:
+    """Whether their refusal may pass by itself."""
+    return any(worker.state == "paused" for worker in able)

@@ -11,6 +11,7 @@ from fastapi import HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
 from starlette.formparsers import MultiPartException
 
 from app.problems import Invalid
@@ -50,8 +51,7 @@ async def read_submission(request: Request, limits: Limits) -> AsyncIterator[Sub
     except MultiPartException as error:
         raise HTTPException(400, f"The multipart form cannot be read: {error.message}") from None
     try:
-        fields, files = await run_in_threadpool(read_form, form)
-        yield Submission(await run_in_threadpool(_validate, JobSettings, fields), files)
+        yield await run_in_threadpool(_from_form, form)
     finally:
         await form.close()
 
@@ -93,6 +93,11 @@ def _from_json(body: bytes, limits: Limits) -> Submission:
         files.append((name, io.BytesIO(content)))
     given = request.model_fields_set - {"files"}
     return Submission(JobSettings(**{name: getattr(request, name) for name in given}), files)
+
+
+def _from_form(form: FormData) -> Submission:
+    fields, files = read_form(form)
+    return Submission(_validate(JobSettings, fields), files)
 
 
 def _validate(model: type[SettingsT], fields: dict[str, Any]) -> SettingsT:

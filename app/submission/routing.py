@@ -8,7 +8,7 @@ from npubolt.request import JobSettings
 from npubolt.toolchain import Toolchain
 from npubolt.wording import nearest
 from store import routing
-from store.workers import Announcement, refusal
+from store.workers import Announcement, may_resume, refusal
 
 _NO_NPU = (
     "No worker has an NPU. Leave `executor` out to use the simulator, or ask the server's operator for a worker with "
@@ -20,8 +20,7 @@ def toolchain_for(settings: JobSettings, workers: list[Announcement]) -> Toolcha
     route = routing.route_of(settings)
     able = [worker for worker in workers if routing.serves(worker.offers, route)]
     if problem := refusal(able):
-        may_pass = any(worker.state == "paused" for worker in able)
-        raise HTTPException(503, problem, {"Retry-After": "5"} if may_pass else None)
+        raise HTTPException(503, problem, {"Retry-After": "5"} if may_resume(able) else None)
     if able:
         return able[0].toolchain
     for setting, value in routing.needs(route).items():

@@ -27,6 +27,7 @@ from npubolt.client import Client
 from npubolt.errors import ApiError, NpuboltError
 from npubolt.result import UNFINISHED
 
+CLIENTS = 50
 CASES = Path(__file__).parents[2] / "tests/cases"
 SQUARE = {"square.mlir": (CASES / "square.mlir").read_text()}
 SOFTMAX = {"softmax.py": (CASES / "softmax.py").read_text()}
@@ -44,11 +45,11 @@ def team() -> Iterator[Cluster]:
         yield cluster
 
 
-def clients(jobs: int, count: int = 50) -> bool:
+def clients(jobs: int) -> bool:
     def work(number: int) -> None:
         with Client(cluster.url, tokens[number], retry_seconds=0) as client:
             job_ids = []
-            for index in range(number, jobs, count):
+            for index in range(number, jobs, CLIENTS):
                 began = time.monotonic()
                 try:
                     job_ids.append(client.submit(files=SQUARE | {"number.txt": str(index)}).id)
@@ -61,18 +62,18 @@ def clients(jobs: int, count: int = 50) -> bool:
     outcomes: list[str] = []
     with team() as cluster, cluster.store() as store:
         tokens = []
-        for number in range(count):
+        for number in range(CLIENTS):
             user = store.people.add_user(NewUser(name=f"user{number}")).name
             store.people.set_member("default", user, "member")
             tokens.append(store.tokens.issue(user, NewToken(name="load")).secret)
         cluster.until_ready(cluster.start("worker"), cluster.start("worker"))
         began = time.monotonic()
-        with ThreadPoolExecutor(count) as pool:
-            list(pool.map(work, range(count)))
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            list(pool.map(work, range(CLIENTS)))
         seconds = time.monotonic() - began
         stored = store.jobs.census()[0]
         faults = cluster.log("serve").count('"status": 5')
-    print(f"{count} clients, {jobs:,} jobs: {dict(Counter(outcomes))}; in the database {stored}; {faults} answers 5xx")
+    print(f"{CLIENTS} clients, {jobs:,} jobs: {dict(Counter(outcomes))}; stored {stored}; {faults} answers 5xx")
     print(f"{jobs / seconds:.1f} jobs a second; a submission took {statistics.median(latencies):.2f} s", end=" ")
     print(f"(median), at most {max(latencies):.2f} s")
     return stored == Counter(outcomes) == {"passed": jobs} and not faults

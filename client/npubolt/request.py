@@ -4,7 +4,7 @@ import base64
 import math
 from typing import Annotated, Literal
 
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, field_validator
+from pydantic import Base64Encoder, BaseModel, ConfigDict, EncodedBytes, Field, field_validator
 
 OptionValue = bool | int | str
 Scalar = bool | int | float
@@ -24,18 +24,18 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_min_length=0, use_attribute_docstrings=True)
 
 
+class _OnlyBase64(Base64Encoder):
+    """Pydantic's decoder skips what it does not know, and would give other bytes than were meant."""
+
+    @classmethod
+    def decode(cls, data: bytes) -> bytes:
+        return base64.b64decode(data.translate(None, b" \t\r\n"), validate=True)
+
+
 class BinaryFile(_Strict):
     """A file that is not text, in a JSON request."""
 
-    base64: Base64Bytes
-
-    @field_validator("base64", mode="before")
-    @classmethod
-    def _only_base64(cls, text: object) -> object:
-        """The decoder skips what it does not know, and would give other bytes than were meant."""
-        if isinstance(text, str):
-            base64.b64decode(text.encode().translate(None, b" \t\r\n"), validate=True)
-        return text
+    base64: Annotated[bytes, EncodedBytes(encoder=_OnlyBase64)]
 
 
 class TensorArgument(_Strict):
