@@ -92,7 +92,7 @@ def test_every_accepted_job_ends_once_and_whole_while_everything_restarts(team):
         job_ids = [submission.result() for submission in submissions]
         jobs = [client.wait(job_id, 200) for job_id in job_ids]
 
-        assert [(job.id, job.status, job.findings) for job in jobs if job.status != "passed"] == []
+        assert [(job.status, job.findings, job.stdout) for job in jobs if job.status != "passed"] == []
         assert sorted(job.id for job in client.jobs(limit=500)) == sorted([first.id, killer, *job_ids])
         artifacts = set()
         for number, job in enumerate(jobs):

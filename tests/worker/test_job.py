@@ -1,5 +1,6 @@
 """`run_job` on a real store and real sandboxes, while its processes die around it."""
 
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -61,6 +62,18 @@ def interrupt(runtime, store, claim):
 
 def test_the_warm_parents_have_one_thread_each(runtime):
     assert [psutil.Process(nursery.pid).num_threads() for nursery in (runtime.jobs, runtime.compilers)] == [1, 1]
+
+
+def test_a_job_does_not_notice_a_default_socket_timeout(runtime, store, claim):
+    """Kombu sets one for the whole process while it drops a dead broker."""
+    attempt = claim(SLOW_TO_COMPILE.replace("600", "1"))
+    socket.setdefaulttimeout(0.001)
+    try:
+        run_job(attempt, runtime, threading.Event())
+    finally:
+        socket.setdefaulttimeout(None)
+    job = store.jobs.get(attempt.job_id)
+    assert (job.status, job.stdout, [each.cached for each in job.compilations]) == ("passed", "", [False])
 
 
 def test_a_dead_compile_sandbox_is_a_failed_compilation_and_is_not_cached(runtime, interrupt):

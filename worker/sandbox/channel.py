@@ -21,7 +21,10 @@ class MessageTooLarge(Exception):
 
 
 def pair() -> tuple[socket.socket, socket.socket]:
-    return socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    ends = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    for end in ends:
+        end.setblocking(True)  # Kombu gives all new sockets of the process a timeout while it drops a dead broker
+    return ends
 
 
 def _packets(tag: bytes, message: bytes) -> list[bytes]:
