@@ -1,8 +1,7 @@
 """Applies a checkout's .gitignore files. CI images often lack git, so it is not asked.
 
 A pattern here matches a path itself and never its parents, as in git, which does not enter an ignored folder. pathspec
-matches parents too, and so lets `!data/` bring back the ignored files in it. Unlike git, this knows no
-classes such as `[[:digit:]]`.
+matches parents too, and so lets `!data/` bring back the ignored files in it.
 """
 
 import re
@@ -10,6 +9,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+
+# fnmatch knows no classes. None of these starts with "!", which would negate its set.
+_CLASSES = {
+    "[:alnum:]": "0-9A-Za-z",
+    "[:alpha:]": "A-Za-z",
+    "[:blank:]": " \t",
+    "[:cntrl:]": "\x00-\x1f\x7f",
+    "[:digit:]": "0-9",
+    "[:graph:]": "0-9!-~",
+    "[:lower:]": "a-z",
+    "[:print:]": " -~",
+    "[:punct:]": ":-@!-/[-`{-~",
+    "[:space:]": " \t\n\r",
+    "[:upper:]": "A-Z",
+    "[:xdigit:]": "0-9A-Fa-f",
+}
+_CLASS = re.compile("|".join(map(re.escape, _CLASSES)))
+_SET = re.compile(rf"\[(!?\]?(?:{_CLASS.pattern}|[^]])*+)\]")
 
 
 @dataclass(frozen=True)
@@ -28,7 +45,9 @@ class _Rule:
         globs = pattern.removeprefix("/").split("/") if "/" in pattern else ["**", pattern]
         if globs[-1] == "**":
             globs.append("*")
-        return cls(base, globs, not line.startswith("!"), line.endswith("/"))
+        return cls(
+            base, [_SET.sub(_without_classes, glob) for glob in globs], not line.startswith("!"), line.endswith("/")
+        )
 
     def matches(self, path: Path) -> bool:
         return _matches(self.globs, path.relative_to(self.base).parts) and (not self.folders_only or path.is_dir())
@@ -71,6 +90,10 @@ def _matches(globs: Sequence[str], names: Sequence[str]) -> bool:
         else:
             reached = {count + 1 for count in reached if count < len(names) and fnmatchcase(names[count], glob)}
     return len(names) in reached
+
+
+def _without_classes(characters: re.Match[str]) -> str:
+    return f"[{_CLASS.sub(lambda name: _CLASSES[name[0]], characters[1])}]"
 
 
 def _literal(character: str) -> str:
