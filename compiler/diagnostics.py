@@ -14,6 +14,9 @@ _DIAGNOSTIC = re.compile(
     rf"(?:loc\((?P<location>.*?)\): |(?P<file>\S.*?):(?P<line>{NUMBER})(?::{NUMBER})?: )?"
     r"(?P<severity>error|warning|note|remark): (?P<text>.*)"
 )
+# The opt tools quote the user's line, which may look like a diagnostic, above a caret. A line that is not ASCII
+# gets no caret, so it is known by its comment.
+_QUOTATION = re.compile(r"^.*\n *\^$|^(?:(?!error: |warning: |note: ).)* //.*", re.MULTILINE)
 _OVERFLOW = re.compile(r"\b(\w+) overflow, requires (\d{1,20}) bits while (\d{1,20}) bits available")
 _RETRY = re.compile(r"^\[NOTE\] (.+) detected; automatically set (\S+) to (\S+) and retrying", re.MULTILINE)
 _CRASH_REASON = re.compile(r"LLVM ERROR: (.*)|(Assertion `[^`\n]*' failed)|what\(\): +(.*)|(UNREACHABLE executed)")
@@ -90,7 +93,7 @@ def with_advice(unrunnable: Finding) -> Finding:
 def _parse(messages: str) -> list[_Error]:
     found = []
     current = None
-    for match in filter(None, map(_DIAGNOSTIC.match, messages.split("\n"))):
+    for match in filter(None, map(_DIAGNOSTIC.match, _QUOTATION.sub("", messages).split("\n"))):
         text = match["text"].strip()
         if match["severity"] == "error":
             found.append(current := _Error(text, _where(match)))

@@ -149,6 +149,14 @@ def test_syntax_error_is_on_its_line(compile_ir, text, line, words):
     assert words in finding.message
 
 
+@pytest.mark.parametrize(
+    "rest", [": i32 // old.mlir:7:1: error: x", ": i32 // 核.mlir:7:1: error: x", '{a = "old.mlir:7: error: x"} : i32']
+)
+def test_a_quoted_source_line_is_no_diagnostic(compile_ir, rest):
+    text = f"func.func @f(%a: i32) {{\n%b = arith.addf %a, %a {rest}\nreturn\n}}"
+    assert only_finding(compile_ir(text, file="k.mlir")).line == 2
+
+
 def test_location_in_the_text_reads_no_file(compile_ir, tmp_path):
     (tmp_path / "notes").write_text("private words\n")
     text = f'func.func @f(%a: i32) {{\n %b = arith.addf %a, %a : i32 loc("{tmp_path}/notes":1:1)\n return\n}}'
