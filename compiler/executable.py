@@ -8,6 +8,8 @@ from npubolt.result import SourceLine
 from npubolt.toolchain import Target
 
 CoreKind = Literal["vector", "cube"]
+Ordering = Literal["on-chip", "global", "cores"]
+"""Of one core's pipes, in its own memories or in GM; or of the cores of one program."""
 Role = Literal["user", "ffts", "locks", "workspace", "grid", "tiling", "tiling_key"]
 
 # The symbols of object code: what it exports, and what comes before the name of each intrinsic that it imports.
@@ -85,6 +87,8 @@ class Executable(BaseModel):
     """For each program."""
     locks: int = 0
     lock_value: int = 0
+    ordered_by_compiler: list[Ordering] = []
+    """Where the synchronisation is the compiler's work, and not the user's."""
     objects: dict[CoreKind, ObjectCode]
     """For each kind of core that the kernel uses."""
     sites: list[Site]

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from compiler import diagnostics, launch_options, options, pass_list, source, ttir
 from compiler.errors import CompileFailed, refusal
+from compiler.executable import Ordering
 from compiler.locations import annotate
 from compiler.masks import Masks
 from compiler.request import CompileRequest
@@ -39,6 +40,7 @@ class Lowering:
         self.warnings: list[Finding] = []
         self.files: dict[str, str] = {}
         self.masks = Masks("")
+        self.ordered_by_compiler: list[Ordering] = []
         self._request = request
         self._runner = runner
         self._history = runner.history
@@ -124,6 +126,7 @@ class Lowering:
             module = source.without_mix_mode(module)
             self._history.record("remove-mix-mode", module)
         self._save(INPUT, module)
+        self.ordered_by_compiler = source.left_to_compiler(module, level)
         self.options = self._implied_options(level, target) | self._request.options
         tool = tool_for("bishengir-compile", target)
         self._require_options(tool)

@@ -103,6 +103,7 @@ class Compiler:
         except Exception as error:  # final HIVM can be anything that a user wrote, and its passes are worth keeping
             raise Unsupported(f"npubolt's back end failed on its final HIVM with {error!r:.500}") from error
         executable = built.executable
+        executable.ordered_by_compiler = lowering.ordered_by_compiler
         lowering.masks.mark(executable.sites, flat_ir)
         if device_code:
             executable.device = device_binary.device_code(device_code, executable, lowering.files[FINAL], options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from compiler.errors import nearest, refusal
+from compiler.executable import Ordering
 from compiler.ir import syntax
 from compiler.ir.syntax import STRING
 
@@ -18,6 +19,8 @@ _TRITON_ATTRIBUTE = re.compile(r"\b(?:global_kernel|WorkspaceArgIdx) = ")
 _STRUCTURED = re.compile(r"(?<![#\w.{])(?<!, )(?:linalg|hfusion)\.\w")
 _UNLOWERED = re.compile(r"\bhivm\.hir\.(?:v\w+|load|store|copy|debug|nd2nz|fixpipe|\w*mmad\w*|\w*matmul)\b|\btensor<")
 _LOWERED = re.compile(r"\bhacc\.always_inline\b|\bhivm\.storage_aligned\b")
+_PIPE_FLAG = re.compile(r"\bhivm\.hir\.(?:set|wait)_flag\b")
+_CORE_FLAG = re.compile(r"\bhivm\.hir\.sync_block(?:_set|_wait)?\b")
 MIX_MODE = ', mix_mode = "[^"]*"'
 """A pattern for Python and sed alike."""
 
@@ -90,6 +93,15 @@ def level(module: str) -> Level:
 
 def uses_cube(module: str) -> bool:
     return bool(re.search(r"\b(?:linalg|hfusion|torch\.aten)\.(?:\w*matmul\w*|b?mm|addmm|linear)\b", module))
+
+
+def left_to_compiler(module: str, level: Level) -> list[Ordering]:
+    """HIVM may place its own buffers, and Triton orders its accesses to GM with barriers of its own."""
+    code = syntax.blank_strings(module)
+    orderings: list[Ordering] = [] if _CORE_FLAG.search(code) else ["cores"]
+    if not _PIPE_FLAG.search(code):
+        orderings += ["on-chip"] if level is Level.TRITON_LINALG else ["on-chip", "global"]
+    return [] if level is Level.HIVM else orderings
 
 
 def without_mix_mode(module: str) -> str:

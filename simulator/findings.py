@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import Literal, NamedTuple, cast
 
-from compiler.executable import Site
+from compiler.executable import Executable, Ordering, Site
 from npubolt.result import Finding, FindingKind
 from simulator import native
 
@@ -76,7 +76,11 @@ _RULES = {
     ),
     "too-scattered": Rule("limit", severity="warning"),
 }
-_SYNCHRONISATION = {"pipe-hazard", "pipes-hazard", "core-hazard", "event-doubled", "flag-left"}
+_ORDERINGS: dict[str, Ordering] = {
+    **dict.fromkeys(("pipe-hazard", "pipes-hazard", "event-doubled", "flag-left"), "on-chip"),
+    "global-hazard": "global",
+    "core-hazard": "cores",
+}
 # Why a pass drops a mask, and a way to write the access that it leaves alone.
 _NOT_A_RANGE = (
     "it is not a contiguous range",
@@ -95,8 +99,8 @@ _WIDENINGS = {
 class Reports:
     """Those of one launch, as findings."""
 
-    def __init__(self, sites: list[Site]) -> None:
-        self._sites = sites
+    def __init__(self, executable: Executable) -> None:
+        self._executable = executable
         self._folded: dict[tuple[object, ...], Finding] = {}
         self._fatal: list[Finding] = []
 
@@ -109,7 +113,7 @@ class Reports:
         return bool(self._fatal)
 
     def add(self, report: native.Report) -> None:
-        found = _finding(report, self._sites, self._is_triton)
+        found = _finding(report, self._executable, self._is_triton)
         if report.stops:
             self._fatal.append(found)
             return
@@ -120,11 +124,12 @@ class Reports:
 
     @cached_property
     def _is_triton(self) -> bool:
-        return any(place.file.endswith(".py") for site in self._sites for place in site.stack)
+        return any(place.file.endswith(".py") for site in self._executable.sites for place in site.stack)
 
 
-def _finding(report: native.Report, sites: list[Site], is_triton: bool) -> Finding:
+def _finding(report: native.Report, executable: Executable, is_triton: bool) -> Finding:
     name, text = report.rule.decode(), report.message.decode(errors="replace")
+    sites = executable.sites
     site = sites[report.site]
     # An assertion's message is the user's own text.
     text = text if name == "assert" else _SITE.sub(lambda match: _place(sites[int(match[1])]), text)
@@ -132,7 +137,7 @@ def _finding(report: native.Report, sites: list[Site], is_triton: bool) -> Findi
     rule, origin = _RULES.get(name) or Rule(cast(FindingKind, name)), "kernel"
     if widened := _widened(name, report, sites):
         rule, origin = _blame_widening(rule, *widened), "compiler"
-    elif is_triton and name in _SYNCHRONISATION:
+    elif _ordering(name, site) in executable.ordered_by_compiler:
         remedy = "The compiler places this synchronisation: try other sync or multi-buffer options, or other tiles."
         rule, origin = rule._replace(remedy=remedy), "compiler"
     elif not is_triton and rule.kind in ("out-of-bounds", "uninitialized"):
@@ -151,6 +156,10 @@ def _finding(report: native.Report, sites: list[Site], is_triton: bool) -> Findi
             "step": report.step,
         }
     )
+
+
+def _ordering(name: str, site: Site) -> Ordering | None:
+    return "cores" if name == "flag-left" and "sync_block" in site.operation else _ORDERINGS.get(name)
 
 
 def _place(site: Site) -> str:

@@ -80,7 +80,7 @@ class Kernel:
         return replace(outcome, findings=[*_short_float_scalars(executable), *outcome.findings])
 
     def _run(self, request: native.Request, grid: Grid, arguments: Arguments, parameters: list[Parameter]) -> Outcome:
-        reports = Reports(self.executable.sites)
+        reports = Reports(self.executable)
         printed: list[bytes] = []
         traces: list[Traces] = []
         regions = arguments.memory.table()
