@@ -14,7 +14,7 @@ from worker.compilations import Compilations
 from worker.inquiries import Inquiries
 from worker.lease import Lease, Stopping
 from worker.npus import Npu
-from worker.protocol import AskForms, AskQuestions, Assignment, Message, Report
+from worker.protocol import BEGUN, AskForms, AskQuestions, Assignment, Message, Report
 from worker.record import Misbehaviour, Record
 from worker.redact import Redactor
 from worker.runtime import Runtime
@@ -79,6 +79,8 @@ class _Job:
         nodes = self._npu.nodes if self._npu else []
         with self._lease.supervise(self._runtime.jobs.start(self._home, budget, self._record.print, nodes)) as sandbox:
             sandbox.channel.answer(assignment.model_dump_json().encode())
+            if sandbox.channel.receive(len(BEGUN)) is None and not sandbox.wait().exceeded:
+                raise SandboxError("the sandbox ended before any of your code ran")
             refusal = self._serve(sandbox)
             if refusal:
                 sandbox.kill()

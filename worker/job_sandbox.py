@@ -7,7 +7,18 @@ import traceback
 from compiler.request import CompileRequest
 from npubolt.result import Finding, Launch, TestResult
 from worker.host import main as host
-from worker.protocol import AskForms, AskQuestions, Assignment, Compile, Compiled, Forms, Message, Questions, Report
+from worker.protocol import (
+    BEGUN,
+    AskForms,
+    AskQuestions,
+    Assignment,
+    Compile,
+    Compiled,
+    Forms,
+    Message,
+    Questions,
+    Report,
+)
 from worker.sandbox.channel import Inside
 from worker.sandbox.orders import Body
 
@@ -37,6 +48,7 @@ def warm_up() -> Body:
 
 
 def _run(message: bytes, channel: Inside) -> None:
+    channel.tell(BEGUN)
     worker = _RemoteWorker(channel)
     try:
         assignment = Assignment.model_validate_json(message)

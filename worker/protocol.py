@@ -14,6 +14,9 @@ from npubolt.toolchain import Limits, Target
 # Triton's name for each stage in `kernel.asm`, and the artifact that holds it.
 _STAGES = {"ttir": "kernel.ttir.mlir", "ttadapter": "kernel.linalg.mlir", "npuir": "kernel.hivm.mlir"}
 
+BEGUN = b"begun"
+"""The reply to an `Assignment`. No code of the user's has run yet, so a sandbox that dies before it is our fault."""
+
 
 class NpuAccess(BaseModel):
     """The device that a job has to itself."""

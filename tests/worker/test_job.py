@@ -14,6 +14,7 @@ from npubolt.request import JobSettings
 from worker import compilations
 from worker.job import run_job
 from worker.runtime import Runtime
+from worker.sandbox.channel import Outside
 from worker.settings import WorkerSettings
 
 SLEEPS = "import time; time.sleep(60)"
@@ -74,6 +75,15 @@ def test_a_job_does_not_notice_a_default_socket_timeout(runtime, store, claim):
         socket.setdefaulttimeout(None)
     job = store.jobs.get(attempt.job_id)
     assert (job.status, job.stdout, [each.cached for each in job.compilations]) == ("passed", "", [False])
+
+
+def test_a_sandbox_that_dies_before_the_script_starts_is_the_service_s_fault(runtime, store, claim, monkeypatch):
+    monkeypatch.setattr(Outside, "answer", lambda channel, _: channel._connection.shutdown(socket.SHUT_WR))
+    attempt = claim(SLEEPS)
+    run_job(attempt, runtime, threading.Event())
+    job = store.jobs.get(attempt.job_id)
+    assert (job.status, [finding.kind for finding in job.findings]) == ("error", ["service"])
+    assert "before any of your code ran" in job.findings[0].message
 
 
 def test_a_dead_compile_sandbox_is_a_failed_compilation_and_is_not_cached(runtime, interrupt):
