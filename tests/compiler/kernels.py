@@ -1,13 +1,9 @@
 """Triton kernels for the compiler's tests, and their TTIR."""
 
-from pathlib import Path
-
 import triton
 import triton.language as tl
 
 from benchmarks import compiling
-
-CASES = Path(__file__).parents[1] / "cases"
 
 
 def ttir(kernel, block, dtype="fp32", debug=False):

@@ -7,7 +7,8 @@ import pytest
 from benchmarks.compiling import line_of
 from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
 from tests.compiler import kernels
-from tests.compiler.kernels import CASES, ttir
+from tests.compiler.kernels import ttir
+from tests.paths import CASES
 
 
 def spaces(result):

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.compiler.dumps import final_dump, stack_of
-from tests.compiler.kernels import CASES
+from tests.paths import CASES
 
 SQUARE = (CASES / "square.mlir").read_text()
 FUSED = (CASES / "fused.mlir").read_text()

@@ -18,6 +18,7 @@ from compiler.ttir import PASSES
 from tests.compiler import kernels
 from tests.compiler.dumps import final_dump, stack_of
 from tests.compiler.kernels import ttir
+from tests.paths import CASES
 from worker.settings import WorkerSettings
 
 A5 = "Ascend950PR_9579"
@@ -238,7 +239,7 @@ def test_large_module_lists_the_same_passes_from_an_outline(compile_ir, add, mon
 
 def test_buffering_leaves_a_tools_output_as_it_is(tmp_path):
     tools = Tools(tmp_path / "a cache")
-    command = [tools.path("bishengir-opt"), kernels.CASES / "fused.mlir", "--lower-hfusion-pipeline"]
+    command = [tools.path("bishengir-opt"), CASES / "fused.mlir", "--lower-hfusion-pipeline"]
     command += ["--mlir-disable-threading", "--mlir-print-ir-after-all", "--mlir-print-debuginfo"]
     plain, buffered = (
         subprocess.run(command, env=environment, capture_output=True, check=True).stderr

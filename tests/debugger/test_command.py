@@ -5,15 +5,13 @@ import re
 import sys
 from pathlib import Path
 
-import httpx
 import numpy as np
 import pytest
 
 from npubolt import cli
 from npubolt.debug.encoding import RECORDING_ARTIFACT
 from tests.debugger.steps import line_of, submit_softmax
-
-FAULTS = Path(__file__).parents[2] / "examples" / "faults"
+from tests.paths import FAULTS
 
 
 @pytest.fixture(scope="module")
@@ -87,8 +85,8 @@ def test_every_kind_of_finding_has_its_instruction(npubolt_debug, client, exampl
 
 def test_the_routes_refuse_bad_questions_and_forged_recordings(service, client, job):
     def get(job, path, **query):
-        headers = {"Authorization": f"Bearer {service.token}"}
-        return httpx.get(f"{service.url}/api/v1/jobs/{job.id}/recording{path}", params=query, headers=headers)
+        with service.http() as http:
+            return http.get(f"/jobs/{job.id}/recording{path}", params=query)
 
     assert get(job, "/stop", move="continue", breakpoint=["VEXP"]).json()["instruction"]["name"] == "VEXP.f32"
     assert get(job, "/tile", expression="f32[999999999,999999999]@ub:0").json()["rows"][63]["values"] == ["?"] * 32

@@ -17,6 +17,7 @@ from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
 from simulator.kernel import Kernel
 from simulator.launch import Buffer
+from tests.paths import EXAMPLES
 from worker.host.npu.arguments import pack, storages_of
 from worker.host.npu.cann import SIGNATURES, CannError
 from worker.host.npu.device import Device
@@ -25,7 +26,7 @@ from worker.npus import Npus
 from worker.protocol import NpuAccess
 from worker.settings import WorkerSettings
 
-SOURCE = (Path(__file__).parents[2] / "examples/hivm_exp.mlir").read_text()
+SOURCE = (EXAMPLES / "hivm_exp.mlir").read_text()
 DYNAMIC = """
 !t = tensor<?xf16>
 func.func @exponential(%x: !t) -> !t {

@@ -1,14 +1,14 @@
 """The examples on a real device. NPUBOLT_NPU_DEVICES is the switch; without it, one runs on the stand-in."""
 
 import os
-from pathlib import Path
 
 import pytest
 
+from tests.paths import ROOT
 from worker.settings import WorkerSettings
 
 HAS_DEVICE = bool(os.environ.get("NPUBOLT_NPU_DEVICES"))
-EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.*" if HAS_DEVICE else "vector_add.py"))
+EXAMPLES = sorted((ROOT / "examples").glob("*.*" if HAS_DEVICE else "vector_add.py"))
 
 
 @pytest.fixture(scope="module")

@@ -1,12 +1,10 @@
 """Jobs with the executor `npu`, through the whole service."""
 
-from pathlib import Path
-
 import pytest
 
 from npubolt.errors import NpuboltError
+from tests.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 ADD = ROOT / "tests/cases/add.py"
 CHECK = "\nimport npu_stand_in\nassert npu_stand_in.violations == [] and npu_stand_in.chip.memory == {}\n"
 HEADER = "import pytest, torch, triton, triton.language as tl, npu_stand_in\n"

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from compiler.backend.library import Library
@@ -7,11 +5,11 @@ from compiler.installation import Installation, UnusableToolchain, find
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
 from npubolt.errors import NpuboltError
+from tests.paths import ROOT
 from worker import toolchains as command
 from worker.sandbox.policy import Policy
 from worker.settings import WorkerSettings
 
-ROOT = Path(__file__).parents[2]
 MIXED = ROOT / "tests/cases/matmul_silu.py"
 HIVM = ROOT / "examples/hivm_exp.mlir"
 

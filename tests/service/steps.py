@@ -1,14 +1,10 @@
 """What these tests share."""
 
 import textwrap
-from pathlib import Path
 
 from npubolt.events import Stdout
+from tests.paths import CASES
 
-ROOT = Path(__file__).parents[2]
-CASES = ROOT / "tests" / "cases"
-EXAMPLES = ROOT / "examples"
-FAULTS = EXAMPLES / "faults"
 ADD = (CASES / "add.py").read_text()
 
 

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.service.steps import CASES, EXAMPLES, FAULTS
+from tests.paths import CASES, EXAMPLES, FAULTS
 
 PATHS = sorted(path for folder in (CASES, EXAMPLES, FAULTS) for path in folder.glob("*.*"))
 COMMENT = re.compile(r"(?:#|//) (finding|finding without a line|warning|advice|option|prints): (\S+)$")

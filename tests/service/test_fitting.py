@@ -2,7 +2,7 @@
 
 import re
 
-from tests.service.steps import CASES
+from tests.paths import CASES
 
 TOO_BIG = (CASES / "tile_too_big.py").read_text()
 PRODUCT = """

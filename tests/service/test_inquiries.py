@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from tests.service.steps import EXAMPLES, FAULTS, line_of, run
+from tests.paths import EXAMPLES, FAULTS
+from tests.service.steps import line_of, run
 
 SUM, PRODUCT = FAULTS / "long_sum.py", FAULTS / "high_product.py"
 

@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from benchmarks.servers import until
-from tests.service.steps import ADD, ROOT, first_line, run
+from tests.paths import ROOT
+from tests.service.steps import ADD, first_line, run
 
 
 def test_a_job_cannot_read_the_service_s_data_or_another_job(service, client):

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.service.steps import EXAMPLES, ROOT
+from tests.paths import EXAMPLES, ROOT
 from worker.settings import WorkerSettings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.service.steps import EXAMPLES
+from tests.paths import EXAMPLES
 
 MODULE = EXAMPLES / "scale_and_shift.mlir"
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.service.steps import CASES, run
+from tests.paths import CASES
+from tests.service.steps import run
 
 KERNEL = """
 import torch, torch_npu, triton, triton.language as tl

@@ -5,7 +5,8 @@ import io
 import numpy as np
 import pytest
 
-from tests.service.steps import EXAMPLES, FAULTS, line_of
+from tests.paths import EXAMPLES, FAULTS
+from tests.service.steps import line_of
 
 A5 = "Ascend950PR_9599"
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from benchmarks.servers import program
 from store.settings import Settings
 from store.store import Store
+from tests.paths import ROOT
 from tests.store.samples import expire_leases, submit
 
-MANUAL = (Path(__file__).parents[2] / "docs/team.md").read_text()
+MANUAL = (ROOT / "docs/team.md").read_text()
 
 
 def test_a_backup_opens_whole_and_its_running_job_starts_again(postgres, tmp_path):

@@ -12,9 +12,9 @@ import pytest
 import yaml
 
 from app import cli
+from tests.paths import ROOT
 from worker.settings import WorkerSettings
 
-ROOT = Path(__file__).parents[2]
 COMPOSE = (ROOT / "docker-compose.yml").read_text()
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
 SERVICES = yaml.safe_load(COMPOSE)["services"]

@@ -6,7 +6,6 @@ import signal
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -16,9 +15,10 @@ from benchmarks.servers import Postgres, Redis, free_port, until
 from npubolt import Client
 from npubolt.events import StatusChange
 from npubolt.result import UNFINISHED
+from tests.paths import CASES
 
 JOBS = 200
-SQUARE = (Path(__file__).parents[1] / "cases/square.mlir").read_text()
+SQUARE = (CASES / "square.mlir").read_text()
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.web.steps import EXAMPLES
+from tests.paths import EXAMPLES
 
 expect.set_options(timeout=30_000)
 

@@ -1,13 +1,8 @@
 """What the tests of several pages do."""
 
 import re
-from pathlib import Path
 
 from playwright.sync_api import expect
-
-CASES = Path(__file__).parents[1] / "cases"
-EXAMPLES = Path(__file__).parents[2] / "examples"
-
 
 _PASTE = """text => {
   const clipboardData = new DataTransfer()

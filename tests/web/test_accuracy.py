@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.service.steps import FAULTS
+from tests.paths import FAULTS
 from tests.web.steps import line_of, shown_pass
 
 

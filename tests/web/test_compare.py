@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.steps import EXAMPLES
+from tests.paths import EXAMPLES
 
 VARIED = "the compiler itself varied"
 

@@ -4,7 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests.debugger.steps import submit_softmax
-from tests.web.steps import EXAMPLES
+from tests.paths import EXAMPLES
 
 
 def shown_values(page):

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from npubolt.memory import MemoryPlan
-from tests.web.steps import EXAMPLES
+from tests.paths import EXAMPLES
 
 
 def plan_of(client, job):

@@ -2,7 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.steps import EXAMPLES, line_of, run, shown_pass
+from tests.paths import EXAMPLES
+from tests.web.steps import line_of, run, shown_pass
 
 EXP_LINE = line_of(EXAMPLES / "softmax.py", "tl.exp(")
 

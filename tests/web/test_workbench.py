@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.web.steps import CASES, EXAMPLES, line_of, paste, run, shown_pass, write
+from tests.paths import CASES, EXAMPLES
+from tests.web.steps import line_of, paste, run, shown_pass, write
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 

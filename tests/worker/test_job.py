@@ -4,13 +4,13 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psutil
 import pytest
 
 from compiler.toolchain import describe
 from npubolt.request import JobSettings
+from tests.paths import CASES
 from worker import compilations
 from worker.job import run_job
 from worker.runtime import Runtime
@@ -114,7 +114,7 @@ def test_stopping_gives_the_job_back(runtime, interrupt):
 def test_a_dead_warm_parent_is_the_service_s_fault_and_is_replaced(runtime, store, interrupt):
     job = interrupt(SLEEPS, runtime.jobs, lambda _id, sandbox, _: sandbox.parent().kill())
     assert (job.status, [finding.kind for finding in job.findings]) == ("error", ["service"])
-    source = (Path(__file__).parents[1] / "cases" / "square.mlir").read_bytes()
+    source = (CASES / "square.mlir").read_bytes()
     job_id = store.jobs.submit(JobSettings(entry="square.mlir"), {"square.mlir": source})
     run_job(store.queue.claim(), runtime, threading.Event())
     assert store.jobs.get(job_id).status == "passed"

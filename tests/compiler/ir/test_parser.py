@@ -7,7 +7,7 @@ from compiler.ir.parser import parse
 from compiler.ir.syntax import ParseError
 from compiler.ir.types import MemRef, parse_type
 from compiler.runner import Runner
-from tests.compiler.kernels import CASES
+from tests.paths import CASES
 
 MODULE = r"""
 #map = affine_map<(d0) -> (d0 + 1)>

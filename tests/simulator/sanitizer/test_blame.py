@@ -6,7 +6,7 @@ import triton
 import triton.language as tl
 
 from benchmarks.compiling import ttir
-from tests.compiler.kernels import CASES
+from tests.paths import CASES
 from tests.simulator.running import buffer, build
 
 UNSYNCHRONISED = {"disable-hivm-auto-inject-sync": True}

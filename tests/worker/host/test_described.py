@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from npubolt.result import SPEED_ADVICE
+from tests.paths import CASES
 
-CASES = Path(__file__).parents[2] / "cases"
 X = np.random.default_rng(7).random(100, np.float32)
 SCALE = """
     !t = tensor<64xf32>
