@@ -97,11 +97,13 @@ def uses_cube(module: str) -> bool:
 
 def left_to_compiler(module: str, level: Level) -> list[Ordering]:
     """HIVM may place its own buffers, and Triton orders its accesses to GM with barriers of its own."""
+    if level is Level.HIVM:
+        return []
     code = syntax.blank_strings(module)
     orderings: list[Ordering] = [] if _CORE_FLAG.search(code) else ["cores"]
     if not _PIPE_FLAG.search(code):
         orderings += ["on-chip"] if level is Level.TRITON_LINALG else ["on-chip", "global"]
-    return [] if level is Level.HIVM else orderings
+    return orderings
 
 
 def without_mix_mode(module: str) -> str:
