@@ -81,8 +81,14 @@ def _extents(parameter: Parameter, buffer: Buffer) -> list[int]:
     return [size for size, static in zip(actual, declared, strict=True) if static is None]
 
 
-def _scalar(parameter: Parameter, value: float) -> int:
+def float_bytes(parameter: Parameter, value: float) -> bytes | None:
+    """None unless the parameter is a float scalar."""
     if parameter.shape is not None or parameter.dtype not in _FLOATS:
-        return int(value) & _WORD
+        return None
     with np.errstate(over="ignore"):
-        return int.from_bytes(np.array(value, _FLOATS[parameter.dtype]).tobytes(), "little")
+        return np.array(value, _FLOATS[parameter.dtype]).tobytes()
+
+
+def _scalar(parameter: Parameter, value: float) -> int:
+    packed = float_bytes(parameter, value)
+    return int.from_bytes(packed, "little") if packed else int(value) & _WORD

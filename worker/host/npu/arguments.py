@@ -3,15 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 from compiler.executable import Parameter
+from simulator.arguments import float_bytes
 from simulator.launch import Buffer, Grid, Value
 from worker.host.buffers import bytes_at
 
-_FLOATS = {"float16": np.float16, "bfloat16": ml_dtypes.bfloat16, "float32": np.float32, "float64": np.float64}
 _POINTER_BYTES, _LEAST_BYTES = 8, 4
 
 
@@ -66,9 +65,8 @@ def pack(parameters: list[Parameter], values: Sequence[Value], grid: Grid, suppl
 
 
 def _field(parameter: Parameter, value: float) -> bytes:
-    if parameter.shape is None and parameter.dtype in _FLOATS:
-        # triton-ascend widens 16-bit floats to float32 here, which the kernel then misreads.
-        with np.errstate(over="ignore"):
-            return np.array(value, _FLOATS[parameter.dtype]).tobytes()
+    # triton-ascend widens 16-bit floats to float32 here, which the kernel then misreads.
+    if packed := float_bytes(parameter, value):
+        return packed
     size = _POINTER_BYTES if parameter.shape is not None else np.dtype(parameter.dtype).itemsize
     return (int(value) % (1 << 8 * size)).to_bytes(size, "little")
