@@ -12,7 +12,7 @@ from fastapi.security import APIKeyQuery, HTTPAuthorizationCredentials, HTTPBear
 
 from app.problems import Invalid
 from app.service import CurrentService, Service
-from npubolt.accounts import ADMIN, Role
+from npubolt.models.accounts import ADMIN, Role
 from store.backend import no_such_job
 from store.people import no_such_project
 from store.sessions import digest

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from npubolt.accounts import ROLES, NewProject, NewToken, NewUser, UserUpdate
-from npubolt.terminal import plain
+from npubolt.cli.terminal import plain
+from npubolt.models.accounts import ROLES, NewProject, NewToken, NewUser, UserUpdate
 from store.store import Store
 
 Action = Callable[[Store, argparse.Namespace], None]

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from app import admin, data_folder
 from app.local_worker import WORKER_COMMAND, LocalWorker
 from npubolt import __version__
-from npubolt.accounts import NAME_RULE
+from npubolt.models.accounts import NAME_RULE
 from npubolt.wording import field_problems, summarise
 from store import logs
 from store.errors import Conflict, NotFound

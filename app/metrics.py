@@ -8,8 +8,8 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, ge
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from npubolt.result import Status
-from npubolt.workers import WorkerState
+from npubolt.models.result import Status
+from npubolt.models.workers import WorkerState
 from store.store import Store
 
 

@@ -7,8 +7,8 @@ from pydantic.json_schema import models_json_schema
 
 from app import problems
 from npubolt.errors import Problem
-from npubolt.events import EVENT_MODELS
-from npubolt.request import JobRequest, JobSettings
+from npubolt.models.events import EVENT_MODELS
+from npubolt.models.request import JobRequest, JobSettings
 
 _SCHEMAS = "#/components/schemas/"
 _SCRIPT = """\

@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 
-from npubolt.result import Job
+from npubolt.models.result import Job
 from store.results import Results
 
 _README = """\

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.metrics import Metrics
 from app.watcher import Watcher
-from npubolt.request import JobSettings
+from npubolt.models.request import JobSettings
 from store import logs
 from store.blobs import Content
 from store.store import Store

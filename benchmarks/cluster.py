@@ -10,7 +10,7 @@ import httpx
 
 from benchmarks.servers import free_port, until
 from benchmarks.service import SERVER, environment
-from npubolt.client import Client
+from npubolt.http.client import Client
 from store.settings import Settings
 from store.store import Store
 

@@ -14,7 +14,7 @@ from triton.compiler import ASTSource
 
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest, CompileResult
-from npubolt.request import DEFAULT_TARGET
+from npubolt.models.request import DEFAULT_TARGET
 from worker.settings import WorkerSettings
 
 _ELEMENTS = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"} | {f"int{n}": f"i{n}" for n in (8, 16, 32, 64)}

@@ -13,7 +13,7 @@ from typing import Any
 
 import httpx
 
-from npubolt.client import Client
+from npubolt.http.client import Client
 
 SERVER = str(Path(sys.executable).with_name("npubolt-server"))
 

@@ -9,9 +9,9 @@ from compiler.executable import DeviceCode, Executable
 from compiler.runner import Runner
 from compiler.targets import is_register_based
 from compiler.tools import FINAL_MODULE, HIVMC_ARGUMENTS, PACKAGES, PACKAGES_LINE, tool_for
-from npubolt.request import OptionValue
-from npubolt.result import Finding
-from npubolt.toolchain import Target
+from npubolt.models.request import OptionValue
+from npubolt.models.result import Finding
+from npubolt.models.toolchain import Target
 
 ARTIFACT, SCRIPT = "kernel.o", "finish.sh"
 _TRITON = "func_dyn_memref_args"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from compiler.locations import NUMBER, Locations, is_users
 from compiler.memory.buffers import SPACES
 from npubolt.memory import SpaceName
-from npubolt.result import Finding, SourceLine
+from npubolt.models.result import Finding, SourceLine
 
 # The opt tools print `file:1:2: error: ...`; bishengir-compile and libtriton print `loc(...): error: ...`.
 _DIAGNOSTIC = re.compile(

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 
 
 class CompileFailed(Exception):

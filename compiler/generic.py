@@ -12,8 +12,8 @@ from compiler import source
 from compiler.ir import parser
 from compiler.locations import NUMBER, quoted
 from compiler.tools import ADAPTER, Tools, tool_for
-from npubolt.result import Pass, PassDump
-from npubolt.toolchain import Target
+from npubolt.models.result import Pass, PassDump
+from npubolt.models.toolchain import Target
 
 _POSITION = re.compile(rf'loc\("(?:within split at )?<stdin>[^"]*":({NUMBER}):\d+\)')
 # With nothing after it, its parser takes the next line's result for an operand.

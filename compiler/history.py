@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
 from compiler.locations import annotate
-from npubolt.result import Pass, PassDump, SourceLine, Stage
+from npubolt.models.result import Pass, PassDump, SourceLine, Stage
 
 KEPT_BYTES = 128_000_000
 

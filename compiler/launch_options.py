@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from compiler import options
 from compiler.errors import CompileFailed, nearest, refusal
-from npubolt.request import OptionValue
-from npubolt.result import Finding
-from npubolt.toolchain import Target
+from npubolt.models.request import OptionValue
+from npubolt.models.result import Finding
+from npubolt.models.toolchain import Target
 
 _COMPILER_FLAGS = {
     "multibuffer": "enable-auto-multi-buffer",

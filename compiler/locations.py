@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from compiler.ir import syntax
-from npubolt.result import PassDump, SourceLine
+from npubolt.models.result import PassDump, SourceLine
 
 Frames = tuple[tuple[str, int], ...]
 Position = tuple[str, int, int]

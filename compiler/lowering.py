@@ -12,9 +12,9 @@ from compiler.runner import SOURCE, Runner
 from compiler.source import Level
 from compiler.targets import is_register_based
 from compiler.tools import ADAPTER, FINAL_MODULE, tool_for
-from npubolt.request import OptionValue
-from npubolt.result import Finding, SourceLine, Stage
-from npubolt.toolchain import Target
+from npubolt.models.request import OptionValue
+from npubolt.models.result import Finding, SourceLine, Stage
+from npubolt.models.toolchain import Target
 
 TTIR = "kernel.ttir.mlir"
 LINALG = "kernel.linalg.mlir"

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 from compiler.errors import nearest, refusal
 from compiler.targets import is_register_based
-from npubolt.request import OptionValue
-from npubolt.toolchain import Option, Target
+from npubolt.models.request import OptionValue
+from npubolt.models.toolchain import Option, Target
 
 _NUMBER = "-?(?:0|[1-9][0-9]{0,8})"  # the compiler would read a leading zero as octal
 

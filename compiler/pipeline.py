@@ -17,8 +17,8 @@ from compiler.runner import Runner
 from compiler.targets import TARGETS
 from compiler.tools import Tools
 from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
-from npubolt.result import Compilation, Finding, PassDump
-from npubolt.toolchain import Limits, Target
+from npubolt.models.result import Compilation, Finding, PassDump
+from npubolt.models.toolchain import Limits, Target
 
 _FLAT = "kernel.flat.mlir"
 # These leave our back end no subviews, affine maps or structured control flow to lower.

@@ -3,8 +3,8 @@
 from pydantic import BaseModel, ConfigDict
 
 from compiler.executable import Executable
-from npubolt.request import OptionValue
-from npubolt.result import Compilation, Finding, Pass, PassDump
+from npubolt.models.request import OptionValue
+from npubolt.models.result import Compilation, Finding, Pass, PassDump
 
 
 class CompileRequest(BaseModel):

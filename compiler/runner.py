@@ -18,7 +18,7 @@ from compiler.history import History
 from compiler.locations import quoted
 from compiler.tools import ADAPTER, Tools
 from compiler.transcript import Transcript
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 
 SOURCE = "kernel.source.mlir"
 """The name under which the tools see the user's file."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from compiler.installation import Installation
 from compiler.options import OPTIONS
 from compiler.targets import TARGETS
-from npubolt.toolchain import Toolchain, ToolchainChoice
+from npubolt.models.toolchain import Toolchain, ToolchainChoice
 
 
 class DamagedInstallation(OSError):

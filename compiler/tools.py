@@ -9,7 +9,7 @@ from pathlib import Path
 from compiler.installation import Installation
 from compiler.locations import quoted
 from compiler.targets import is_register_based
-from npubolt.toolchain import Target
+from npubolt.models.toolchain import Target
 
 ADAPTER = "triton-adapter-opt"
 FINAL_MODULE, HIVMC_ARGUMENTS = "module.hivm.opt.mlir", "hivmc.arguments"

@@ -7,9 +7,9 @@ from typing import get_args
 
 import numpy as np
 
-from npubolt.accuracy import Accuracy, OutputAccuracy
-from npubolt.request import Tolerance
-from npubolt.result import SourceLine, Verdict
+from npubolt.models.accuracy import Accuracy, OutputAccuracy
+from npubolt.models.request import Tolerance
+from npubolt.models.result import SourceLine, Verdict
 from reference.comparison import Comparison
 from reference.core import Line
 from reference.errors import Fault, Unsupported

@@ -5,9 +5,9 @@ import time
 from collections.abc import Mapping, Sequence
 
 from compiler.generic import lineage
-from npubolt.accuracy import Bisection, ChangedOutput, DumpTrial
-from npubolt.request import Tolerance
-from npubolt.result import Finding, Pass
+from npubolt.models.accuracy import Bisection, ChangedOutput, DumpTrial
+from npubolt.models.request import Tolerance
+from npubolt.models.result import Finding, Pass
 from reference.accuracy import Baseline
 from reference.errors import Fault, Unsupported
 from reference.interpreter import run

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from npubolt.accuracy import Bin, Element, Errors, HeatMap
-from npubolt.request import Tolerance
+from npubolt.models.accuracy import Bin, Element, Errors, HeatMap
+from npubolt.models.request import Tolerance
 from reference.launch import Launch
 from reference.outputs import Output
 from reference.types import FLOATS, Array, float_limits

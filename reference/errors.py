@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from npubolt.result import Finding, FindingKind, SourceLine
+from npubolt.models.result import Finding, FindingKind, SourceLine
 
 
 class Fault(Exception):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 from reference.arguments import Arguments
 from reference.core import Core, Line, Run
 from reference.errors import Fault, Unsupported

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from compiler.ir import syntax
 from compiler.ir.types import DYNAMIC
-from npubolt.result import SourceLine
+from npubolt.models.result import SourceLine
 from reference.types import DType, Shaped
 
 Function = TypeVar("Function", bound=Callable[..., Any])

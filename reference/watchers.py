@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from npubolt.accuracy import NonFinite, Writer
+from npubolt.models.accuracy import NonFinite, Writer
 from reference.core import Line
 from reference.launch import Grid
 from reference.listener import Listener

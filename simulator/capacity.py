@@ -3,8 +3,8 @@
 import math
 
 from compiler.executable import Executable
-from npubolt.result import Finding
-from npubolt.toolchain import Target
+from npubolt.models.result import Finding
+from npubolt.models.toolchain import Target
 from simulator.launch import Grid
 
 MAX_PROGRAMS = 65535

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, cast
 
 from compiler.executable import Executable, Ordering, Site
-from npubolt.result import Finding, FindingKind
+from npubolt.models.result import Finding, FindingKind
 from simulator import native
 
 _SITE = re.compile(r"\{site (\d+)\}")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from compiler.executable import RUN, TILE, Executable, Parameter
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 from simulator import capacity, loader, native
 from simulator.arguments import Arguments
 from simulator.findings import Reports

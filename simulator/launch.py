@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 from simulator.native import Recorded
 from simulator.trace import Traces
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from compiler.executable import Executable, Site
-from npubolt.debug import encoding, memory
-from npubolt.debug.encoding import ABSENT, INSTRUCTION, LENGTH, TOUCH, Space, Tensor, Touch, Use
+from npubolt.debug import memory
 from npubolt.debug.recording import memory_of
-from npubolt.result import Finding
+from npubolt.formats import recording as encoding
+from npubolt.formats.recording import ABSENT, INSTRUCTION, LENGTH, TOUCH, Space, Tensor, Touch, Use
+from npubolt.models.result import Finding
 from simulator.arguments import SUPPLIED
 from simulator.capacity import launched_programs
 from simulator.launch import Buffer, Grid, Observer, Value

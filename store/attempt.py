@@ -11,9 +11,9 @@ from typing import Literal, TypeVar
 
 from sqlalchemy import Select, func, insert, select
 
-from npubolt.events import EventData, Stdout
-from npubolt.request import JobSettings
-from npubolt.result import Compilation, Finding, Launch, Pass, PassDump, TestResult
+from npubolt.models.events import EventData, Stdout
+from npubolt.models.request import JobSettings
+from npubolt.models.result import Compilation, Finding, Launch, Pass, PassDump, TestResult
 from store import dumps as packing
 from store.backend import Backend, JobChange
 from store.blobs import Content

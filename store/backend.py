@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import delete, exists, insert, select
 from sqlalchemy.orm import Session
 
-from npubolt.events import EVENT_NAMES, EventData, StatusChange
-from npubolt.result import Status
+from npubolt.models.events import EVENT_NAMES, EventData, StatusChange
+from npubolt.models.result import Status
 from store.blobs import Blobs
 from store.database import Database
 from store.doorbell import Doorbell

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from npubolt.comparison import Diff, Divergence, PassPair
 from npubolt.errors import TooLarge
 from npubolt.files import format_size
-from npubolt.result import Pass, PassDump
+from npubolt.models.comparison import Diff, Divergence, PassPair
+from npubolt.models.result import Pass, PassDump
 from store import diff, dumps
 from store.results import Results
 

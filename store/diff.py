@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Indel
 
-from npubolt.comparison import Change
+from npubolt.models.comparison import Change
 
 # A pass that adds one value renumbers all that follow, and likewise blocks and aliases.
 _NAMES = re.compile(r"%[\w.$-]+|\^bb\d+|#map\d*")

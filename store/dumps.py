@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pydantic_core import from_json
 
-from npubolt.result import Pass, PassDump
+from npubolt.models.result import Pass, PassDump
 from store import diff
 
 FRAME_BYTES = 4_000_000

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import ColumnElement, Select, exists, or_, select
 from sqlalchemy.orm import Session
 
-from npubolt.result import JobFilter
+from npubolt.models.result import JobFilter
 from store.tables import CompilationRow, JobCompilationRow, JobRow, LabelRow
 
 _FEW = 500

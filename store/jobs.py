@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from npubolt.accounts import ADMIN
-from npubolt.events import EVENT_MODELS, Event, StatusChange, Stdout
-from npubolt.request import JobSettings
-from npubolt.result import (
+from npubolt.models.accounts import ADMIN
+from npubolt.models.events import EVENT_MODELS, Event, StatusChange, Stdout
+from npubolt.models.request import JobSettings
+from npubolt.models.result import (
     UNFINISHED,
     Compilation,
     Finding,

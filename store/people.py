@@ -3,7 +3,7 @@
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
-from npubolt.accounts import ADMIN, Member, NewUser, Role, User, UserUpdate
+from npubolt.models.accounts import ADMIN, Member, NewUser, Role, User, UserUpdate
 from store.database import Database
 from store.errors import Conflict, NotFound
 from store.tables import JobRow, MemberRow, ProjectRow, ShareRow, UserRow

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.orm import aliased
 
-from npubolt.events import StatusChange
-from npubolt.request import JobSettings
-from npubolt.result import Finding
+from npubolt.models.events import StatusChange
+from npubolt.models.request import JobSettings
+from npubolt.models.result import Finding
 from store import logs, routing
 from store.attempt import Attempt
 from store.backend import Backend, JobChange

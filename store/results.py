@@ -6,8 +6,8 @@ from itertools import groupby
 from sqlalchemy import CompoundSelect, Text, case, cast, literal, select, union_all
 from sqlalchemy.orm import Session
 
-from npubolt.comparison import Occurrences
-from npubolt.result import Artifact, Pass, PassDump
+from npubolt.models.comparison import Occurrences
+from npubolt.models.result import Artifact, Pass, PassDump
 from store import dumps
 from store.backend import Backend, no_such_job
 from store.errors import NotFound

@@ -2,8 +2,8 @@
 
 import json
 
-from npubolt.request import JobSettings
-from npubolt.workers import Offers
+from npubolt.models.request import JobSettings
+from npubolt.models.workers import Offers
 
 ROUTED = ("executor", "toolchain", "target")
 """One that a job lacks, or leaves as None, suits every worker."""

@@ -4,7 +4,7 @@ import secrets
 
 from sqlalchemy import delete, select
 
-from npubolt.accounts import Share
+from npubolt.models.accounts import Share
 from store.backend import Backend
 from store.errors import NotFound
 from store.sessions import digest

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, delete, or_, select, update
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import InstrumentedAttribute
 
-from npubolt.accounts import ROLES, IssuedToken, NewToken, Role, Token
+from npubolt.models.accounts import ROLES, IssuedToken, NewToken, Role, Token
 from store.database import Database
 from store.errors import NotFound
 from store.people import require_project, require_user

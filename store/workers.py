@@ -6,8 +6,8 @@ from typing import Any, cast
 
 from sqlalchemy import Text, delete, func, select
 
-from npubolt.toolchain import Toolchain
-from npubolt.workers import Offers, Worker, WorkerState
+from npubolt.models.toolchain import Toolchain
+from npubolt.models.workers import Offers, Worker, WorkerState
 from store.backend import Backend
 from store.tables import JobRow, WorkerRow
 

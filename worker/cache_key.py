@@ -9,7 +9,7 @@ from pathlib import Path
 import compiler
 import npubolt
 from compiler.request import CompileRequest
-from npubolt.toolchain import Toolchain
+from npubolt.models.toolchain import Toolchain
 
 
 class CacheKeys:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from compiler.request import CompileRequest, CompileResult
-from npubolt.result import Compilation, Finding
+from npubolt.models.result import Compilation, Finding
 from store.attempt import Attempt
 from worker import endings
 from worker.protocol import Compiled

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from compiler.generic import Reprint, Reprinted, lineage
-from npubolt.result import Finding, Launch
+from npubolt.models.result import Finding, Launch
 from store.attempt import Attempt
 from worker.protocol import AskForms, AskQuestions, Forms, Questions
 from worker.record import KEPT, Misbehaviour, Record

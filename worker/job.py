@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 from store.attempt import Attempt, LeaseLost
 from store.errors import is_disk_full
 from worker import artifacts, endings

@@ -5,7 +5,7 @@ import os
 import traceback
 
 from compiler.request import CompileRequest
-from npubolt.result import Finding, Launch, TestResult
+from npubolt.models.result import Finding, Launch, TestResult
 from worker.host import main as host
 from worker.protocol import (
     BEGUN,

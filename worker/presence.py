@@ -5,7 +5,7 @@ import threading
 from dataclasses import replace
 from typing import Self
 
-from npubolt.workers import WorkerState
+from npubolt.models.workers import WorkerState
 from store.workers import Announcement, Workers
 
 log = logging.getLogger(__name__)

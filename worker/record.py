@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Literal
 
-from npubolt.result import SPEED_ADVICE, Finding, Launch, TestResult
+from npubolt.models.result import SPEED_ADVICE, Finding, Launch, TestResult
 from store.attempt import Attempt
 from worker.redact import Redactor
 

@@ -12,8 +12,8 @@ from typing import Self
 
 from compiler.installation import Installation
 from compiler.toolchain import check_installation
-from npubolt.toolchain import Toolchain
-from npubolt.workers import Offers
+from npubolt.models.toolchain import Toolchain
+from npubolt.models.workers import Offers
 from worker.cache_key import CacheKeys
 from worker.npus import DRIVER_FILES, Npus
 from worker.sandbox import scratch, selftest

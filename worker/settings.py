@@ -12,7 +12,7 @@ from pydantic_settings import NoDecode
 from sqlalchemy import make_url
 
 from compiler.installation import HIVMC, Cann
-from npubolt.request import DEFAULT_TARGET
+from npubolt.models.request import DEFAULT_TARGET
 from store.settings import Settings
 
 

@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from npubolt.workers import WorkerState
+from npubolt.models.workers import WorkerState
 from store import logs
 from store.attempt import Attempt
 from store.store import Store

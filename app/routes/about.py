@@ -10,9 +10,9 @@ from fastapi.responses import PlainTextResponse
 from app.access import OBSERVERS_ONLY
 from app.service import CurrentService
 from npubolt import __version__
-from npubolt.request import Executor
-from npubolt.toolchain import Health, Limits, Option, Target, ToolchainChoice
-from npubolt.workers import Readiness, Worker
+from npubolt.models.request import Executor
+from npubolt.models.toolchain import Health, Limits, Option, Target, ToolchainChoice
+from npubolt.models.workers import Readiness, Worker
 from store.workers import refusal
 
 log = logging.getLogger(__name__)

@@ -12,9 +12,9 @@ from app.routes.typed_artifacts import read_artifact
 from app.service import CurrentService, JobsUrl, Service
 from app.submission.routing import toolchain_for
 from app.submission.settings import check_inquiry
-from npubolt.accuracy import Accuracy, Bisection, accuracy_artifact, bisection_artifact
-from npubolt.request import Inquiry, JobSettings
-from npubolt.result import UNFINISHED, Job
+from npubolt.models.accuracy import Accuracy, Bisection, accuracy_artifact, bisection_artifact
+from npubolt.models.request import Inquiry, JobSettings
+from npubolt.models.result import UNFINISHED, Job
 from store.errors import Conflict
 from store.workers import Announcement
 

@@ -17,8 +17,8 @@ from app.submission.files import name_files
 from app.submission.project import check_project
 from app.submission.routing import toolchain_for
 from app.submission.settings import check_settings, default_executor
-from npubolt.events import EVENT_NAMES, Event
-from npubolt.result import UNFINISHED, Job, JobFilter, JobPage, JobUpdate
+from npubolt.models.events import EVENT_NAMES, Event
+from npubolt.models.result import UNFINISHED, Job, JobFilter, JobPage, JobUpdate
 from store.errors import NotFound, is_outage
 from store.tokens import Caller
 from store.workers import Announcement

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from app.access import ADMINS_ONLY, CurrentCaller, require_role
 from app.service import CurrentService
-from npubolt.accounts import Member, Membership, NewProject, NewUser, Project, User, UserUpdate
+from npubolt.models.accounts import Member, Membership, NewProject, NewUser, Project, User, UserUpdate
 
 router = APIRouter(tags=["people"])
 

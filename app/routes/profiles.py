@@ -7,9 +7,9 @@ from fastapi import APIRouter, Response
 from app.routes.parameters import Index, JobId
 from app.routes.typed_artifacts import read_artifact
 from app.service import CurrentService
-from npubolt import msprof
-from npubolt.chrome_trace import chrome_trace
-from npubolt.profile import TUNINGS_ARTIFACT, Profile, Timeline, Tunings, profile_artifact, timeline_artifact
+from npubolt.formats import msprof
+from npubolt.formats.chrome_trace import chrome_trace
+from npubolt.models.profile import TUNINGS_ARTIFACT, Profile, Timeline, Tunings, profile_artifact, timeline_artifact
 from store.errors import NotFound
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["profiles"])

@@ -11,11 +11,11 @@ from fastapi import APIRouter, HTTPException, Query
 from app.routes.parameters import JobId
 from app.service import CurrentService
 from npubolt.debug.debugger import LONGEST_EXPRESSION, Debugger
-from npubolt.debug.encoding import MOST_FILE_BYTES, RECORDING_ARTIFACT
 from npubolt.debug.recording import Damaged
 from npubolt.debug.tiles import Window
 from npubolt.debug.views import BreakpointView, Move, RecordingSummary, Stop, TileView
 from npubolt.errors import BadInput
+from npubolt.formats.recording import MOST_FILE_BYTES, RECORDING_ARTIFACT
 from store.errors import NotFound
 from store.results import Results
 

@@ -11,7 +11,7 @@ from app.routes.parameters import Index, JobId
 from app.routes.typed_artifacts import read_artifact
 from app.service import CurrentService
 from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
-from npubolt.result import Artifact, Pass, PassDump
+from npubolt.models.result import Artifact, Pass, PassDump
 from store.errors import NotFound
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["results"])

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from app.access import CurrentCaller, cookie_name, csrf_token
 from app.routes.people import list_projects
 from app.service import CurrentService, Service
-from npubolt.accounts import Session
+from npubolt.models.accounts import Session
 from store.sessions import SESSION_SECONDS
 from store.tokens import Caller
 

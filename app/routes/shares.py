@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from app.access import CurrentCaller
 from app.routes.parameters import JobId
 from app.service import CurrentService, JobsUrl
-from npubolt.accounts import IssuedShare, NewShare, Share
+from npubolt.models.accounts import IssuedShare, NewShare, Share
 
 router = APIRouter(prefix="/jobs/{job_id}/shares", tags=["shares"])
 

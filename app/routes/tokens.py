@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query
 
 from app.access import CurrentCaller, require_role
 from app.service import CurrentService
-from npubolt.accounts import IssuedToken, NewToken, Token
+from npubolt.models.accounts import IssuedToken, NewToken, Token
 from store.tokens import Caller
 
 

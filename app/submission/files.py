@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from app.problems import Invalid
 from npubolt.files import MLIR_SUFFIXES, is_mlir, is_python, is_runnable, is_test
-from npubolt.request import JobSettings
+from npubolt.models.request import JobSettings
 from npubolt.wording import nearest
 
 # Linux allows 255 bytes for a name and 4,096 for a path, of which the worker's folder takes some.

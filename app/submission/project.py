@@ -4,8 +4,8 @@ from pydantic import ValidationError
 
 from app.access import require_role
 from app.problems import Invalid
-from npubolt.accounts import NAME_RULE, NewProject
-from npubolt.request import JobSettings
+from npubolt.models.accounts import NAME_RULE, NewProject
+from npubolt.models.request import JobSettings
 from store.people import People
 from store.tokens import Caller
 

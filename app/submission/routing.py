@@ -4,8 +4,8 @@ from fastapi import HTTPException
 
 from app.problems import Invalid
 from app.submission.settings import where_listed
-from npubolt.request import JobSettings
-from npubolt.toolchain import Toolchain
+from npubolt.models.request import JobSettings
+from npubolt.models.toolchain import Toolchain
 from npubolt.wording import nearest
 from store import routing
 from store.workers import Announcement, may_resume, refusal

@@ -10,9 +10,9 @@ from app.problems import Invalid
 from app.submission.files import normalise_path, resolve_entry
 from npubolt.errors import TooLarge
 from npubolt.files import TENSOR_SUFFIXES, format_size, is_mlir, is_tensor
-from npubolt.request import Executor, JobSettings, LaunchDescription, OptionValue
-from npubolt.result import FindingKind
-from npubolt.toolchain import Option, Toolchain
+from npubolt.models.request import Executor, JobSettings, LaunchDescription, OptionValue
+from npubolt.models.result import FindingKind
+from npubolt.models.toolchain import Option, Toolchain
 from npubolt.wording import nearest
 
 SETTINGS_BYTES = 1_000_000

@@ -10,8 +10,8 @@ from benchmarks.accuracy.rows import Row
 from benchmarks.compiling import compile_ir, compiler
 from compiler.request import CompileRequest
 from compiler.targets import TARGETS
-from npubolt.request import JobSettings
-from npubolt.result import Finding
+from npubolt.models.request import JobSettings
+from npubolt.models.result import Finding
 from simulator.kernel import Kernel
 from worker.host import imports
 from worker.host import main as host

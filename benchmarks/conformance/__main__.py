@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.conformance import report
 from benchmarks.service import service
-from npubolt.result import Job
+from npubolt.models.result import Job
 
 TARGET_RATE = 0.95
 SUITES = {"pytest_ut": "test_*.py", "tutorials": "*.py"}

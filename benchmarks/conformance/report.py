@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from npubolt.result import Finding, Job
+from npubolt.models.result import Finding, Job
 
 _CAUSE_WIDTH = 150
 

@@ -18,8 +18,8 @@ from sqlalchemy import insert, text
 
 from benchmarks.cluster import Cluster
 from benchmarks.servers import Postgres, Redis
-from npubolt.accounts import NewToken, NewUser
-from npubolt.request import JobSettings
+from npubolt.models.accounts import NewToken, NewUser
+from npubolt.models.request import JobSettings
 from store.store import Store
 from store.tables import CompilationRow, JobCompilationRow, JobRow, LabelRow
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.service import service
-from npubolt.client import Client
+from npubolt.http.client import Client
 
 TARGET_RATIO = 0.5
 ROUNDS = 11

@@ -22,10 +22,10 @@ import psutil
 
 from benchmarks.cluster import Cluster
 from benchmarks.servers import Postgres, Redis
-from npubolt.accounts import NewToken, NewUser
-from npubolt.client import Client
 from npubolt.errors import ApiError, NpuboltError
-from npubolt.result import UNFINISHED
+from npubolt.http.client import Client
+from npubolt.models.accounts import NewToken, NewUser
+from npubolt.models.result import UNFINISHED
 
 CLIENTS = 50
 CASES = Path(__file__).parents[2] / "tests/cases"

@@ -16,7 +16,7 @@ from benchmarks.reference.capture import Capture, capture
 from compiler.generic import generic_forms, lineage
 from compiler.targets import TARGETS
 from compiler.tools import Tools
-from npubolt.result import Pass
+from npubolt.models.result import Pass
 from reference.accuracy import Baseline
 from reference.bisection import changes
 from reference.errors import Fault, Unsupported

@@ -20,7 +20,7 @@ import zstandard
 from benchmarks.compiling import compiler
 from compiler.request import CompileRequest, CompileResult
 from compiler.targets import TARGETS
-from npubolt.request import JobSettings
+from npubolt.models.request import JobSettings
 from simulator.kernel import Kernel
 from simulator.launch import Buffer
 from worker.host import imports

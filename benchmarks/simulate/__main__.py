@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from benchmarks.service import service
-from npubolt.client import Client
+from npubolt.http.client import Client
 
 WORKLOADS = Path(__file__).with_name("workloads.py")
 PLAIN = {"checks": False, "profile": False}

@@ -10,8 +10,8 @@ import sys
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.service import service
-from npubolt.client import Client
-from npubolt.profile import MOST_SPANS
+from npubolt.http.client import Client
+from npubolt.models.profile import MOST_SPANS
 
 # At 60 Hz a frame comes after 16.7 ms, or if it misses that after 33.3.
 LATE_MILLISECONDS = 25

@@ -6,13 +6,13 @@ __version__ = "0.1.0"
 __all__ = ["Client"]
 
 if TYPE_CHECKING:
-    from npubolt.client import Client
+    from npubolt.http.client import Client
 else:
 
     def __getattr__(name: str) -> type:
         # Sandboxes import the models, and should not pay for an HTTP library.
         if name != "Client":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from npubolt.client import Client
+        from npubolt.http.client import Client
 
         return Client

@@ -1,3 +1,3 @@
-from npubolt.cli import main
+from npubolt.cli.main import main
 
 main()

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from npubolt.result import Model
+from npubolt.models.result import Model
 
 
 class FieldProblem(Model):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from npubolt.result import Model, SourceLine
+from npubolt.models.result import Model, SourceLine
 
 MEMORY_ARTIFACT = "memory.json"
 SpaceName = Literal["UB", "L1", "L0A", "L0B", "L0C"]

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from npubolt.errors import FieldProblem
-from npubolt.request import BinaryFile, JobRequest, LaunchDescription, RecordRequest, TensorArgument, Tolerance
-from npubolt.result import JobFilter
+from npubolt.models.request import BinaryFile, JobRequest, LaunchDescription, RecordRequest, TensorArgument, Tolerance
+from npubolt.models.result import JobFilter
 
 # Pydantic puts the member of a union that it tried into an error's location.
 _UNION_MEMBER = re.compile(r"bool|int|float|constrained-str|TensorArgument|BinaryFile|(dict|list)\[.*\]|\[key\]")

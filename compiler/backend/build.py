@@ -14,7 +14,7 @@ from compiler.ir import syntax
 from compiler.ir.entry_point import EntryPoint
 from compiler.ir.parser import parse
 from compiler.locations import Locations
-from npubolt.toolchain import Target
+from npubolt.models.toolchain import Target
 
 _CORES: tuple[CoreKind, ...] = ("cube", "vector")
 

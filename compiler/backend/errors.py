@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from npubolt.result import Finding, SourceLine
+from npubolt.models.result import Finding, SourceLine
 
 
 class Unsupported(Exception):

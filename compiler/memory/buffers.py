@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from compiler import source
 from compiler.ir import syntax
 from npubolt.memory import PlannedBuffer, SpaceName
-from npubolt.result import PassDump
+from npubolt.models.result import PassDump
 
 SPACES: dict[str, SpaceName] = {"ub": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
 """By their names in HIVM."""

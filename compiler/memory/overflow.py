@@ -5,7 +5,7 @@ from collections import defaultdict
 from compiler.diagnostics import MEMORIES, kib
 from compiler.memory.plan import live
 from npubolt.memory import MemoryPlan, PlannedBuffer
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 
 _MOST_LINES = 5
 

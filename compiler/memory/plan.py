@@ -11,7 +11,7 @@ from compiler.memory import buffers
 from compiler.runner import Runner
 from compiler.targets import capacities, is_register_based
 from npubolt.memory import MemoryPlan, MemorySpace, PlannedBuffer, SpaceName
-from npubolt.toolchain import Target
+from npubolt.models.toolchain import Target
 
 _PLANNER = "hivm-plan-memory"
 _UNPLANNED = "kernel.unplanned.mlir"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from compiler.executable import Site
-from npubolt.result import Finding, FindingKind
+from npubolt.models.result import Finding, FindingKind
 from simulator.timing.costs import CYCLES, LATENCY, SETUP, Floats, Mask
 from simulator.timing.estimate import Estimate
 from simulator.trace import EventType, Pipe

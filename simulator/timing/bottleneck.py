@@ -1,6 +1,6 @@
 """The one sentence that says what limits a launch."""
 
-from npubolt.profile import PipeName
+from npubolt.models.profile import PipeName
 from simulator.timing.estimate import Estimate
 
 BOUND = 0.8

@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from npubolt.profile import PathName
+from npubolt.models.profile import PathName
 from simulator.timing.chips import FRACTAL_PRODUCTS, REPEAT_CYCLES, TWO_SOURCES, VECTOR_BYTES, Chip
 from simulator.trace import EventType, Pipe, instruction_names
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from compiler.executable import Executable
-from npubolt.profile import PipeName
+from npubolt.models.profile import PipeName
 from simulator.capacity import resident_programs
 from simulator.timing import costs
 from simulator.timing.chips import CHIPS, Chip

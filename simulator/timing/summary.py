@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from compiler.executable import Executable
-from npubolt.profile import CoreUse, PathName, Profile, Roofline
+from npubolt.models.profile import CoreUse, PathName, Profile, Roofline
 from simulator.launch import Grid
 from simulator.timing.bottleneck import BOUND, bottleneck
 from simulator.timing.chips import VECTOR_BYTES

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from compiler.executable import Site
-from npubolt.profile import InstructionCost, LineCost, PipeName
+from npubolt.models.profile import InstructionCost, LineCost, PipeName
 from simulator.timing.costs import SETUP, Floats
 from simulator.timing.estimate import Estimate
 from simulator.trace import EventType, Pipe, instruction_names

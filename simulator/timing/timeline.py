@@ -4,7 +4,7 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
-from npubolt.profile import Arrows, ProgramSpan, Timeline, Track
+from npubolt.models.profile import Arrows, ProgramSpan, Timeline, Track
 from simulator.timing.costs import Integers
 from simulator.timing.estimate import Estimate
 from simulator.timing.table import PROGRAM_START, CostTable

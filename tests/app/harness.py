@@ -11,8 +11,8 @@ from app.service import Service
 from app.watcher import Watcher
 from app.web_server import WebServer, listen, url_of
 from benchmarks.servers import until
-from npubolt.accounts import NewToken, NewUser
-from npubolt.toolchain import Option, Target, Toolchain
+from npubolt.models.accounts import NewToken, NewUser
+from npubolt.models.toolchain import Option, Target, Toolchain
 from store.settings import Settings
 from store.store import Store
 from store.workers import Announcement

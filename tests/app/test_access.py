@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from npubolt.accounts import NewToken
-from npubolt.result import Launch
+from npubolt.models.accounts import NewToken
+from npubolt.models.result import Launch
 from tests.app.harness import refusal
 from tests.store.samples import add_compilation
 

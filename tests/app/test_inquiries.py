@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from npubolt.accuracy import Bisection, ChangedOutput, Element, bisection_artifact
-from npubolt.result import Launch
+from npubolt.models.accuracy import Bisection, ChangedOutput, Element, bisection_artifact
+from npubolt.models.result import Launch
 from tests.app.harness import refusal
 from tests.store.samples import add_compilation
 

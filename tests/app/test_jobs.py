@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app import watcher
-from npubolt.result import Compilation
+from npubolt.models.result import Compilation
 from store import history
 from tests.app.harness import refusal, running_api
 from tests.store.samples import add_compilation

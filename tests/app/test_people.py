@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from app.routes import jobs
-from npubolt.accounts import IssuedToken
+from npubolt.models.accounts import IssuedToken
 from store.tables import Base
 from tests.app.harness import refusal
 

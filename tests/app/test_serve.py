@@ -3,7 +3,7 @@
 import psutil
 
 from npubolt import Client
-from npubolt.events import StatusChange, Stdout
+from npubolt.models.events import StatusChange, Stdout
 
 SLEEPER = {"sleeper.py": "import time\nprint('started')\ntime.sleep(600)"}
 

@@ -8,7 +8,7 @@ import secrets
 import pytest
 from sqlalchemy import func, select
 
-from npubolt.request import JobSettings
+from npubolt.models.request import JobSettings
 from store.tables import Base
 from tests.app.fuzzing import cases, spliced
 from tests.app.harness import refusal, running_api

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from npubolt import Client, cli
+from npubolt import Client
+from npubolt.cli import main as cli
 from tests.app.conftest import api
 from tests.app.harness import TOKEN, running_api
 from tests.store.samples import add_compilation

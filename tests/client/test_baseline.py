@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from npubolt.baseline import Gate
+from npubolt.cli.baseline import Gate
 from npubolt.errors import BadInput
-from npubolt.result import Compilation, Job, Launch
+from npubolt.models.result import Compilation, Job, Launch
 
 
 def job(us, ub=1000, mixed=False, tensors="float32[8]", target="Ascend910B4"):

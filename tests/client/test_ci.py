@@ -8,9 +8,10 @@ import httpx
 import pytest
 from markdown_it import MarkdownIt
 
-from npubolt import Client, checkout
+from npubolt import Client
 from npubolt.errors import ApiError
-from npubolt.result import Finding, TestResult
+from npubolt.models.result import Finding, TestResult
+from npubolt.upload import checkout
 from tests.app.harness import TOKEN
 
 

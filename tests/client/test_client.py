@@ -9,7 +9,7 @@ import pytest
 
 from npubolt import Client
 from npubolt.errors import ApiError, BadInput, Unreachable
-from npubolt.events import StatusChange, Stdout
+from npubolt.models.events import StatusChange, Stdout
 from tests.app.harness import TOKEN, running_api
 from tests.store.samples import add_compilation
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from npubolt.result import Compilation, Finding
+from npubolt.models.result import Compilation, Finding
 from tests.store.samples import add_compilation
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from npubolt.ignore import Ignored
-from npubolt.toolchain import Limits
-from npubolt.upload import gather
+from npubolt.models.toolchain import Limits
+from npubolt.upload.ignore import Ignored
+from npubolt.upload.selection import gather
 from tests.app.fuzzing import cases, spliced
 
 PATTERNS = [

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from npubolt.errors import BadInput, TooLarge
-from npubolt.request import LaunchDescription
-from npubolt.toolchain import Limits
-from npubolt.upload import gather
+from npubolt.models.request import LaunchDescription
+from npubolt.models.toolchain import Limits
+from npubolt.upload.selection import gather
 
 
 def gathered(*paths):

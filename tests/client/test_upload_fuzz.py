@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from npubolt.errors import BadInput
-from npubolt.toolchain import Limits
-from npubolt.upload import gather
+from npubolt.models.toolchain import Limits
+from npubolt.upload.selection import gather
 from tests.app.fuzzing import cases, spliced
 
 NAME_PIECES = [*"ab/ ;=%#?'\"&+[*", "数据", "e\u0301", "😀", "%2F", "%25", ".npy", ".txt"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from npubolt.debug.debugger import Debugger
-from npubolt.debug.encoding import RECORDING_ARTIFACT
+from npubolt.formats.recording import RECORDING_ARTIFACT
 from simulator.recording import Recorder
 from tests.debugger import kernels
 from tests.simulator.running import prepare

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from npubolt import cli
-from npubolt.debug.encoding import RECORDING_ARTIFACT
+from npubolt.cli import main as cli
+from npubolt.formats.recording import RECORDING_ARTIFACT
 from tests.debugger.steps import line_of, submit_softmax
 from tests.paths import FAULTS
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from npubolt.debug import encoding
 from npubolt.errors import BadInput
+from npubolt.formats import recording as encoding
 from simulator import recording
 from tests.debugger.steps import line_of, run_to, values
 

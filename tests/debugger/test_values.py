@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from npubolt.debug import elements, instructions
-from npubolt.debug.encoding import Instruction, Space
 from npubolt.debug.tiles import Window
 from npubolt.errors import BadInput, NpuboltError
+from npubolt.formats.recording import Instruction, Space
 from simulator import recording
 from simulator.trace import instruction_names
 from tests.debugger.steps import line_of, run_to, values, whole

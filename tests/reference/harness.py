@@ -11,7 +11,7 @@ from benchmarks import compiling
 from compiler.generic import generic_forms, lineage
 from compiler.request import CompileResult
 from compiler.targets import TARGETS
-from npubolt.result import SourceLine
+from npubolt.models.result import SourceLine
 from reference.launch import Launch, Tensor
 from reference.program import Program
 from simulator.kernel import Kernel

@@ -4,8 +4,8 @@ import math
 import numpy as np
 import pytest
 
-from npubolt.accuracy import Accuracy
-from npubolt.request import Tolerance
+from npubolt.models.accuracy import Accuracy
+from npubolt.models.request import Tolerance
 from reference.accuracy import assess
 from reference.interpreter import execute
 from reference.launch import Launch, Tensor

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from compiler.generic import lineage
-from npubolt.accuracy import Bisection
-from npubolt.result import Pass
+from npubolt.models.accuracy import Bisection
+from npubolt.models.result import Pass
 from reference.bisection import bisect
 from tests.reference.harness import compile_kernel, launch
 from tests.reference.kernels import CASES

@@ -1,5 +1,5 @@
 from compiler.locations import annotate
-from npubolt.result import SourceLine
+from npubolt.models.result import SourceLine
 from reference.program import Program
 from tests.reference.harness import generic
 

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from npubolt import cli
+from npubolt.cli import main as cli
 
 
 @pytest.fixture(scope="session")

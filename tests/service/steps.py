@@ -2,7 +2,7 @@
 
 import textwrap
 
-from npubolt.events import Stdout
+from npubolt.models.events import Stdout
 from tests.paths import CASES
 
 ADD = (CASES / "add.py").read_text()

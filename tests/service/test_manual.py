@@ -37,7 +37,7 @@ NOT_RUN = {
     r"toolchain add |--toolchain ": ("downloads, or needs CANN", "tests/devices/test_toolchains.py"),
     r"set_env\.sh|--executor npu|^NPUBOLT_NPU_DEVICES=": ("needs a device", "tests/devices/test_hardware.py"),
 }
-PROGRAMS = {"npubolt-server toolchain": "worker.toolchains", "npubolt-server": "app.cli", "npubolt": "npubolt.cli"}
+PROGRAMS = {"npubolt-server toolchain": "worker.toolchains", "npubolt-server": "app.cli", "npubolt": "npubolt.cli.main"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

@@ -2,8 +2,8 @@
 
 from sqlalchemy import update
 
-from npubolt.request import JobSettings
-from npubolt.result import Compilation, Pass, PassDump, SourceLine
+from npubolt.models.request import JobSettings
+from npubolt.models.result import Compilation, Pass, PassDump, SourceLine
 from store.tables import JobRow
 
 

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from npubolt.accounts import NewUser
-from npubolt.result import JobFilter
+from npubolt.models.accounts import NewUser
+from npubolt.models.result import JobFilter
 from store import admission
 from store.errors import Conflict, OverLimit
 from store.tables import UserRow

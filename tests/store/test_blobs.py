@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from npubolt.result import JobFilter
+from npubolt.models.result import JobFilter
 from store.tables import BlobRow
 from tests.store.samples import add_compilation, blob_files, submit
 

@@ -1,9 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from npubolt.comparison import Diff
-from npubolt.passes import unified
-from npubolt.result import PassDump
+from npubolt.cli.passes import unified
+from npubolt.models.comparison import Diff
+from npubolt.models.result import PassDump
 from store import diff
 
 LINES = st.lists(st.sampled_from([*"abcdefghijkl", "}", "}"]), max_size=40)

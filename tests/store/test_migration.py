@@ -12,7 +12,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from benchmarks.servers import program
-from npubolt.result import JobFilter
+from npubolt.models.result import JobFilter
 from store.settings import Settings
 from store.store import Store
 from store.tables import Base

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from npubolt.events import StatusChange, Stdout
-from npubolt.result import Finding, Launch, TestResult
+from npubolt.models.events import StatusChange, Stdout
+from npubolt.models.result import Finding, Launch, TestResult
 from store.attempt import LeaseLost
 from tests.store.samples import add_compilation, blob_files, expire_leases, submit
 

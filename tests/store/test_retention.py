@@ -2,7 +2,7 @@ import os
 
 from sqlalchemy import update
 
-from npubolt.result import JobFilter, JobUpdate
+from npubolt.models.result import JobFilter, JobUpdate
 from store.tables import JobRow
 from tests.store.samples import add_compilation, blob_files, submit
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from sqlalchemy import update
 
-from npubolt.request import JobSettings
+from npubolt.models.request import JobSettings
 from store import routing
 from store.tables import JobRow, WorkerRow
 from tests.app.harness import WORKER

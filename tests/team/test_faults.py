@@ -13,8 +13,8 @@ import pytest
 from benchmarks.cluster import Cluster
 from benchmarks.servers import Postgres, Redis, free_port, until
 from npubolt import Client
-from npubolt.events import StatusChange
-from npubolt.result import UNFINISHED
+from npubolt.models.events import StatusChange
+from npubolt.models.result import UNFINISHED
 from tests.paths import CASES
 
 JOBS = 200

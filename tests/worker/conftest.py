@@ -1,6 +1,6 @@
 import pytest
 
-from npubolt.request import JobSettings
+from npubolt.models.request import JobSettings
 from store.settings import Settings
 from store.store import Store
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from compiler.toolchain import describe
-from npubolt.request import JobSettings
+from npubolt.models.request import JobSettings
 from tests.paths import CASES
 from worker import compilations
 from worker.job import run_job

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from benchmarks.servers import until
 from benchmarks.service import environment
-from npubolt.request import JobSettings
+from npubolt.models.request import JobSettings
 from store.workers import refusal
 
 WITHOUT_LANDLOCK = """

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from npubolt.result import Finding, Launch, TestResult
+from npubolt.models.result import Finding, Launch, TestResult
 from worker.record import KEPT, MESSAGE_CHARACTERS, Misbehaviour, Record
 from worker.redact import Redactor
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 
 _ATTRIBUTE = "__npubolt_findings__"
 _Findings = list[Finding] | Callable[[], list[Finding]]

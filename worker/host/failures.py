@@ -4,7 +4,7 @@ import importlib.util
 import traceback
 from collections.abc import Iterator
 
-from npubolt.result import Finding, FindingKind, SourceLine
+from npubolt.models.result import Finding, FindingKind, SourceLine
 from worker.host.errors import BadLaunchError, explanation
 from worker.host.folder import JobFolder
 from worker.host.imports import is_ours

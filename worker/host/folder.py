@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import FrameType
 
-from npubolt.result import SourceLine
+from npubolt.models.result import SourceLine
 
 
 class JobFolder:

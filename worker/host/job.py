@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from npubolt.files import is_python
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 from worker.host import imports, seeds
 from worker.host.described.mlir import run_mlir
 from worker.host.described.python import run_described

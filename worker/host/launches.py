@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from compiler.executable import Parameter
-from npubolt.result import Finding, Launch
+from npubolt.models.result import Finding, Launch
 from simulator.launch import Buffer, Grid, Outcome, Value
 from worker.host.errors import explained
 from worker.host.inquiry.examination import Examination

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from compiler.executable import Executable
-from npubolt.profile import MOST_SPANS, PipeName, profile_artifact, timeline_artifact
-from npubolt.result import Finding
+from npubolt.models.profile import MOST_SPANS, PipeName, profile_artifact, timeline_artifact
+from npubolt.models.result import Finding
 from simulator.launch import Grid, Value
 from simulator.timing.advice import advise
 from simulator.timing.bottleneck import bottleneck

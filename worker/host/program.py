@@ -5,7 +5,7 @@ from functools import cached_property
 
 from compiler.executable import Executable, Parameter
 from compiler.request import CompileRequest
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 from reference.errors import Fault
 from reference.interpreter import execute
 from simulator.kernel import Kernel

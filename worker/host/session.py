@@ -9,8 +9,8 @@ from typing import ClassVar
 from triton import TritonError
 
 from compiler.request import CompileRequest
-from npubolt.request import OptionValue
-from npubolt.result import Finding, Output, SourceLine
+from npubolt.models.request import OptionValue
+from npubolt.models.result import Finding, Output, SourceLine
 from worker.host import failures
 from worker.host.folder import JobFolder
 from worker.host.npu.device import Device

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from npubolt.profile import Trial
-from npubolt.result import Finding
+from npubolt.models.profile import Trial
+from npubolt.models.result import Finding
 from worker.host.session import Session
 from worker.host.tuning import settings_of
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from npubolt.profile import TUNINGS_ARTIFACT, Trial, Tuning, Tunings
+from npubolt.models.profile import TUNINGS_ARTIFACT, Trial, Tuning, Tunings
 
 _MOST_TRIALS = 2_000
 

@@ -5,11 +5,11 @@ from bisect import bisect_left
 from itertools import accumulate
 from typing import NamedTuple
 
-from npubolt.debug.encoding import Use
 from npubolt.debug.recording import Path, Recording, memory_of
 from npubolt.debug.tiles import Tile
 from npubolt.errors import BadInput
-from npubolt.result import SourceLine
+from npubolt.formats.recording import Use
+from npubolt.models.result import SourceLine
 
 WATCHES = {"watch": (Use.WRITE, Use.ATOMIC), "rwatch": (Use.READ, Use.ATOMIC), "awatch": tuple(Use)}
 _LINE = re.compile(r"(?:(.+):)?(\d{1,9})")

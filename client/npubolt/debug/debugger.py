@@ -7,11 +7,11 @@ from functools import cache
 
 from npubolt.debug import breakpoints, instructions, tiles
 from npubolt.debug.breakpoints import Breakpoint
-from npubolt.debug.encoding import Space
 from npubolt.debug.recording import Cursor, Recording
 from npubolt.debug.scope import ADDRESS_MASK, Scope, element_types, place
 from npubolt.debug.views import InstructionView, Move, RecordedFinding, RecordingSummary, Stop, TileRow, TileView
 from npubolt.errors import BadInput
+from npubolt.formats.recording import Space
 
 LONGEST_EXPRESSION = 300
 _WATCH = re.compile(r"([ra]?watch)\s+(.+?)(?: at (\d{1,9})/(\d))?")

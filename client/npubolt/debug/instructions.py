@@ -3,7 +3,7 @@
 import re
 
 from npubolt.debug import elements
-from npubolt.debug.encoding import Instruction, Registers
+from npubolt.formats.recording import Instruction, Registers
 
 _PIPES = {0: "S", 1: "V", 2: "M", 3: "MTE1", 4: "MTE2", 5: "MTE3", 6: "ALL", 10: "FIX"}
 _PIPE_OF = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from npubolt.debug.encoding import ABSENT, Touch
+from npubolt.formats.recording import ABSENT, Touch
 
 PAGE = 1024
 Pages = dict[int, tuple[bytearray, bytearray]]

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from npubolt.debug import encoding
-from npubolt.debug.encoding import (
+from npubolt.errors import BadInput, NpuboltError
+from npubolt.formats import recording as encoding
+from npubolt.formats.recording import (
     ABSENT,
     INSTRUCTION,
     LENGTH,
@@ -22,8 +23,7 @@ from npubolt.debug.encoding import (
     Touch,
     Use,
 )
-from npubolt.errors import BadInput, NpuboltError
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 
 Path = tuple[tuple[str, int], ...]
 """Files and lines, from the kernel's own to the innermost inlined one."""

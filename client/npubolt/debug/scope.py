@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from npubolt.debug import elements, instructions
-from npubolt.debug.encoding import ABSENT, Space, Touch, Use
 from npubolt.debug.recording import Cursor, Operation, Recording
 from npubolt.debug.tiles import Tile
 from npubolt.debug.views import Symbol
 from npubolt.errors import BadInput
+from npubolt.formats.recording import ABSENT, Space, Touch, Use
 
 ADDRESS_MASK = (1 << 48) - 1
 """A pointer to GM carries the number of its tensor above these bits."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from npubolt.debug import elements, memory
-from npubolt.debug.encoding import Space, Use
 from npubolt.debug.recording import Recording
 from npubolt.debug.views import TileRow, TileView
 from npubolt.errors import BadInput
+from npubolt.formats.recording import Space, Use
 
 _FRACTAL_ROWS, _BLOCK_BITS = 16, 256
 _MOST_RANGES = 20_000

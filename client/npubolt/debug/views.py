@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from npubolt.result import Finding, Model, SourceLine
+from npubolt.models.result import Finding, Model, SourceLine
 
 Move = Literal[
     "continue",

@@ -9,10 +9,10 @@ import pytest
 
 from compiler.executable import Executable, Site
 from compiler.targets import TARGETS
-from npubolt import msprof
-from npubolt.chrome_trace import chrome_trace
-from npubolt.profile import MOST_SPANS
-from npubolt.result import SourceLine
+from npubolt.formats import msprof
+from npubolt.formats.chrome_trace import chrome_trace
+from npubolt.models.profile import MOST_SPANS
+from npubolt.models.result import SourceLine
 from simulator.timing.advice import advise
 from simulator.timing.bottleneck import bottleneck
 from simulator.timing.summary import summarise

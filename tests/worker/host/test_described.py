@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from npubolt.result import SPEED_ADVICE
+from npubolt.models.result import SPEED_ADVICE
 from tests.paths import CASES
 
 X = np.random.default_rng(7).random(100, np.float32)

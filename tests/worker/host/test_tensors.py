@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import save_file
 
-from npubolt.request import TensorArgument
+from npubolt.models.request import TensorArgument
 from worker.host.described.files import write_tensor
 from worker.host.described.outputs import mismatch
 from worker.host.described.tensors import HostTensor, described, generated

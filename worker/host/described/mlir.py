@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from compiler.executable import Parameter
-from npubolt.request import Argument, LaunchDescription, TensorArgument
-from npubolt.result import Finding, SourceLine
+from npubolt.models.request import Argument, LaunchDescription, TensorArgument
+from npubolt.models.result import Finding, SourceLine
 from worker.host.described import outputs, tensors
 from worker.host.described.grid import grid_of
 from worker.host.described.tensors import HostTensor

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from npubolt.result import Finding, Output
+from npubolt.models.result import Finding, Output
 from worker.host.described.files import write_tensor
 from worker.host.described.tensors import HostTensor, is_float
 from worker.host.session import Session

@@ -14,8 +14,8 @@ from triton.compiler import CompilationError, make_backend
 from triton.runtime import Autotuner, Heuristics, KernelInterface, driver
 from triton.runtime.jit import get_jit_fn_file_line
 
-from npubolt.request import Argument, LaunchDescription, TensorArgument
-from npubolt.result import SourceLine
+from npubolt.models.request import Argument, LaunchDescription, TensorArgument
+from npubolt.models.result import SourceLine
 from worker.host.described import outputs, tensors
 from worker.host.described.files import nearest
 from worker.host.described.grid import grid_of

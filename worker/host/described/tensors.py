@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from npubolt.request import Scalar, TensorArgument
+from npubolt.models.request import Scalar, TensorArgument
 from simulator.launch import Buffer
 from worker.host.buffers import TypedBuffer, aligned_bytes
 from worker.host.described.files import read_tensor

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from npubolt.msprof import table
+from npubolt.formats.msprof import table
 from simulator.launch import Buffer
 from worker.host.profiler import TimedLaunch
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compiler.executable import Parameter
 from compiler.ir.types import parse_signature
-from npubolt.result import Pass
+from npubolt.models.result import Pass
 from reference.errors import Fault, Unsupported
 from reference.program import Program
 from reference.types import Shaped, shaped

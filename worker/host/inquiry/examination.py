@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from compiler.executable import Executable
-from npubolt.accuracy import Accuracy, Bisection, accuracy_artifact, bisection_artifact
-from npubolt.request import Tolerance
-from npubolt.result import Finding, FindingKind, Launch
+from npubolt.models.accuracy import Accuracy, Bisection, accuracy_artifact, bisection_artifact
+from npubolt.models.request import Tolerance
+from npubolt.models.result import Finding, FindingKind, Launch
 from reference import launch as reference
 from reference.accuracy import assess
 from reference.bisection import bisect

@@ -15,8 +15,8 @@ from triton.compiler.errors import CompilationError
 
 from compiler.request import CompileRequest
 from compiler.targets import capacities
-from npubolt.request import OptionValue
-from npubolt.result import Finding
+from npubolt.models.request import OptionValue
+from npubolt.models.result import Finding
 from worker.host.session import Session
 
 _SEARCH_SECONDS = 20

@@ -20,8 +20,8 @@ from triton.compiler.errors import CompilationError, MLIRCompilationError
 from triton.runtime import driver
 
 from compiler.launch_options import EFFECTIVE_LAUNCH_OPTIONS
-from npubolt.request import OptionValue
-from npubolt.result import Finding, SourceLine
+from npubolt.models.request import OptionValue
+from npubolt.models.result import Finding, SourceLine
 from worker.host.errors import explained, unsupported
 from worker.host.failures import causes, placed
 from worker.host.folder import JobFolder

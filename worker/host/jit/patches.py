@@ -17,7 +17,7 @@ import triton.runtime.interpreter
 from triton.compiler.code_generator import CodeGenerator
 
 from compiler.launch_options import LAUNCH_OPTIONS
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 from worker.host.errors import unsupported
 from worker.host.jit.driver import Driver, Utils
 from worker.host.jit.frontend import compile_kernel

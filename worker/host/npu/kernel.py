@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from npubolt.result import Finding
+from npubolt.models.result import Finding
 from simulator.capacity import grid_limit, launched_programs
 from simulator.kernel import Kernel
 from simulator.launch import Buffer, Grid, Outcome, Value

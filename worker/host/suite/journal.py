@@ -4,7 +4,7 @@ from typing import IO
 
 from pydantic import BaseModel
 
-from npubolt.result import TestResult
+from npubolt.models.result import TestResult
 
 
 class Entry(BaseModel):

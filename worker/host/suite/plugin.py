@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from npubolt.result import Finding, TestResult
+from npubolt.models.result import Finding, TestResult
 from worker.host import seeds
 from worker.host.errors import explained
 from worker.host.session import Session

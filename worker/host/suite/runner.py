@@ -15,7 +15,7 @@ from typing import IO, Any
 import pytest
 from _pytest.config import default_plugins
 
-from npubolt.result import Finding, SourceLine, TestResult
+from npubolt.models.result import Finding, SourceLine, TestResult
 from worker.host.failures import placed
 from worker.host.imports import SITE_PACKAGES
 from worker.host.session import Session

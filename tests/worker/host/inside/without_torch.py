@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 
 from compiler.targets import TARGETS
-from npubolt.request import DEFAULT_TARGET, JobSettings
+from npubolt.models.request import DEFAULT_TARGET, JobSettings
 from worker.host import main
 from worker.protocol import Assignment, Compiled
 from worker.settings import WorkerSettings

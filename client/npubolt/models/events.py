@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from npubolt.result import Compilation, Finding, Launch, Model, Status, TestResult
+from npubolt.models.result import Compilation, Finding, Launch, Model, Status, TestResult
 
 
 class StatusChange(Model):

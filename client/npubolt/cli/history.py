@@ -8,12 +8,12 @@ from functools import cache, partial
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 
-from npubolt import inquiring
-from npubolt.client import Client
+from npubolt.cli import inquiring
+from npubolt.cli.terminal import Terminal
 from npubolt.errors import BadInput
-from npubolt.links import job_id
-from npubolt.result import UNFINISHED, Artifact, Job, JobSummary
-from npubolt.terminal import Terminal
+from npubolt.http.client import Client
+from npubolt.http.links import job_id
+from npubolt.models.result import UNFINISHED, Artifact, Job, JobSummary
 from npubolt.wording import nearest
 
 _FILTERS = ("status", "person", "project", "target", "kernel", "text", "label", "pinned")

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.text import Text
 
-from npubolt.events import Event, StatusChange, Stdout
-from npubolt.result import Compilation, Finding, Job, Launch, TestResult
+from npubolt.models.events import Event, StatusChange, Stdout
+from npubolt.models.result import Compilation, Finding, Job, Launch, TestResult
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from npubolt.request import OptionValue
-from npubolt.result import Model
+from npubolt.models.request import OptionValue
+from npubolt.models.result import Model
 
 
 class Target(Model):

@@ -3,12 +3,12 @@
 import argparse
 from collections.abc import Iterator
 
-from npubolt.client import Client
-from npubolt.comparison import Change, Diff
+from npubolt.cli.terminal import Terminal
 from npubolt.errors import BadInput
-from npubolt.links import job_id
-from npubolt.result import Pass
-from npubolt.terminal import Terminal
+from npubolt.http.client import Client
+from npubolt.http.links import job_id
+from npubolt.models.comparison import Change, Diff
+from npubolt.models.result import Pass
 from npubolt.wording import nearest
 
 _CONTEXT_LINES = 3

@@ -2,9 +2,9 @@
 
 import argparse
 
-from npubolt.client import Client
-from npubolt.terminal import Terminal
-from npubolt.toolchain import Option
+from npubolt.cli.terminal import Terminal
+from npubolt.http.client import Client
+from npubolt.models.toolchain import Option
 
 
 def targets(client: Client, _arguments: argparse.Namespace) -> int:

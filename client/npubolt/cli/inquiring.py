@@ -6,7 +6,11 @@ import sys
 from functools import partial
 from typing import Any
 
-from npubolt.accuracy import (
+from npubolt.cli.terminal import Terminal, plain
+from npubolt.formats.recording import RECORDING_ARTIFACT
+from npubolt.http.client import Client, wait_or_cancel
+from npubolt.http.links import job_id
+from npubolt.models.accuracy import (
     Accuracy,
     Bisection,
     Element,
@@ -16,11 +20,7 @@ from npubolt.accuracy import (
     accuracy_artifact,
     bisection_artifact,
 )
-from npubolt.client import Client, wait_or_cancel
-from npubolt.debug.encoding import RECORDING_ARTIFACT
-from npubolt.links import job_id
-from npubolt.result import UNFINISHED, Job, Launch, SourceLine
-from npubolt.terminal import Terminal, plain
+from npubolt.models.result import UNFINISHED, Job, Launch, SourceLine
 
 _MOST_LAUNCHES = 10
 _MOST_ELEMENTS = 5

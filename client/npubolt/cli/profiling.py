@@ -4,15 +4,15 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from npubolt import msprof
-from npubolt.baseline import Verdict
-from npubolt.chrome_trace import chrome_trace
-from npubolt.client import Client
+from npubolt.cli.baseline import Verdict
+from npubolt.cli.terminal import Terminal
 from npubolt.errors import BadInput
-from npubolt.links import job_id
-from npubolt.profile import Profile, Tuning
-from npubolt.result import UNFINISHED, Job
-from npubolt.terminal import Terminal
+from npubolt.formats import msprof
+from npubolt.formats.chrome_trace import chrome_trace
+from npubolt.http.client import Client
+from npubolt.http.links import job_id
+from npubolt.models.profile import Profile, Tuning
+from npubolt.models.result import UNFINISHED, Job
 
 _MOST_ROWS = 20
 

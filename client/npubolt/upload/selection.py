@@ -8,10 +8,10 @@ from pathlib import Path
 
 from npubolt.errors import BadInput
 from npubolt.files import Allowance, is_runnable, is_tensor, is_test
-from npubolt.ignore import Ignored
-from npubolt.imports import Needs
-from npubolt.request import LaunchDescription
-from npubolt.toolchain import Limits
+from npubolt.models.request import LaunchDescription
+from npubolt.models.toolchain import Limits
+from npubolt.upload.ignore import Ignored
+from npubolt.upload.imports import Needs
 
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules"}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")

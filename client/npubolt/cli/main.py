@@ -13,7 +13,7 @@ from typing import Any
 from npubolt import __version__
 
 _LISTS = {"run": "paths", "download": "names"}
-_MODULES = {"run": "run", "passes": "passes", "diff": "passes", "profile": "profiling", "debug": "debug.command"}
+_MODULES = {"run": "run", "passes": "passes", "diff": "passes", "profile": "profiling", "debug": "debug"}
 _MODULES |= {"accuracy": "inquiring", "bisect": "inquiring", "targets": "choices", "options": "choices"}
 
 
@@ -37,17 +37,17 @@ def main() -> None:
 def _execute(arguments: argparse.Namespace) -> int:
     import logging
 
-    from npubolt import links
-    from npubolt.client import Client
+    from npubolt.cli.terminal import plain
     from npubolt.errors import NpuboltError
-    from npubolt.terminal import plain
+    from npubolt.http import links
+    from npubolt.http.client import Client
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a job may print what this terminal's encoding lacks
     logging.basicConfig(format="npubolt: %(message)s")
     module = _MODULES.get(arguments.command, "history")
     command: Callable[[Client, argparse.Namespace], int] = getattr(
-        import_module(f"npubolt.{module}"), arguments.command
+        import_module(f"npubolt.cli.{module}"), arguments.command
     )
     url, share = links.shared(getattr(arguments, "job", "")) or (None, None)
     try:

@@ -10,13 +10,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from npubolt import checkout, history, profiling, reports
-from npubolt.baseline import RECOMPILED_LABEL, Gate
-from npubolt.client import Client, wait_or_cancel
+from npubolt.cli import history, profiling, reports
+from npubolt.cli.baseline import RECOMPILED_LABEL, Gate
+from npubolt.cli.terminal import Terminal, plain
 from npubolt.errors import BadInput, NpuboltError
-from npubolt.request import Inquiry
-from npubolt.result import UNFINISHED, Finding, Job
-from npubolt.terminal import Terminal, plain
+from npubolt.http.client import Client, wait_or_cancel
+from npubolt.models.request import Inquiry
+from npubolt.models.result import UNFINISHED, Finding, Job
+from npubolt.upload import checkout
 from npubolt.wording import split_list
 
 _EXIT_CODES = {"passed": 0, "failed": 1}

@@ -13,18 +13,18 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from npubolt.accounts import IssuedShare, NewShare, Session, Share
-from npubolt.accuracy import Accuracy, Bisection
-from npubolt.comparison import Diff, Divergence, Occurrences
-from npubolt.connection import TIMEOUT_SECONDS, Connection
 from npubolt.errors import BadInput, NpuboltError
-from npubolt.events import EVENT_MODELS, Event, StatusChange
-from npubolt.profile import Profile, Timeline, Tuning, Tunings
-from npubolt.request import Inquiry, JobSettings
-from npubolt.result import UNFINISHED, Artifact, Job, JobFilter, JobPage, JobSummary, JobUpdate, Pass, PassDump
-from npubolt.retry import Patience
-from npubolt.toolchain import Limits, Option, Target, ToolchainChoice
-from npubolt.upload import Upload, gather
+from npubolt.http.connection import TIMEOUT_SECONDS, Connection
+from npubolt.http.retry import Patience
+from npubolt.models.accounts import IssuedShare, NewShare, Session, Share
+from npubolt.models.accuracy import Accuracy, Bisection
+from npubolt.models.comparison import Diff, Divergence, Occurrences
+from npubolt.models.events import EVENT_MODELS, Event, StatusChange
+from npubolt.models.profile import Profile, Timeline, Tuning, Tunings
+from npubolt.models.request import Inquiry, JobSettings
+from npubolt.models.result import UNFINISHED, Artifact, Job, JobFilter, JobPage, JobSummary, JobUpdate, Pass, PassDump
+from npubolt.models.toolchain import Limits, Option, Target, ToolchainChoice
+from npubolt.upload.selection import Upload, gather
 from npubolt.wording import decode_text, field_problems, load_json, summarise
 
 T = TypeVar("T")

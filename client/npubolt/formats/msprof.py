@@ -5,7 +5,7 @@ import io
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 
-from npubolt.profile import CoreUse, Profile
+from npubolt.models.profile import CoreUse, Profile
 
 Row = dict[str, object]
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from npubolt.request import JobSettings, OptionValue
+from npubolt.models.request import JobSettings, OptionValue
 
 Status = Literal["queued", "running", "passed", "failed", "error", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from npubolt.result import Model
+from npubolt.models.result import Model
 
 Offers = dict[str, list[str]]
 """For each setting by which jobs are routed, the values that a worker accepts."""

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from npubolt.result import Finding, Job
-from npubolt.terminal import plain
+from npubolt.cli.terminal import plain
+from npubolt.models.result import Finding, Job
 
 Titled = Sequence[tuple[str, Job]]
 

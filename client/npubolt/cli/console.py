@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import get_args
 
+from npubolt.cli.terminal import Terminal
 from npubolt.debug.breakpoints import WATCHES, Breakpoint
 from npubolt.debug.debugger import Debugger
 from npubolt.debug.recording import Cursor
@@ -12,7 +13,6 @@ from npubolt.debug.scope import place
 from npubolt.debug.tiles import Window
 from npubolt.debug.views import InstructionView, Move, Stop, Symbol
 from npubolt.errors import BadInput
-from npubolt.terminal import Terminal
 
 HELP = {
     "break [FILE:]LINE": "stop where a source line starts",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from npubolt.result import Finding, Model, SourceLine
+from npubolt.models.result import Finding, Model, SourceLine
 
 RECORDING_ARTIFACT = "recording.bin"
 MAGIC = b"npubolt recording 1\n"

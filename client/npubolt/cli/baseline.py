@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 
-from npubolt.client import Client
 from npubolt.errors import BadInput
-from npubolt.links import job_id
-from npubolt.result import Finding, Job
+from npubolt.http.client import Client
+from npubolt.http.links import job_id
+from npubolt.models.result import Finding, Job
 
 RECOMPILED_LABEL = "recompiles"
 """The only label of a job that repeats another, so that it is never found as a baseline. Its value is that job's id."""

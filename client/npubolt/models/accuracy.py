@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from npubolt.request import Tolerance
-from npubolt.result import Finding, Model, SourceLine, Verdict
+from npubolt.models.request import Tolerance
+from npubolt.models.result import Finding, Model, SourceLine, Verdict
 
 Number = int | float
 

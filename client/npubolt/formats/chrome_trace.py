@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from npubolt.profile import MOST_SPANS, InstructionCost, Profile, Timeline
+from npubolt.models.profile import MOST_SPANS, InstructionCost, Profile, Timeline
 
 _PROGRAMS = "programs"
 _TEXT_CHARACTERS = 200

@@ -1,6 +1,6 @@
 """How texts, passes and compilations differ."""
 
-from npubolt.result import Model, Pass, PassDump
+from npubolt.models.result import Model, Pass, PassDump
 
 
 class Change(Model):

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from npubolt.client import Client, wait_or_cancel
-from npubolt.debug.console import Console
+from npubolt.cli.console import Console
+from npubolt.cli.terminal import Terminal, plain
 from npubolt.debug.debugger import Debugger
-from npubolt.debug.encoding import RECORDING_ARTIFACT
 from npubolt.errors import BadInput
-from npubolt.links import job_id
-from npubolt.result import Finding, Job
-from npubolt.terminal import Terminal, plain
+from npubolt.formats.recording import RECORDING_ARTIFACT
+from npubolt.http.client import Client, wait_or_cancel
+from npubolt.http.links import job_id
+from npubolt.models.result import Finding, Job
 
 
 def debug(client: Client, arguments: argparse.Namespace) -> int:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from npubolt.result import Model, SourceLine
+from npubolt.models.result import Model, SourceLine
 
 PipeName = Literal[
     "aiv_vec",
