@@ -13,10 +13,10 @@ from fastapi.security import APIKeyQuery, HTTPAuthorizationCredentials, HTTPBear
 from app.problems import Invalid
 from app.service import CurrentService, Service
 from npubolt.models.accounts import ADMIN, Role
+from store.access.people import no_such_project
+from store.access.sessions import digest
+from store.access.tokens import Caller
 from store.backend import no_such_job
-from store.people import no_such_project
-from store.sessions import digest
-from store.tokens import Caller
 
 CSRF_HEADER = "X-CSRF-Token"
 _READING = ("GET", "HEAD")

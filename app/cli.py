@@ -52,7 +52,7 @@ def _execute(settings: Settings, arguments: argparse.Namespace) -> None:
         case "worker":
             os.execv(sys.executable, WORKER_COMMAND)
         case "toolchain":
-            os.execv(sys.executable, [sys.executable, "-P", "-m", "worker.toolchains", *arguments.words])
+            os.execv(sys.executable, [sys.executable, "-P", "-m", "worker.toolchain_command", *arguments.words])
         case "token":
             advice = "Set NPUBOLT_ADMIN_TOKEN, or run `npubolt-server token add admin NAME`."
             print(data_folder.admin_token(settings) or sys.exit(f"A team's server makes no token by itself. {advice}"))
@@ -102,7 +102,7 @@ def _serve(settings: Settings, host: str, port: int) -> None:
         store.migrate()
         token, url, watcher = data_folder.admin_token(settings), url_of(listener), Watcher(store.doorbell)
         if settings.broker_url:
-            from store.broker import Broker
+            from store.work.broker import Broker
 
             broker = Broker(settings.broker_url)
             service = Service(store, token, watcher, broker.wake, broker.check)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from npubolt.http import local
+from npubolt import local
 from store.settings import Settings
 
 

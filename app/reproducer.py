@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 
 from npubolt.models.result import Job
-from store.results import Results
+from store.history.results import Results
 
 _README = """\
 source/          The submitted files.

@@ -14,9 +14,9 @@ from app.metrics import Metrics
 from app.watcher import Watcher
 from npubolt.models.request import JobSettings
 from store import logs
-from store.blobs import Content
+from store.content.blobs import Content
 from store.store import Store
-from store.workers import Announcement
+from store.work.workers import Announcement
 
 log = logging.getLogger(__name__)
 

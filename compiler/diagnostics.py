@@ -4,8 +4,8 @@ import re
 import signal
 from dataclasses import dataclass, field
 
-from compiler.locations import NUMBER, Locations, is_users
-from compiler.memory.buffers import SPACES
+from compiler.ir.locations import NUMBER, Locations, is_users
+from compiler.ir.types import SPACES
 from npubolt.memory import SpaceName
 from npubolt.models.result import Finding, SourceLine
 

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from npubolt.models.capabilities import Target
 from npubolt.models.result import SourceLine
-from npubolt.models.toolchain import Target
 
 CoreKind = Literal["vector", "cube"]
 Ordering = Literal["on-chip", "global", "cores"]

@@ -3,22 +3,23 @@
 import time
 from pathlib import Path
 
-from compiler import device_binary, diagnostics
-from compiler.backend.build import Backend, Built
-from compiler.backend.errors import Unsupported
+from compiler import diagnostics
+from compiler.capture.history import KEPT_BYTES
+from compiler.capture.runner import Runner
+from compiler.device import binary as device_binary
+from compiler.device.build import Backend, Built
+from compiler.device.errors import Unsupported
 from compiler.errors import CompileFailed, nearest, refusal
-from compiler.history import KEPT_BYTES
-from compiler.installation import Installation
 from compiler.ir import parser
-from compiler.lowering import FINAL, Lowering
+from compiler.languages.lowering import FINAL, Lowering
 from compiler.memory import overflow, plan
 from compiler.request import CompileRequest, CompileResult
-from compiler.runner import Runner
 from compiler.targets import TARGETS
-from compiler.tools import Tools
+from compiler.toolchains.toolchain import Toolchain
+from compiler.toolchains.tools import Tools
 from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
+from npubolt.models.capabilities import Limits, Target
 from npubolt.models.result import Compilation, Finding, PassDump
-from npubolt.models.toolchain import Limits, Target
 
 _FLAT = "kernel.flat.mlir"
 # These leave our back end no subviews, affine maps or structured control flow to lower.
@@ -29,11 +30,11 @@ class Compiler:
     """Make one before confinement; then `compile` in any number of forked, confined children."""
 
     def __init__(
-        self, cache: Path, seconds: float = Limits().compile_seconds, installation: Installation | None = None
+        self, cache: Path, seconds: float = Limits().compile_seconds, toolchain: Toolchain | None = None
     ) -> None:
         """`seconds` is how long the vendor's tools may take over one compilation."""
-        self.tools = Tools(cache, installation)
-        self._backend = Backend(cache, installation) if self.tools.installation.simulates else None
+        self.tools = Tools(cache, toolchain)
+        self._backend = Backend(cache, toolchain) if self.tools.toolchain.simulates else None
         self._seconds = seconds
 
     def compile(self, request: CompileRequest, folder: Path) -> CompileResult:
@@ -72,7 +73,7 @@ class Compiler:
             options=lowering.options,
             seconds=time.monotonic() - started,
             memory=plan.totals(memory) if memory else {},
-            toolchain=self.tools.installation.name,
+            toolchain=self.tools.toolchain.name,
             binary="npu" if finish and finish.code else "simulator" if built else None,
             binary_note=finish.note if finish else None,
         )
@@ -93,7 +94,7 @@ class Compiler:
         self, request: CompileRequest, lowering: Lowering, runner: Runner, target: Target, device_code: bytes | None
     ) -> Built:
         if not self._backend:
-            raise Unsupported(f"the toolchain {self.tools.installation.name} has no operator library that it can read")
+            raise Unsupported(f"the toolchain {self.tools.toolchain.name} has no operator library that it can read")
         flat_ir, options = _flatten(runner, target), request.options | lowering.options
         loops = bool(options.get("enable-auto-blockify-loop"))
         try:

@@ -4,7 +4,7 @@ The figures are those of the `dlti.target_system_spec` attribute that ascendnpu-
 """
 
 from npubolt.memory import SpaceName
-from npubolt.models.toolchain import Target
+from npubolt.models.capabilities import Target
 
 _KIB = 1024
 

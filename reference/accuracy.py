@@ -12,24 +12,26 @@ from npubolt.models.request import Tolerance
 from npubolt.models.result import SourceLine, Verdict
 from reference.comparison import Comparison
 from reference.core import Line
+from reference.decoded import DecodedModule
 from reference.errors import Fault, Unsupported
 from reference.interpreter import run
 from reference.launch import Launch
 from reference.outputs import find_outputs
-from reference.program import Program
 from reference.watchers import FloatWatch, Writers
 
 
 class Baseline:
     """A program's two runs on a launch's inputs. Raises Fault if it cannot finish them."""
 
-    def __init__(self, program: Program, inputs: Launch, tolerances: Mapping[str, Tolerance], deadline: float) -> None:
-        self.program, self.inputs, self.deadline = program, inputs, deadline
+    def __init__(
+        self, module: DecodedModule, inputs: Launch, tolerances: Mapping[str, Tolerance], deadline: float
+    ) -> None:
+        self.module, self.inputs, self.deadline = module, inputs, deadline
         self._tolerances = tolerances
         self._writers, self.floats = Writers(), FloatWatch()
-        self._own = run(program, inputs, listeners=[self._writers, self.floats], deadline=deadline)
+        self._own = run(module, inputs, listeners=[self._writers, self.floats], deadline=deadline)
         try:
-            self._truth = run(program, inputs, widen=True, deadline=deadline)
+            self._truth = run(module, inputs, widen=True, deadline=deadline)
         except Fault as fault:
             if fault.finding.kind not in ("assert", "out-of-bounds"):
                 raise
@@ -39,12 +41,12 @@ class Baseline:
         results = [self._truth, result] if result else [self._truth]
         return [
             Comparison(output, output.values(self._truth), output.values(self._own), self._writers, self._tolerances)
-            for output in find_outputs(self.program, self.inputs, self._writers, results)
+            for output in find_outputs(self.module, self.inputs, self._writers, results)
         ]
 
 
 def assess(
-    program: Program,
+    module: DecodedModule,
     inputs: Launch,
     result: Launch | None = None,
     *,
@@ -55,7 +57,7 @@ def assess(
 
     Changes neither launch. `tolerances` go by NumPy's names for the types. Raises Fault if the program cannot finish.
     """
-    baseline = Baseline(program, inputs, tolerances or {}, time.monotonic() + seconds)
+    baseline = Baseline(module, inputs, tolerances or {}, time.monotonic() + seconds)
     comparisons = baseline.comparisons(result)
     outputs = [_judge(comparison, result) for comparison in comparisons]
     worst = max(outputs, key=lambda output: get_args(Verdict).index(output.verdict), default=None)
@@ -99,7 +101,7 @@ def _most_harmful_line(baseline: Baseline, comparison: Comparison) -> SourceLine
     def harm(lines: Sequence[Line]) -> tuple[float, float]:
         try:
             after = run(
-                baseline.program, baseline.inputs, widen=True, rounded_lines=set(lines), deadline=baseline.deadline
+                baseline.module, baseline.inputs, widen=True, rounded_lines=set(lines), deadline=baseline.deadline
             )
         except Fault as fault:
             if fault.finding.kind == "limit":

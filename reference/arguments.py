@@ -5,24 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from npubolt.models.execution import Tensor, Value
 from reference.core import Core, Run
+from reference.decoded import DecodedModule, Entry, Parameter
 from reference.dialects.memref import new_buffer
 from reference.errors import Fault, Unsupported
-from reference.launch import Argument, Tensor
 from reference.memory import Storage, View
-from reference.program import Entry, Parameter
 from reference.steps import Step
 from reference.team import Team
 from reference.types import FLOAT64, FLOATS, INT64, Shaped
 
 
 class Arguments:
-    def __init__(self, state: Run) -> None:
+    def __init__(self, module: DecodedModule, state: Run) -> None:
+        self._module = module
         self._state = state
         self._buffers: dict[str, View] = {}
         self._tiling_values: list[Any] = []
         self.tiling_key: int | None = None
-        if tiling := state.program.tiling:
+        if tiling := module.tiling:
             self._tiling_values = self._on_host(tiling.function, self.of(tiling))
             if self._tiling_values:
                 self.tiling_key = int(self._tiling_values[0])
@@ -48,7 +49,7 @@ class Arguments:
                 values.append(self._value(parameter.type, given.pop(0)))
         return values
 
-    def _value(self, kind: Shaped, argument: Argument) -> Any:
+    def _value(self, kind: Shaped, argument: Value) -> Any:
         launch = self._state.launch
         if kind.buffer or kind.is_tensor:
             if not isinstance(argument, Tensor):  # an address that the script took from a tensor
@@ -83,13 +84,13 @@ class Arguments:
         return self._buffers.setdefault(role, buffer)
 
     def _workspace_bytes(self) -> int:
-        program = self._state.program
-        name = f"{program.kernel}_infer_workspace_shape_function"
-        if not program.has(name):
+        module = self._module
+        name = f"{module.kernel}_infer_workspace_shape_function"
+        if not module.has(name):
             return 0
-        if program.symbol(name).body.arguments:
+        if module.symbol(name).body.arguments:
             raise Unsupported("a kernel whose workspace size is not a constant")
-        return int(self._on_host(program.symbol(name), [])[0]) * math.prod(self._state.launch.grid)
+        return int(self._on_host(module.symbol(name), [])[0]) * math.prod(self._state.launch.grid)
 
     def _on_host(self, function: Step, arguments: list[Any]) -> list[Any]:
         with np.errstate(all="ignore"):

@@ -4,15 +4,15 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 
-from compiler.generic import lineage
+from compiler.ir.lineage import lineage
 from npubolt.models.accuracy import Bisection, ChangedOutput, DumpTrial
 from npubolt.models.request import Tolerance
 from npubolt.models.result import Finding, Pass
 from reference.accuracy import Baseline
+from reference.decoded import DecodedModule
 from reference.errors import Fault, Unsupported
 from reference.interpreter import run
 from reference.launch import Launch
-from reference.program import Program
 
 
 def changes(baseline: Baseline, result: Launch) -> list[ChangedOutput]:
@@ -126,7 +126,7 @@ class _Search:
         trials = [self._trials[index] for index in sorted(self._trials)]
         return Bisection(message=message, culprit=culprit, last_good=last_good, trials=trials)
 
-    def _program(self, each: Pass) -> Program:
+    def _program(self, each: Pass) -> DecodedModule:
         if each.index not in self._dumps:
             raise Unsupported("a dump that was not kept, or that the vendor's tools cannot read back")
-        return Program(self._dumps[each.index], self._kernel)
+        return DecodedModule(self._dumps[each.index], self._kernel)

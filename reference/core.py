@@ -4,30 +4,39 @@ import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from npubolt.models.execution import Grid
 from reference.errors import Fault, Unsupported
-from reference.launch import Grid, Launch
+from reference.launch import Launch
 from reference.listener import Listener
 from reference.memory import Storage, View
 from reference.steps import Block, Step
 from reference.team import Team
 from reference.types import FLOAT64, FLOATS, Array, DType
 
-if TYPE_CHECKING:
-    from reference.program import Program
-
 Line = tuple[str, int]
 _MISFITS = (ArithmeticError, AttributeError, LookupError, RuntimeError, StopIteration, TypeError, ValueError)
+
+
+class Symbols(Protocol):
+    """What a running function asks of the module that holds it."""
+
+    @property
+    def from_triton(self) -> bool: ...
+
+    def symbol(self, name: str) -> Step: ...
+
+    def is_lanewise(self, block: Block) -> bool: ...
 
 
 @dataclass
 class Run:
     """What all programs of a launch share."""
 
-    program: "Program"
+    module: Symbols
     launch: Launch
     widen: bool
     rounded_lines: Collection[Line]

@@ -4,36 +4,22 @@ import io
 import math
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Never
 
 import numpy as np
 
-from npubolt.models.result import Finding
+from npubolt.models.execution import OUTPUT_LIMIT, Grid, Outcome, Tensor, printed
 from reference.arguments import Arguments
 from reference.core import Core, Line, Run
+from reference.decoded import DecodedModule, Entry
 from reference.errors import Fault, Unsupported
-from reference.launch import Grid, Launch, Tensor
+from reference.launch import Launch
 from reference.listener import Listener
 from reference.memory import View
-from reference.program import Entry, Program
 from reference.team import Team
 
-OUTPUT_LIMIT = 1 << 20
 _SUB_BLOCKS = 2
-
-
-@dataclass(frozen=True)
-class Outcome:
-    findings: list[Finding]
-    """The fault that ended the launch, if one did."""
-    stopped: bool
-    output: str
-    """What the kernel printed."""
-    written: frozenset[int]
-    """The positions of the arguments whose storage the kernel wrote to."""
-    seconds: float
 
 
 class _Printout(Listener):
@@ -50,12 +36,12 @@ class _Printout(Listener):
         self._heading = ""
 
 
-def execute(program: Program, launch: Launch, *, seconds: float = math.inf) -> Outcome:
+def execute(module: DecodedModule, launch: Launch, *, seconds: float = math.inf) -> Outcome[Never]:
     """Runs a launch as an executor does: a fault is a finding, and what came before it stands."""
     started, printout, findings = time.monotonic(), _Printout(), []
-    state = Run(program, launch, False, (), [printout], started + seconds)
+    state = Run(module, launch, False, (), [printout], started + seconds)
     try:
-        _run_grid(state)
+        _run_grid(module, state)
     except Fault as fault:
         findings = [fault.finding]
     written = frozenset(
@@ -63,14 +49,13 @@ def execute(program: Program, launch: Launch, *, seconds: float = math.inf) -> O
         for position, argument in enumerate(launch.arguments)
         if isinstance(argument, Tensor) and launch.storages[launch.start_of(argument)] in state.written
     )
-    output = printout.text.getvalue()[:OUTPUT_LIMIT]
-    if printout.text.tell() > OUTPUT_LIMIT:
-        output += f"\n[The launch printed more than {OUTPUT_LIMIT} characters; the rest is dropped.]\n"
-    return Outcome(findings, bool(findings), output, written, time.monotonic() - started)
+    return Outcome(
+        findings, bool(findings), printed(printout.text.getvalue().encode()), written, time.monotonic() - started
+    )
 
 
 def run(
-    program: Program,
+    module: DecodedModule,
     launch: Launch,
     *,
     widen: bool = False,
@@ -84,15 +69,15 @@ def run(
     `deadline` is on the clock of `time.monotonic`.
     """
     copy = launch.copy()
-    _run_grid(Run(program, copy, widen, rounded_lines, listeners, deadline))
+    _run_grid(module, Run(module, copy, widen, rounded_lines, listeners, deadline))
     return copy
 
 
-def _run_grid(state: Run) -> None:
-    entries, grid = state.program.entries, state.launch.grid
+def _run_grid(module: DecodedModule, state: Run) -> None:
+    entries, grid = module.entries, state.launch.grid
     if min(grid) < 0:
         raise Fault("grid-limit", f"The grid {grid} has a negative extent.")
-    supply = Arguments(state)
+    supply = Arguments(module, state)
     if len({entry.key for entry in entries}) > 1:
         entries = [entry for entry in entries if entry.key == supply.tiling_key]
         if not entries:

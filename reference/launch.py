@@ -3,55 +3,24 @@
 import ctypes
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
+from npubolt.models.execution import Grid, Tensor, Value
 from reference.errors import Fault
 from reference.memory import Storage, View, dense_strides, out_of_bounds
 from reference.types import Array, DType
 
-Grid = tuple[int, int, int]
 # A pointer names its tensor in these bits, so that running off one tensor into the next is still out of bounds.
 _TAG_SHIFT = 48
 ADDRESS_MASK = (1 << _TAG_SHIFT) - 1
-
-
-@dataclass(frozen=True)
-class Tensor:
-    """A tensor in the caller's memory."""
-
-    name: str
-    address: int
-    """Of its first element."""
-    storage_address: int
-    storage_bytes: int
-    element_bytes: int
-    shape: tuple[int, ...] = ()
-    strides: tuple[int, ...] | None = None
-    """In elements. None if it is contiguous. Only reports use them."""
-    dtype: str | None = None
-    """NumPy's name. Only reports use it; without it they take the kernel's type, whose integers have no sign."""
-    owner: object = field(default=None, compare=False, repr=False)
-    """Keeps the memory alive."""
-
-    @classmethod
-    def of(cls, name: str, array: Array) -> "Tensor":
-        """For a contiguous array."""
-        if not array.flags.c_contiguous:
-            raise ValueError(f"{name} is not contiguous")
-        address = array.ctypes.data
-        return cls(name, address, address, array.nbytes, array.itemsize, array.shape, None, array.dtype.name, array)
-
-
-Argument = Tensor | int | float | bool
 
 
 class Launch:
     def __init__(
         self,
         grid: Grid,
-        arguments: Sequence[Argument],
+        arguments: Sequence[Value],
         reachable: Sequence[Tensor] = (),
         contents: Mapping[int, Array] | None = None,
     ) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reference.launch import Grid
+from npubolt.models.execution import Grid
 from reference.memory import Storage
 from reference.steps import Step
 from reference.types import Array, DType

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reference.launch import Launch, Tensor
+from npubolt.models.execution import Tensor
+from reference.decoded import DecodedModule
+from reference.launch import Launch
 from reference.memory import View
-from reference.program import Program
 from reference.types import FLOAT64, FLOATS, Array, DType
 from reference.watchers import Writers
 
@@ -34,9 +35,11 @@ class Output:
         return self.view.base + element * self.view.dtype.itemsize
 
 
-def find_outputs(program: Program, inputs: Launch, writers: Writers, results: Sequence[Launch]) -> Iterator[Output]:
+def find_outputs(
+    module: DecodedModule, inputs: Launch, writers: Writers, results: Sequence[Launch]
+) -> Iterator[Output]:
     """What was written outside every argument's own elements is an output of its own, named after the storage."""
-    declared = [parameter.type.pointee.dtype for parameter in program.entries[0].parameters if parameter.role == "user"]
+    declared = [parameter.type.pointee.dtype for parameter in module.entries[0].parameters if parameter.role == "user"]
     dtypes = dict(zip(inputs.arguments, declared, strict=False))
     for address, storage in inputs.storages.items():
         written = writers.written(address)

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from npubolt.models.accuracy import NonFinite, Writer
+from npubolt.models.execution import Grid
 from reference.core import Line
-from reference.launch import Grid
 from reference.listener import Listener
 from reference.memory import Storage, View
 from reference.steps import Step

@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 
 from compiler.executable import Executable, Parameter
-from simulator.launch import Buffer, Grid, Value
+from npubolt.models.execution import Grid, Tensor, Value
 from simulator.memory import GlobalMemory
 from simulator.native import Role
 
@@ -22,23 +22,23 @@ class Arguments:
     """The caller's values, and those that the device's launcher would add."""
 
     def __init__(
-        self, executable: Executable, grid: Grid, values: Sequence[Value], reachable: Sequence[Buffer]
+        self, executable: Executable, grid: Grid, values: Sequence[Value], reachable: Sequence[Tensor]
     ) -> None:
         self.memory = GlobalMemory()
         self._grid = grid
         self._values = values
         self._pointers = {
-            position: self.memory.add(value) for position, value in enumerate(values) if isinstance(value, Buffer)
+            position: self.memory.add(value) for position, value in enumerate(values) if isinstance(value, Tensor)
         }
         for buffer in reachable:
             self.memory.add(buffer)
-        self._supplied: dict[str, tuple[Buffer, int]] = {}
+        self._supplied: dict[str, tuple[Tensor, int]] = {}
         for parameter in executable.parameters:
             if parameter.role in SUPPLIED:
                 buffer, use = self._allocate(executable, parameter)
                 self._supplied[parameter.role] = buffer, self.memory.add(buffer, use)
 
-    def _allocate(self, executable: Executable, parameter: Parameter) -> tuple[Buffer, Role]:
+    def _allocate(self, executable: Executable, parameter: Parameter) -> tuple[Tensor, Role]:
         if parameter.role == "workspace":
             size = executable.workspace_bytes * math.prod(self._grid)
             return self.memory.allocate("the workspace", size, 1), Role.WORKSPACE
@@ -56,7 +56,7 @@ class Arguments:
         for parameter in parameters:
             if parameter.role == "user":
                 position, value = next(values)
-                if isinstance(value, Buffer):
+                if isinstance(value, Tensor):
                     words += [self._pointers[position], *_extents(parameter, value)]
                 else:  # for a pointer, this is an address that the script took from a tensor
                     words += [_scalar(parameter, value), *(0 for size in parameter.shape or [] if size is None)]
@@ -74,7 +74,7 @@ class Arguments:
         )
 
 
-def _extents(parameter: Parameter, buffer: Buffer) -> list[int]:
+def _extents(parameter: Parameter, buffer: Tensor) -> list[int]:
     declared = parameter.shape or []
     # Triton's pointers are buffers of rank 1, whatever the tensor's.
     actual = buffer.shape if len(buffer.shape) == len(declared) else [math.prod(buffer.shape)] * len(declared)

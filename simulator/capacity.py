@@ -3,9 +3,9 @@
 import math
 
 from compiler.executable import Executable
+from npubolt.models.capabilities import Target
+from npubolt.models.execution import Grid
 from npubolt.models.result import Finding
-from npubolt.models.toolchain import Target
-from simulator.launch import Grid
 
 MAX_PROGRAMS = 65535
 """The device's launch call takes the number of blocks in 16 bits."""

@@ -2,23 +2,28 @@
 
 import ctypes
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from compiler.executable import RUN, TILE, Executable, Parameter
+from npubolt.models.execution import OUTPUT_LIMIT, Grid, Outcome, Tensor, Value, printed
 from npubolt.models.result import Finding
 from simulator import capacity, loader, native
 from simulator.arguments import Arguments
 from simulator.findings import Reports
-from simulator.launch import Buffer, Grid, Observer, Outcome, Value
 from simulator.trace import Traces
-
-OUTPUT_LIMIT = 1 << 20
-"""What a launch prints beyond this many bytes is dropped."""
 
 # Loaded on import, so that sandboxes inherit them.
 native.core(None)
 loader.linker()
+
+
+@dataclass(frozen=True)
+class Observer:
+    """Is shown each instruction of one program. What it is shown is valid only during the call."""
+
+    program: int
+    show: Callable[[native.Recorded], None]
 
 
 class Kernel:
@@ -38,11 +43,11 @@ class Kernel:
         arguments: Sequence[Value],
         *,
         threads: int = 1,
-        reachable: Sequence[Buffer] = (),
+        reachable: Sequence[Tensor] = (),
         checks: bool = False,
         profile: bool = False,
         observer: Observer | None = None,
-    ) -> Outcome:
+    ) -> Outcome[Traces]:
         """Runs the grid's programs on the caller's memory. The results do not depend on `threads`.
 
         `arguments` has a value for each of the executable's. `reachable` holds the other tensors to which the kernel
@@ -58,8 +63,8 @@ class Kernel:
         return replace(outcome, seconds=time.perf_counter() - started)
 
     def _launch(
-        self, request: native.Request, grid: Grid, values: Sequence[Value], reachable: Sequence[Buffer]
-    ) -> Outcome:
+        self, request: native.Request, grid: Grid, values: Sequence[Value], reachable: Sequence[Tensor]
+    ) -> Outcome[Traces]:
         executable = self.executable
         if self._missing:
             return _refusal(Finding(kind="unsupported", message=f"The simulator has no instruction {self._missing}."))
@@ -79,9 +84,11 @@ class Kernel:
         outcome = self._run(request, grid, arguments, executable.parameters)
         return replace(outcome, findings=[*_short_float_scalars(executable), *outcome.findings])
 
-    def _run(self, request: native.Request, grid: Grid, arguments: Arguments, parameters: list[Parameter]) -> Outcome:
+    def _run(
+        self, request: native.Request, grid: Grid, arguments: Arguments, parameters: list[Parameter]
+    ) -> Outcome[Traces]:
         reports = Reports(self.executable)
-        printed: list[bytes] = []
+        chunks: list[bytes] = []
         traces: list[Traces] = []
         regions = arguments.memory.table()
         request.arguments = arguments.words(parameters)
@@ -92,10 +99,10 @@ class Kernel:
         request.output_limit = OUTPUT_LIMIT
         request.report = native.OnReport(lambda report: reports.add(report.contents))
         request.traced = native.OnTraced(lambda profile: traces.append(Traces.copy(profile.contents, regions)))
-        request.print = native.OnPrint(lambda text, size: printed.append(ctypes.string_at(text, size)))
+        request.print = native.OnPrint(lambda text, size: chunks.append(ctypes.string_at(text, size)))
         self._core.npubolt_launch(request)
         written = arguments.positions({index for index, region in enumerate(regions) if region.written})
-        output = _output(b"".join(printed))
+        output = printed(b"".join(chunks))
         return Outcome(reports.findings, reports.stopped, output, written, traces=next(iter(traces), None))
 
 
@@ -114,12 +121,5 @@ def _short_float_scalars(executable: Executable) -> list[Finding]:
     ]
 
 
-def _output(printed: bytes) -> str:
-    text = printed[:OUTPUT_LIMIT].decode(errors="replace").replace("\0", "")
-    if len(printed) > OUTPUT_LIMIT:
-        text += f"\n[The launch printed more than {OUTPUT_LIMIT} bytes; the rest is dropped.]\n"
-    return text
-
-
-def _refusal(finding: Finding) -> Outcome:
-    return Outcome([finding], True, "", frozenset())
+def _refusal(finding: Finding) -> Outcome[Traces]:
+    return Outcome([finding], stopped=True)

@@ -3,8 +3,8 @@
 import ctypes
 import mmap
 
+from npubolt.models.execution import Tensor
 from simulator import native
-from simulator.launch import Buffer
 
 _SMALL_BYTES = 16 << 20
 _TAG_SHIFT = 48  # see core/global_memory.hpp
@@ -15,7 +15,7 @@ class GlobalMemory:
         self._regions: list[native.Region] = []
         self._allocations: list[mmap.mmap] = []
 
-    def add(self, buffer: Buffer, role: native.Role = native.Role.TENSOR) -> int:
+    def add(self, buffer: Tensor, role: native.Role = native.Role.TENSOR) -> int:
         """Returns the pointer by which a kernel reaches the buffer."""
         name = buffer.name.encode(errors="replace")
         self._regions.append(
@@ -25,13 +25,13 @@ class GlobalMemory:
         )
         return buffer.address + (len(self._regions) << _TAG_SHIFT)
 
-    def allocate(self, name: str, count: int, element_bytes: int) -> Buffer:
+    def allocate(self, name: str, count: int, element_bytes: int) -> Tensor:
         """Zeroed memory. A large piece costs nothing until it is touched; a small one is cheaper mapped at once."""
         size = max(1, count * element_bytes)
         pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | (mmap.MAP_POPULATE if size < _SMALL_BYTES else 0))
         self._allocations.append(pages)
         address = ctypes.addressof(ctypes.c_char.from_buffer(pages))
-        return Buffer(name, address, address, count * element_bytes, element_bytes, (count,))
+        return Tensor(name, address, address, count * element_bytes, element_bytes, (count,))
 
     def table(self) -> ctypes.Array[native.Region]:
         """The regions, with those that overlap numbered as one storage."""

@@ -11,11 +11,12 @@ from compiler.executable import Executable, Site
 from npubolt.debug import memory
 from npubolt.debug.recording import memory_of
 from npubolt.formats import recording as encoding
-from npubolt.formats.recording import ABSENT, INSTRUCTION, LENGTH, TOUCH, Space, Tensor, Touch, Use
+from npubolt.formats.recording import ABSENT, INSTRUCTION, LENGTH, TOUCH, RecordedTensor, Space, Touch, Use
+from npubolt.models.execution import Grid, Tensor, Value
 from npubolt.models.result import Finding
 from simulator.arguments import SUPPLIED
 from simulator.capacity import launched_programs
-from simulator.launch import Buffer, Grid, Observer, Value
+from simulator.kernel import Observer
 from simulator.native import Recorded, Touched
 from simulator.trace import instruction_names
 
@@ -50,7 +51,7 @@ class Recorder:
         executable: Executable,
         grid: Grid,
         arguments: Sequence[Value],
-        reachable: Sequence[Buffer] = (),
+        reachable: Sequence[Tensor] = (),
         *,
         launch: int = 0,
         program: int = 0,
@@ -63,9 +64,9 @@ class Recorder:
         self.observer = Observer(program, self._show)
         self._executable, self._launch, self._arguments = executable, launch, arguments
         pairs = zip(executable.arguments, arguments, strict=False)
-        self._tensors = [_tensor(value, each.dtype) for each, value in pairs if isinstance(value, Buffer)]
+        self._tensors = [_tensor(value, each.dtype) for each, value in pairs if isinstance(value, Tensor)]
         self._tensors += [_tensor(buffer, f"x{8 * buffer.element_bytes}") for buffer in reachable]
-        self._supplied: dict[int, Tensor] = {}
+        self._supplied: dict[int, RecordedTensor] = {}
         self._sites = list(map(_site, executable.sites))
         self._call_bytes = [8 * sum(operand.words for operand in site.operands) for site in self._sites]
         self._goal = (core or 0, step) if step else None
@@ -91,7 +92,7 @@ class Recorder:
             scalars={
                 f"argument {position}": str(value)
                 for position, value in enumerate(self._arguments)
-                if not isinstance(value, Buffer)
+                if not isinstance(value, Tensor)
             },
             findings=[finding for finding in findings if finding.program == program and finding.step][:1000],
             skipped=self._skipped,
@@ -203,7 +204,7 @@ class Recorder:
         if touched.region not in self._supplied or self._supplied[touched.region].storage[1] < end:
             roles = [each.role for each in self._executable.parameters if each.role in SUPPLIED]
             name = roles[touched.region - len(self._tensors)]
-            self._supplied[touched.region] = _tensor(Buffer(name, start, start, end - start, 1, (end - start,)), "x8")
+            self._supplied[touched.region] = _tensor(Tensor(name, start, start, end - start, 1, (end - start,)), "x8")
 
     def _add(self, touch: Touch, values: bytes = b"", undefined: bytes = b"") -> None:
         marks = self._store(undefined) if undefined.count(0) < len(undefined) else ABSENT
@@ -234,13 +235,13 @@ def _registers(raw: bytes) -> encoding.Registers:
     )
 
 
-def _tensor(buffer: Buffer, dtype: str) -> Tensor:
+def _tensor(buffer: Tensor, dtype: str) -> RecordedTensor:
     shape = list(buffer.shape)
-    return Tensor(
+    return RecordedTensor(
         name=buffer.name,
         element=dtype.replace("float", "f").replace("uint", "u").replace("int", "i").replace("bool", "u8"),
         shape=shape,
-        strides=list(buffer.strides) or [math.prod(shape[axis + 1 :]) for axis in range(len(shape))],
+        strides=list(buffer.strides or ()) or [math.prod(shape[axis + 1 :]) for axis in range(len(shape))],
         address=buffer.address,
         storage=(buffer.storage_address, buffer.storage_address + buffer.storage_bytes),
     )

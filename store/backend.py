@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from npubolt.models.events import EVENT_NAMES, EventData, StatusChange
 from npubolt.models.result import Status
-from store.blobs import Blobs
+from store.content.blobs import Blobs
 from store.database import Database
 from store.doorbell import Doorbell
 from store.errors import NotFound

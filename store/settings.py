@@ -8,8 +8,8 @@ from typing import Literal, Self
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from npubolt.http import local
-from npubolt.models.toolchain import Limits
+from npubolt import local
+from npubolt.models.capabilities import Limits
 
 
 class Settings(BaseSettings, Limits):

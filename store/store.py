@@ -5,21 +5,21 @@ import shutil
 
 from sqlalchemy import URL
 
+from store.access.people import People
+from store.access.sessions import Sessions
+from store.access.shares import Shares
+from store.access.tokens import Tokens
 from store.backend import Backend
-from store.blobs import Blobs
-from store.comparisons import Comparisons
+from store.content.blobs import Blobs
 from store.database import Database
 from store.doorbell import Doorbell, PipeDoorbell, PostgresDoorbell
-from store.jobs import Jobs
-from store.people import People
-from store.queue import Queue
-from store.results import Results
-from store.retention import Retention
-from store.sessions import Sessions
+from store.history.comparisons import Comparisons
+from store.history.jobs import Jobs
+from store.history.results import Results
+from store.history.retention import Retention
 from store.settings import Settings
-from store.shares import Shares
-from store.tokens import Tokens
-from store.workers import Workers
+from store.work.queue import Queue
+from store.work.workers import Workers
 
 
 class Store:

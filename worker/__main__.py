@@ -9,11 +9,11 @@ import sys
 import threading
 from collections.abc import Callable
 
-from compiler.installation import find
-from compiler.toolchain import describe
+from compiler.toolchains.capabilities import describe
+from compiler.toolchains.toolchain import find
 from store import logs
 from store.store import Store
-from store.workers import Announcement
+from store.work.workers import Announcement
 from worker.presence import Presence
 from worker.runtime import Runtime, offers
 from worker.sandbox.process import SandboxError
@@ -43,18 +43,18 @@ def main() -> None:
 
         celery_entry.listen(settings.broker_url, name, slots.wake)
 
-    installations, broken = [], None
+    toolchains, broken = [], None
     try:
-        installations = find(settings.toolchains, settings.cann())
+        toolchains = find(settings.toolchains, settings.cann())
     except OSError as error:
         broken = error
-    toolchain = describe(installations)
-    announcement = Announcement(name, toolchain, offers(toolchain, settings), settings.slots, "starting")
+    capabilities = describe(toolchains)
+    announcement = Announcement(name, capabilities, offers(capabilities, settings), settings.slots, "starting")
     with Presence(store.workers, announcement, settings.lease_seconds) as presence:
         try:
             if broken:
                 raise broken
-            with Runtime(settings, toolchain, installations) as runtime:
+            with Runtime(settings, capabilities, toolchains) as runtime:
                 if runtime.wait_until_warm(slots.draining):
                     slots.serve(runtime, presence)
         except (SandboxError, OSError) as error:

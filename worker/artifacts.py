@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
-from store.attempt import Attempt
+from store.work.attempt import Attempt
 from worker.sandbox.meter import walk
 
 MOST_ARTIFACTS = 1_000

@@ -9,13 +9,13 @@ from pathlib import Path
 import compiler
 import npubolt
 from compiler.request import CompileRequest
-from npubolt.models.toolchain import Toolchain
+from npubolt.models.capabilities import Capabilities
 
 
 class CacheKeys:
-    def __init__(self, toolchain: Toolchain) -> None:
-        self._worker = [toolchain.versions, npubolt.__version__, _compiler_digest(), _processor()]
-        self._choices = {choice.name: choice for choice in toolchain.choices}
+    def __init__(self, capabilities: Capabilities) -> None:
+        self._worker = [capabilities.versions, npubolt.__version__, _compiler_digest(), _processor()]
+        self._choices = {choice.name: choice for choice in capabilities.choices}
 
     def of(self, project: str, request: CompileRequest) -> str:
         choice = self._choices[request.toolchain or next(iter(self._choices))]

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 
-from store.broker import WAKE_TASK, celery_app
+from store.work.broker import WAKE_TASK, celery_app
 
 log = logging.getLogger(__name__)
 

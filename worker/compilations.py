@@ -8,7 +8,7 @@ from pathlib import Path
 
 from compiler.request import CompileRequest, CompileResult
 from npubolt.models.result import Compilation, Finding
-from store.attempt import Attempt
+from store.work.attempt import Attempt
 from worker import endings
 from worker.protocol import Compiled
 from worker.redact import Redactor
@@ -91,7 +91,7 @@ class Compilations:
             kernel=_kernel_name(request),
             succeeded=False,
             seconds=time.monotonic() - started,
-            toolchain=request.toolchain or self._runtime.toolchain.choices[0].name,
+            toolchain=request.toolchain or self._runtime.capabilities.choices[0].name,
         )
         return CompileResult(compilation=compilation, findings=[finding], passes=[], dumps={}, artifacts={})
 

@@ -4,20 +4,20 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from compiler.generic import Reprint, Reprinted, generic_forms
-from compiler.installation import Installation
+from compiler.capture.generic import Reprint, Reprinted, generic_forms
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
 from compiler.targets import TARGETS
+from compiler.toolchains.toolchain import Toolchain
 from worker.sandbox.channel import Inside
 from worker.sandbox.orders import Body
 
 _REQUEST: TypeAdapter[CompileRequest | Reprint] = TypeAdapter(CompileRequest | Reprint)
 
 
-def warm_up(cache: str, seconds: str, *installations: str) -> Body:
+def warm_up(cache: str, seconds: str, *toolchains: str) -> Body:
     """Takes the toolchains as JSON, the default first."""
-    parsed = [Installation.model_validate_json(each) for each in installations]
+    parsed = [Toolchain.model_validate_json(each) for each in toolchains]
     compilers = {each.name: Compiler(Path(cache), int(seconds), each) for each in parsed}
 
     def run(message: bytes, channel: Inside) -> None:

@@ -4,8 +4,8 @@ import signal
 
 from rich.filesize import decimal
 
+from npubolt.models.capabilities import Limits
 from npubolt.models.result import Finding
-from npubolt.models.toolchain import Limits
 from worker.sandbox.meter import THREADS_PER_PROCESS, Resource
 from worker.sandbox.process import Ending
 

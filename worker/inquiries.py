@@ -6,9 +6,10 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
-from compiler.generic import Reprint, Reprinted, lineage
+from compiler.capture.generic import Reprint, Reprinted
+from compiler.ir.lineage import lineage
 from npubolt.models.result import Finding, Launch
-from store.attempt import Attempt
+from store.work.attempt import Attempt
 from worker.protocol import AskForms, AskQuestions, Forms, Questions
 from worker.record import KEPT, Misbehaviour, Record
 from worker.runtime import Runtime

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from npubolt.models.result import Finding
-from store.attempt import Attempt, LeaseLost
 from store.errors import is_disk_full
+from store.work.attempt import Attempt, LeaseLost
 from worker import artifacts, endings
 from worker.compilations import Compilations
 from worker.inquiries import Inquiries
@@ -97,7 +97,7 @@ class _Job:
 
     def _prepare(self) -> Assignment:
         settings = self._attempt.settings
-        targets = {target.name: target for target in self._runtime.toolchain.targets}
+        targets = {target.name: target for target in self._runtime.capabilities.targets}
         self._files.mkdir(parents=True)
         self._artifacts.mkdir()
         self._attempt.write_files(self._files)

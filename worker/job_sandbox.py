@@ -5,8 +5,8 @@ import os
 import traceback
 
 from compiler.request import CompileRequest
+from host import main as host
 from npubolt.models.result import Finding, Launch, TestResult
-from worker.host import main as host
 from worker.protocol import (
     BEGUN,
     AskForms,

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Self
 
-from store.attempt import Attempt, LeaseLost
+from store.work.attempt import Attempt, LeaseLost
 from worker.sandbox.process import Sandbox
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from compiler.installation import Cann
 from compiler.targets import TARGETS
+from compiler.toolchains.toolchain import Cann
 from worker.protocol import NpuAccess
 from worker.settings import WorkerSettings
 

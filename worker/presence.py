@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Self
 
 from npubolt.models.workers import WorkerState
-from store.workers import Announcement, Workers
+from store.work.workers import Announcement, Workers
 
 log = logging.getLogger(__name__)
 

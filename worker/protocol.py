@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 
 from compiler.executable import Executable
 from compiler.request import CompileRequest, CompileResult
+from npubolt.models.capabilities import Limits, Target
 from npubolt.models.request import JobSettings, RecordRequest
 from npubolt.models.result import Finding, Launch, Pass, TestResult
-from npubolt.models.toolchain import Limits, Target
 
 # Triton's name for each stage in `kernel.asm`, and the artifact that holds it.
 _STAGES = {"ttir": "kernel.ttir.mlir", "ttadapter": "kernel.linalg.mlir", "npuir": "kernel.hivm.mlir"}

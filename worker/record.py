@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import Literal
 
 from npubolt.models.result import SPEED_ADVICE, Finding, Launch, TestResult
-from store.attempt import Attempt
+from store.work.attempt import Attempt
 from worker.redact import Redactor
 
 log = logging.getLogger(__name__)

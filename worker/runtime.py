@@ -10,17 +10,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from compiler.installation import Installation
-from compiler.toolchain import check_installation
-from npubolt.models.toolchain import Toolchain
+from compiler.toolchains.capabilities import check_installation
+from compiler.toolchains.toolchain import Toolchain
+from npubolt.models.capabilities import Capabilities
 from npubolt.models.workers import Offers
 from worker.cache_key import CacheKeys
 from worker.npus import DRIVER_FILES, Npus
 from worker.sandbox import scratch, selftest
-from worker.sandbox.nursery import Nursery
 from worker.sandbox.orders import Setup
 from worker.sandbox.policy import OUR_ROOT, Budget, Policy
 from worker.sandbox.process import SandboxError
+from worker.sandbox.warm_parent import WarmParent
 from worker.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
@@ -30,14 +30,14 @@ class Runtime:
     """Raises a SandboxError if it cannot confine jobs. The warm parents go on warming after it returns."""
 
     def __init__(
-        self, settings: WorkerSettings, toolchain: Toolchain, installations: Sequence[Installation] = ()
+        self, settings: WorkerSettings, capabilities: Capabilities, toolchains: Sequence[Toolchain] = ()
     ) -> None:
         check_installation()
-        self._installations = installations = installations or [Installation.installed()]
-        cann = installations[0].cann
+        self._toolchains = toolchains = toolchains or [Toolchain.installed()]
+        cann = toolchains[0].cann
         self.settings = settings
-        self.toolchain = toolchain
-        self.cache_keys = CacheKeys(toolchain)
+        self.capabilities = capabilities
+        self.cache_keys = CacheKeys(capabilities)
         settings.cache_dir.mkdir(parents=True, exist_ok=True)
         with contextlib.ExitStack() as stack:
             self.folder = stack.enter_context(scratch.worker_folder(settings.scratch_dir))
@@ -46,17 +46,17 @@ class Runtime:
             self.npus = Npus(settings, cann, stack)
             for_devices = [cann.folder, *DRIVER_FILES] if cann and settings.npu_devices else []
             job_policy = policy.model_copy(update={"packages": settings.job_packages, "readable": for_devices})
-            tools = [each.folder for each in installations] + [each.cann.folder for each in installations if each.cann]
+            tools = [each.folder for each in toolchains] + [each.cann.folder for each in toolchains if each.cann]
             _prove(job_policy, self.folder)
-            self.jobs = Nursery(Setup(warm_up="worker.job_sandbox:warm_up", policy=job_policy))
+            self.jobs = WarmParent(Setup(warm_up="worker.job_sandbox:warm_up", policy=job_policy))
             stack.callback(self.jobs.close)
-            self.compilers = Nursery(
+            self.compilers = WarmParent(
                 Setup(
                     warm_up="worker.compile_sandbox:warm_up",
                     arguments=[
                         str(settings.cache_dir),
                         str(settings.compile_seconds),
-                        *(each.model_dump_json() for each in installations),
+                        *(each.model_dump_json() for each in toolchains),
                     ],
                     policy=policy.model_copy(update={"readable": [settings.cache_dir, *tools]}),
                 )
@@ -72,8 +72,8 @@ class Runtime:
 
     def wait_until_warm(self, stopping: threading.Event) -> bool:
         """False if `stopping` was set first. A first start prepares the operator library, which takes a while."""
-        for nursery in (self.jobs, self.compilers):
-            while not nursery.wait_until_warm(timeout=0.1):
+        for parent in (self.jobs, self.compilers):
+            while not parent.wait_until_warm(timeout=0.1):
                 if stopping.is_set():
                     return False
         return True
@@ -98,21 +98,21 @@ class Runtime:
             Path(sys.prefix): "<python>",
             OUR_ROOT: "<npubolt>",
             **dict.fromkeys([*map(Path, site.getsitepackages()), *self.settings.job_packages], "<packages>"),
-            **{each.cann.folder: "<cann>" for each in self._installations if each.cann},
+            **{each.cann.folder: "<cann>" for each in self._toolchains if each.cann},
             self.settings.toolchains: "<toolchains>",
             self.settings.cache_dir: "<cache>",
             self.folder: "<scratch>",
         }
 
 
-def offers(toolchain: Toolchain, settings: WorkerSettings) -> Offers:
+def offers(capabilities: Capabilities, settings: WorkerSettings) -> Offers:
     """For each of `store.routing.ROUTED` that jobs may set, the values that this worker can run."""
     npu = [settings.npu_target] if settings.npu_devices else []
     return {
         "executor": ["simulator", "reference", *(["npu"] if npu else [])],
         "npu": npu,
-        "toolchain": [choice.name for choice in toolchain.choices],
-        "target": [target.name for target in toolchain.targets],
+        "toolchain": [choice.name for choice in capabilities.choices],
+        "target": [target.name for target in capabilities.targets],
     }
 
 

@@ -11,7 +11,7 @@ from pydantic import DirectoryPath, Field, field_validator
 from pydantic_settings import NoDecode
 from sqlalchemy import make_url
 
-from compiler.installation import HIVMC, Cann
+from compiler.toolchains.toolchain import HIVMC, Cann
 from npubolt.models.request import DEFAULT_TARGET
 from store.settings import Settings
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from npubolt.models.workers import WorkerState
 from store import logs
-from store.attempt import Attempt
 from store.store import Store
+from store.work.attempt import Attempt
 from worker.job import run_job
 from worker.npus import Npu
 from worker.presence import Presence

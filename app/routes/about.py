@@ -10,10 +10,10 @@ from fastapi.responses import PlainTextResponse
 from app.access import OBSERVERS_ONLY
 from app.service import CurrentService
 from npubolt import __version__
+from npubolt.models.capabilities import Health, Limits, OfferedToolchain, Option, Target
 from npubolt.models.request import Executor
-from npubolt.models.toolchain import Health, Limits, Option, Target, ToolchainChoice
 from npubolt.models.workers import Readiness, Worker
-from store.workers import refusal
+from store.work.workers import refusal
 
 log = logging.getLogger(__name__)
 
@@ -25,21 +25,21 @@ public_router = APIRouter(tags=["service"])
 async def list_targets(service: CurrentService) -> list[Target]:
     """The chips that some worker's compiler knows."""
     workers = await service.workers()
-    return list({target.name: target for worker in workers[::-1] for target in worker.toolchain.targets}.values())
+    return list({target.name: target for worker in workers[::-1] for target in worker.capabilities.targets}.values())
 
 
 @router.get("/options")
 async def list_options(service: CurrentService) -> list[Option]:
     """The compiler options that a job may set."""
     workers = await service.workers()
-    return list({option.name: option for worker in workers[::-1] for option in worker.toolchain.options}.values())
+    return list({option.name: option for worker in workers[::-1] for option in worker.capabilities.options}.values())
 
 
 @router.get("/toolchains")
-async def list_toolchains(service: CurrentService) -> list[ToolchainChoice]:
+async def list_toolchains(service: CurrentService) -> list[OfferedToolchain]:
     """The compilers that a job may choose."""
     workers = await service.workers()
-    return list({choice.name: choice for worker in workers[::-1] for choice in worker.toolchain.choices}.values())
+    return list({choice.name: choice for worker in workers[::-1] for choice in worker.capabilities.choices}.values())
 
 
 @router.get("/executors")
@@ -51,8 +51,8 @@ async def list_executors(service: CurrentService) -> list[Executor]:
 
 @router.get("/versions")
 async def read_versions(service: CurrentService) -> dict[str, str]:
-    """The versions of the toolchain's packages."""
-    return (await service.workers())[0].toolchain.versions
+    """The versions of the workers' compiler packages."""
+    return (await service.workers())[0].capabilities.versions
 
 
 @router.get("/limits")

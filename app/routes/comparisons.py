@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from app.routes.parameters import Index, JobId
 from app.service import CurrentService
 from npubolt.models.comparison import Diff, Divergence, Occurrences
-from store.comparisons import Side
+from store.history.comparisons import Side
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["comparisons"])
 

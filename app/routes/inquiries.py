@@ -10,13 +10,13 @@ from app.routes.jobs import IdempotencyKey, Wait, answer_submission
 from app.routes.parameters import Index, JobId
 from app.routes.typed_artifacts import read_artifact
 from app.service import CurrentService, JobsUrl, Service
-from app.submission.routing import toolchain_for
+from app.submission.routing import capabilities_for
 from app.submission.settings import check_inquiry
 from npubolt.models.accuracy import Accuracy, Bisection, accuracy_artifact, bisection_artifact
 from npubolt.models.request import Inquiry, JobSettings
 from npubolt.models.result import UNFINISHED, Job
 from store.errors import Conflict
-from store.workers import Announcement
+from store.work.workers import Announcement
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["accuracy"])
 
@@ -50,7 +50,7 @@ def _queue(
 ) -> str:
     parent = service.store.jobs.get(job_id)
     settings = _linked_settings(parent, inquiry)
-    toolchain_for(settings, workers)
+    capabilities_for(settings, workers)
     return service.submit(settings, {}, person, key, parent=job_id)
 
 

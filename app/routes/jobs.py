@@ -15,13 +15,13 @@ from app.service import CurrentService, JobsUrl, Service
 from app.submission.body import Submission, read_submission
 from app.submission.files import name_files
 from app.submission.project import check_project
-from app.submission.routing import toolchain_for
+from app.submission.routing import capabilities_for
 from app.submission.settings import check_settings, default_executor
 from npubolt.models.events import EVENT_NAMES, Event
 from npubolt.models.result import UNFINISHED, Job, JobFilter, JobPage, JobUpdate
+from store.access.tokens import Caller
 from store.errors import NotFound, is_outage
-from store.tokens import Caller
-from store.workers import Announcement
+from store.work.workers import Announcement
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -73,8 +73,8 @@ def _queue(
     given = submission.settings
     given.project = check_project(given, caller, service.store.people)
     files = name_files(submission.files)
-    given.executor = given.executor or default_executor(given, toolchain_for(given, workers))
-    settings = check_settings(given, files, toolchain_for(given, workers))
+    given.executor = given.executor or default_executor(given, capabilities_for(given, workers))
+    settings = check_settings(given, files, capabilities_for(given, workers))
     return service.submit(settings, files, caller.person, key)
 
 

@@ -17,7 +17,7 @@ from npubolt.debug.views import BreakpointView, Move, RecordingSummary, Stop, Ti
 from npubolt.errors import BadInput
 from npubolt.formats.recording import MOST_FILE_BYTES, RECORDING_ARTIFACT
 from store.errors import NotFound
-from store.results import Results
+from store.history.results import Results
 
 router = APIRouter(prefix="/jobs/{job_id}/recording", tags=["debugger"])
 

@@ -66,6 +66,6 @@ def download_reproducer(job_id: JobId, service: CurrentService) -> StreamingResp
     """A zip file of the job's settings and artifacts, with a script that repeats each compilation by hand."""
     job = service.store.jobs.get(job_id)
     workers = service.store.workers.known()
-    chunks = reproducer.archive(job, service.store.results, workers[0].toolchain.versions if workers else {})
+    chunks = reproducer.archive(job, service.store.results, workers[0].capabilities.versions if workers else {})
     headers = {"Content-Disposition": f'attachment; filename="npubolt-{job.id}.zip"'}
     return StreamingResponse(chunks, headers=headers, media_type=_ZIP)

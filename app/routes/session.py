@@ -6,8 +6,8 @@ from app.access import CurrentCaller, cookie_name, csrf_token
 from app.routes.people import list_projects
 from app.service import CurrentService, Service
 from npubolt.models.accounts import Session
-from store.sessions import SESSION_SECONDS
-from store.tokens import Caller
+from store.access.sessions import SESSION_SECONDS
+from store.access.tokens import Caller
 
 router = APIRouter(prefix="/session", tags=["session"])
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query
 from app.access import CurrentCaller, require_role
 from app.service import CurrentService
 from npubolt.models.accounts import IssuedToken, NewToken, Token
-from store.tokens import Caller
+from store.access.tokens import Caller
 
 
 async def _unlimited(caller: CurrentCaller) -> None:

@@ -19,8 +19,8 @@ from app.submission.form import FormParser, read_form
 from app.submission.settings import SETTINGS_BYTES
 from npubolt.errors import TooLarge
 from npubolt.files import Allowance, format_size
+from npubolt.models.capabilities import Limits
 from npubolt.models.request import JobRequest, JobSettings
-from npubolt.models.toolchain import Limits
 from npubolt.wording import decode_text, load_json
 
 # JSON spends up to six bytes on one of source. Unlike a form it is parsed in memory, so it gets no room for tensors.

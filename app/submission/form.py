@@ -9,8 +9,8 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from app.problems import Invalid
 from app.submission.settings import SETTINGS_BYTES, check_settings_size
 from npubolt.files import Allowance, name_in_form
+from npubolt.models.capabilities import Limits
 from npubolt.models.request import JobSettings
-from npubolt.models.toolchain import Limits
 from npubolt.wording import add_once, decode_text, load_json, split_list
 
 _SINGULARS = {"option": "options", "label": "labels"}

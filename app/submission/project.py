@@ -6,8 +6,8 @@ from app.access import require_role
 from app.problems import Invalid
 from npubolt.models.accounts import NAME_RULE, NewProject
 from npubolt.models.request import JobSettings
-from store.people import People
-from store.tokens import Caller
+from store.access.people import People
+from store.access.tokens import Caller
 
 
 def check_project(settings: JobSettings, caller: Caller, people: People) -> str:

@@ -4,11 +4,11 @@ from fastapi import HTTPException
 
 from app.problems import Invalid
 from app.submission.settings import where_listed
+from npubolt.models.capabilities import Capabilities
 from npubolt.models.request import JobSettings
-from npubolt.models.toolchain import Toolchain
 from npubolt.wording import nearest
 from store import routing
-from store.workers import Announcement, may_resume, refusal
+from store.work.workers import Announcement, may_resume, refusal
 
 _NO_NPU = (
     "No worker has an NPU. Leave `executor` out to use the simulator, or ask the server's operator for a worker with "
@@ -16,13 +16,13 @@ _NO_NPU = (
 )
 
 
-def toolchain_for(settings: JobSettings, workers: list[Announcement]) -> Toolchain:
+def capabilities_for(settings: JobSettings, workers: list[Announcement]) -> Capabilities:
     route = routing.route_of(settings)
     able = [worker for worker in workers if routing.serves(worker.offers, route)]
     if problem := refusal(able):
         raise HTTPException(503, problem, {"Retry-After": "5"} if may_resume(able) else None)
     if able:
-        return able[0].toolchain
+        return able[0].capabilities
     for setting, value in routing.needs(route).items():
         offered = sorted({each for worker in workers for each in worker.offers.get(setting, ())})
         if value not in offered:

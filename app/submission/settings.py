@@ -10,9 +10,9 @@ from app.problems import Invalid
 from app.submission.files import normalise_path, resolve_entry
 from npubolt.errors import TooLarge
 from npubolt.files import TENSOR_SUFFIXES, format_size, is_mlir, is_tensor
+from npubolt.models.capabilities import Capabilities, Option
 from npubolt.models.request import Executor, JobSettings, LaunchDescription, OptionValue
 from npubolt.models.result import FindingKind
-from npubolt.models.toolchain import Option, Toolchain
 from npubolt.wording import nearest
 
 SETTINGS_BYTES = 1_000_000
@@ -20,19 +20,19 @@ _BOOL = TypeAdapter(bool)
 _TEXT_LENGTH = 500
 
 
-def default_executor(settings: JobSettings, toolchain: Toolchain) -> Executor:
+def default_executor(settings: JobSettings, capabilities: Capabilities) -> Executor:
     """After a few passes there is nothing yet that the simulator could run."""
-    is_modelled = any(target.runnable for target in toolchain.targets if target.name == settings.target)
+    is_modelled = any(target.runnable for target in capabilities.targets if target.name == settings.target)
     return "simulator" if is_modelled and not (settings.passes and settings.compares) else "reference"
 
 
-def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], toolchain: Toolchain) -> JobSettings:
+def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], capabilities: Capabilities) -> JobSettings:
     """Returns the settings as a worker expects them: entry resolved, paths normalised and options typed."""
     check_settings_size(len(given.model_dump_json(exclude_unset=True).encode()))
     settings = given.model_copy(deep=True)
     for kind in settings.ignore:
         _require_known("ignore", "kind of finding", kind, list(get_args(FindingKind)))
-    settings.options = _typed_options(settings.options, toolchain)
+    settings.options = _typed_options(settings.options, capabilities)
     _check_texts(settings)
     entry = settings.entry = resolve_entry(settings, files)
     if settings.passes is not None:
@@ -77,8 +77,8 @@ def _require_known(field: str, noun: str, name: str, known: list[str], route: st
         raise Invalid(field, f"There is no {noun} {name[:100]!r}.{nearest(name, known)} {listing}")
 
 
-def _typed_options(given: Mapping[str, OptionValue], toolchain: Toolchain) -> dict[str, OptionValue]:
-    known = {option.name: option for option in toolchain.options}
+def _typed_options(given: Mapping[str, OptionValue], capabilities: Capabilities) -> dict[str, OptionValue]:
+    known = {option.name: option for option in capabilities.options}
     options: dict[str, OptionValue] = {}
     for spelling, value in given.items():
         name = spelling.strip().lstrip("-")

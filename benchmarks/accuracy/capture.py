@@ -10,11 +10,11 @@ from benchmarks.accuracy.rows import Row
 from benchmarks.compiling import compile_ir, compiler
 from compiler.request import CompileRequest
 from compiler.targets import TARGETS
+from host import imports
+from host import main as host
 from npubolt.models.request import JobSettings
 from npubolt.models.result import Finding
 from simulator.kernel import Kernel
-from worker.host import imports
-from worker.host import main as host
 from worker.protocol import Assignment, Compiled
 
 # No kernel here branches on its data, so zeros do.

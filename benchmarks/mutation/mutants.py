@@ -9,8 +9,9 @@ import numpy as np
 from benchmarks.compiling import compile_ir, ttir
 from benchmarks.mutation.oracle import Oracle
 from compiler.request import CompileResult
-from simulator.kernel import Kernel
-from simulator.launch import Buffer, Observer, Outcome
+from npubolt.models.execution import Outcome, Tensor
+from simulator.kernel import Kernel, Observer
+from simulator.trace import Traces
 
 Verdict = Literal["reported", "harmless", "missed"]
 GRID = (2, 1, 1)
@@ -74,7 +75,7 @@ class Subject:
 
     def _run(
         self, kernel: Kernel, shortened: int = -1, observer: Observer | None = None
-    ) -> tuple[Outcome, list[bytes]]:
+    ) -> tuple[Outcome[Traces], list[bytes]]:
         random = np.random.default_rng(0)
         # A permutation makes a gather reach every element.
         arrays = [
@@ -82,7 +83,7 @@ class Subject:
             for dtype, length in self._tensors
         ]
         buffers = [
-            Buffer(
+            Tensor(
                 f"arg{n}",
                 each.ctypes.data,
                 each.ctypes.data,

@@ -13,17 +13,18 @@ import numpy as np
 
 from benchmarks.compiling import compiler
 from benchmarks.reference.capture import Capture, capture
-from compiler.generic import generic_forms, lineage
+from compiler.capture.generic import generic_forms
+from compiler.ir.lineage import lineage
 from compiler.targets import TARGETS
-from compiler.tools import Tools
+from compiler.toolchains.tools import Tools
+from npubolt.models.execution import Tensor
 from npubolt.models.result import Pass
 from reference.accuracy import Baseline
 from reference.bisection import changes
+from reference.decoded import DecodedModule
 from reference.errors import Fault, Unsupported
 from reference.interpreter import run
-from reference.launch import Launch, Tensor
-from reference.program import Program
-from simulator.launch import Buffer
+from reference.launch import Launch
 
 # Each level is the dump before this pass.
 LEVELS = {
@@ -38,7 +39,7 @@ EXPLAINED = tomllib.loads(Path(__file__).with_name("explained.toml").read_text()
 
 def launches(captured: Capture) -> tuple[Launch, Launch]:
     """Before and after the simulator ran."""
-    arguments = [Tensor(**vars(each)) if isinstance(each, Buffer) else each for each in captured.arguments]
+    arguments = captured.arguments
     others = [Tensor("another tensor", start, start, len(data), 1) for start, data in captured.before.items()]
     before, after = (
         Launch(captured.grid, arguments, others, {start: np.frombuffer(data, np.uint8) for start, data in each.items()})
@@ -65,7 +66,7 @@ def examine(captured: Capture, tools: Tools, folder: Path, seconds: float) -> di
     outcomes = {}
     for level, index in indices.items():
         try:
-            program, deadline = Program(forms.get(index, "")), time.monotonic() + seconds
+            program, deadline = DecodedModule(forms.get(index, "")), time.monotonic() + seconds
             # The float64 run is needed only to judge a difference.
             own = run(program, before, deadline=deadline)
             same = all(np.array_equal(each.data, after.storages[at].data) for at, each in own.storages.items())

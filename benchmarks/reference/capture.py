@@ -20,11 +20,11 @@ import zstandard
 from benchmarks.compiling import compiler
 from compiler.request import CompileRequest, CompileResult
 from compiler.targets import TARGETS
+from host import imports
+from host import main as host
+from npubolt.models.execution import Tensor
 from npubolt.models.request import JobSettings
 from simulator.kernel import Kernel
-from simulator.launch import Buffer
-from worker.host import imports
-from worker.host import main as host
 from worker.protocol import Assignment, Compiled
 
 TARGET = "Ascend910B4"
@@ -80,7 +80,7 @@ class Recorder:
         launch = Kernel.launch
 
         def watched(kernel, grid, arguments, **options):
-            buffers = [each for each in [*arguments, *options.get("reachable", ())] if isinstance(each, Buffer)]
+            buffers = [each for each in [*arguments, *options.get("reachable", ())] if isinstance(each, Tensor)]
             sizes = {buffer.storage_address: buffer.storage_bytes for buffer in buffers}
             compiled = self._unseen.pop(id(kernel.executable), None)
             if not compiled or sum(sizes.values()) > LARGEST_LAUNCH_BYTES:

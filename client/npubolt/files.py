@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from npubolt.errors import TooLarge
-from npubolt.models.toolchain import Limits
+from npubolt.models.capabilities import Limits
 
 MLIR_SUFFIXES = (".mlir", ".ttir", ".ttadapter", ".linalg", ".npuir")
 TENSOR_SUFFIXES = (".npy", ".safetensors", ".bin")

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from compiler.ir import syntax
+from npubolt.memory import SpaceName
 
 Extent = int | None
 """None stands for `?`."""
+SPACES: dict[str, SpaceName] = {"ub": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
+"""The on-chip memories, by their address spaces."""
 DYNAMIC = -(1 << 63)
 """In a list of static extents, offsets or strides, stands for one that an operand gives."""
 

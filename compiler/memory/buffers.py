@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from compiler import source
 from compiler.ir import syntax
+from compiler.ir.types import SPACES
 from npubolt.memory import PlannedBuffer, SpaceName
 from npubolt.models.result import PassDump
 
-SPACES: dict[str, SpaceName] = {"ub": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
 """By their names in HIVM."""
 _ALIGNMENT: dict[SpaceName, int] = {"UB": 32, "L1": 32, "L0A": 32, "L0B": 32, "L0C": 512}
 

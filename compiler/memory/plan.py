@@ -5,13 +5,14 @@ from collections import Counter
 from contextlib import suppress
 
 from compiler import diagnostics
+from compiler.capture.history import History
+from compiler.capture.runner import Runner
 from compiler.errors import CompileFailed
-from compiler.history import History
+from compiler.ir.types import SPACES
 from compiler.memory import buffers
-from compiler.runner import Runner
 from compiler.targets import capacities, is_register_based
 from npubolt.memory import MemoryPlan, MemorySpace, PlannedBuffer, SpaceName
-from npubolt.models.toolchain import Target
+from npubolt.models.capabilities import Target
 
 _PLANNER = "hivm-plan-memory"
 _UNPLANNED = "kernel.unplanned.mlir"
@@ -128,7 +129,7 @@ def _attempted_offsets(runner: Runner, target: Target) -> dict[tuple[str, SpaceN
             report = json.loads(path.read_bytes())
             for record in report["Record"]:
                 placed = {each["buffer"].partition(" ")[0]: each["offset"] for each in record["memory_info_array"]}
-                offsets[report["Header"]["KernelName"], buffers.SPACES[record["scope"]]] = placed
+                offsets[report["Header"]["KernelName"], SPACES[record["scope"]]] = placed
     return offsets
 
 

@@ -85,7 +85,7 @@ def scope(core: Core, step: Step) -> Any:
 @runs("func.call", "tt.call", aliases=True)
 def call(core: Core, step: Step, *arguments: Any) -> Any:
     name = syntax.symbol(step.attributes["callee"])
-    callee = core.run.program.symbol(name)
+    callee = core.run.module.symbol(name)
     if callee.regions[0]:
         return core.call(callee, arguments)
     routine = library.find(name)

@@ -30,7 +30,7 @@ def find(name: str) -> Callable[..., Any] | None:
 
 
 def _declaration(core: Core, step: Step) -> Step:
-    return core.run.program.symbol(syntax.symbol(step.attributes["callee"]))
+    return core.run.module.symbol(syntax.symbol(step.attributes["callee"]))
 
 
 def _print(core: Core, step: Step, *values: Array) -> None:

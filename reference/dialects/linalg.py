@@ -77,7 +77,7 @@ def reduce(core: Core, step: Step, *operands: Any) -> Any:
     # Triton's combiners must be associative, and a single operation is taken to be. Others get the elements in order.
     body, elements = step.body, [kind.element for kind in step.operand_types]
     is_single = len(body.steps) == 1 and sorted(body.steps[0].operands) == sorted(body.arguments)
-    if (is_single or core.run.program.entries[0].from_triton) and elements[:count] == elements[count:] and len(rows[0]):
+    if (is_single or core.run.module.from_triton) and elements[:count] == elements[count:] and len(rows[0]):
         reduced = tensors.reduce(combine, rows)
         # For argmax and argmin, Triton's adapter leaves the initial values undefined.
         totals = reduced if "with_index" in step.string("reduce_mode") else combine(totals, reduced)

@@ -61,7 +61,7 @@ def allocate(core: Core, step: Step, *sizes: Any) -> View:
 
 @runs("memref.get_global")
 def get_global(core: Core, step: Step) -> View:
-    value = constant(core.run.program.symbol(syntax.symbol(step.attributes["name"])).attributes["initial_value"])
+    value = constant(core.run.module.symbol(syntax.symbol(step.attributes["name"])).attributes["initial_value"])
     buffer = new_buffer(step.type.dtype, value.shape)
     core.write(step, buffer, value)
     return buffer

@@ -152,7 +152,7 @@ def _combiner(core: Core, step: Step) -> tensors.Combiner:
                 result[index] = value
         return results
 
-    return at_once if core.run.program.is_lanewise(step.body) else one_by_one
+    return at_once if core.run.module.is_lanewise(step.body) else one_by_one
 
 
 @runs("tt.reduce")

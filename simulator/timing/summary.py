@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 
 from compiler.executable import Executable
+from npubolt.models.execution import Grid
 from npubolt.models.profile import CoreUse, PathName, Profile, Roofline
-from simulator.launch import Grid
 from simulator.timing.bottleneck import BOUND, bottleneck
 from simulator.timing.chips import VECTOR_BYTES
 from simulator.timing.costs import INSTRUCTIONS, NO_PATH, PATHS, Events, Floats, Integers

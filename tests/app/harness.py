@@ -12,14 +12,14 @@ from app.watcher import Watcher
 from app.web_server import WebServer, listen, url_of
 from benchmarks.servers import until
 from npubolt.models.accounts import NewToken, NewUser
-from npubolt.models.toolchain import Option, Target, Toolchain
+from npubolt.models.capabilities import Capabilities, Option, Target
 from store.settings import Settings
 from store.store import Store
-from store.workers import Announcement
+from store.work.workers import Announcement
 
 TOKEN = "test-token"
 SIZES = dict.fromkeys(["cube_cores", "vector_cores", "ub_bytes", "l1_bytes", "l0a_bytes", "l0b_bytes", "l0c_bytes"], 1)
-TOOLCHAIN = Toolchain(
+CAPABILITIES = Capabilities(
     versions={"triton-ascend": "3.2.0"},
     targets=[Target(name=name, runnable=True, **SIZES) for name in ("Ascend910B1", "Ascend910B4", "Ascend950PR_9599")],
     options=[
@@ -29,7 +29,9 @@ TOOLCHAIN = Toolchain(
         Option(name="limit-buffer", type="choice", help="", choices=["no-limit", "only-cube"]),
     ],
 )
-WORKER = Announcement("test", TOOLCHAIN, {"executor": ["simulator"], "target": [t.name for t in TOOLCHAIN.targets]})
+WORKER = Announcement(
+    "test", CAPABILITIES, {"executor": ["simulator"], "target": [t.name for t in CAPABILITIES.targets]}
+)
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.app.harness import TOOLCHAIN, WORKER, refusal, running_api
+from tests.app.harness import CAPABILITIES, WORKER, refusal, running_api
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ def test_the_document_is_whole_and_its_examples_are_accepted(api, document):
 
 def test_the_workers_toolchain_is_published(api):
     published = {name: api.http.get(f"/{name}").json() for name in ("versions", "targets", "options")}
-    assert published | {"choices": api.http.get("/toolchains").json()} == TOOLCHAIN.model_dump()
+    assert published | {"choices": api.http.get("/toolchains").json()} == CAPABILITIES.model_dump()
     assert api.http.get("/executors").json() == ["simulator"]
 
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from app import cli, data_folder
-from store.sessions import digest
+from store.access.sessions import digest
 from store.settings import Settings
 from store.store import Store
 

@@ -7,7 +7,7 @@ import pytest
 
 from app import watcher
 from npubolt.models.result import Compilation
-from store import history
+from store.history import search as history
 from tests.app.harness import refusal, running_api
 from tests.store.samples import add_compilation
 

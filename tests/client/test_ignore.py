@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from npubolt.models.toolchain import Limits
+from npubolt.models.capabilities import Limits
 from npubolt.upload.ignore import Ignored
 from npubolt.upload.selection import gather
 from tests.app.fuzzing import cases, spliced

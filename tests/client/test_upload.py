@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from npubolt.errors import BadInput, TooLarge
+from npubolt.models.capabilities import Limits
 from npubolt.models.request import LaunchDescription
-from npubolt.models.toolchain import Limits
 from npubolt.upload.selection import gather
 
 

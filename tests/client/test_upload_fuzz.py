@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from npubolt.errors import BadInput
-from npubolt.models.toolchain import Limits
+from npubolt.models.capabilities import Limits
 from npubolt.upload.selection import gather
 from tests.app.fuzzing import cases, spliced
 

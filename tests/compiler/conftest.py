@@ -3,8 +3,8 @@ import pytest
 
 from benchmarks.compiling import compiler
 from compiler.request import CompileRequest
+from npubolt.models.execution import Tensor
 from simulator.kernel import Kernel
-from simulator.launch import Buffer
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +31,7 @@ def launch():
     def run(result, *arguments, grid=None):
         assert result.executable, (result.findings, result.unrunnable)
         values = [
-            Buffer(f"arg{n}", each.ctypes.data, each.ctypes.data, each.nbytes, each.itemsize, each.shape)
+            Tensor(f"arg{n}", each.ctypes.data, each.ctypes.data, each.nbytes, each.itemsize, each.shape)
             if isinstance(each, np.ndarray)
             else each
             for n, each in enumerate(arguments)

@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 import pytest
 
-from compiler import diagnostics, generic, outline, source
+from compiler import diagnostics, source
+from compiler.capture import generic, outline
 from compiler.errors import CompileFailed
+from compiler.ir.locations import Locations, annotate
 from compiler.ir.parser import parse
 from compiler.ir.syntax import ParseError
-from compiler.locations import Locations, annotate
-from compiler.masks import Masks
+from compiler.languages.masks import Masks
+from reference.decoded import DecodedModule
 from reference.dialects.affine import affine_map
 from reference.errors import Unsupported
-from reference.program import Program
 from reference.types import constant, shaped
 from tests.compiler import kernels
 from tests.reference.harness import compile_ir
@@ -78,7 +79,7 @@ READERS = {
         ],
     ),
     "program": Reader(
-        Program,
+        DecodedModule,
         Unsupported,
         "generic",
         [
@@ -185,7 +186,7 @@ def test_long_repetitions_end(reader, frame, piece, answered):
 def test_regions_nested_past_pythons_stack_are_unsupported():
     body = '"scf.execute_region"() ({\n' * 2000 + "}) : () -> ()\n" * 2000
     with pytest.raises(Unsupported, match="nested this deeply"):
-        Program(_FUNCTION.replace("TYPE", "").replace("BODY", body))
+        DecodedModule(_FUNCTION.replace("TYPE", "").replace("BODY", body))
 
 
 def test_long_chain_of_calls_is_followed():
@@ -194,4 +195,4 @@ def test_long_chain_of_calls_is_followed():
         return _FUNCTION.replace("TYPE", "").replace('"k"', f'"k{number}"').replace("BODY", call)
 
     module = "\n".join(['"builtin.module"() ({', *map(function, range(2001)), "}) : () -> ()"])
-    assert len(Program(module, "k0").entries[0].steps) == 2000
+    assert len(DecodedModule(module, "k0").entries[0].steps) == 2000

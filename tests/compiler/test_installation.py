@@ -1,6 +1,6 @@
 import pytest
 
-from compiler.toolchain import DamagedInstallation, check_installation
+from compiler.toolchains.capabilities import DamagedInstallation, check_installation
 
 
 @pytest.fixture

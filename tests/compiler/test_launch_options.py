@@ -9,9 +9,9 @@ import pytest
 from triton._C.libtriton import ir
 from triton.backends.ascend import compiler as vendor
 
-from compiler import launch_options
 from compiler.errors import CompileFailed
 from compiler.targets import TARGETS
+from compiler.toolchains import launch_options
 from tests.compiler import kernels
 
 EVERYTHING = {

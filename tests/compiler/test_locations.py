@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compiler.ir import syntax
-from compiler.locations import Locations, annotate, quoted
+from compiler.ir.locations import Locations, annotate, quoted
 from compiler.source import is_ttir, without_locations
 
 ALIASES = {"#loc1": 'loc("a.py":1:0)', "#loc2": 'loc("b.py":2:4)', "#loc3": "loc(callsite(#loc1 at #loc2))"}

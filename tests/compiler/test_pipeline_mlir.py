@@ -178,7 +178,7 @@ def test_failure_of_our_back_end_keeps_the_passes(compile_ir, monkeypatch):
     def fail(*arguments, **keywords):
         raise RuntimeError("bad LLVM IR")
 
-    monkeypatch.setattr("compiler.backend.build.Backend.build", fail)
+    monkeypatch.setattr("compiler.device.build.Backend.build", fail)
     result = compile_ir(SQUARE, file="k.mlir")
     assert result.unrunnable.kind == "unsupported" and "bad LLVM IR" in result.unrunnable.message
     assert result.compilation.succeeded and result.passes[-1].stage == "final"

@@ -10,11 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.compiling import line_of
-from compiler import runner
+from compiler.capture import runner
 from compiler.errors import CompileFailed
+from compiler.languages.ttir import PASSES
 from compiler.request import CompileResult
-from compiler.tools import Tools
-from compiler.ttir import PASSES
+from compiler.toolchains.tools import Tools
 from tests.compiler import kernels
 from tests.compiler.dumps import final_dump, stack_of
 from tests.compiler.kernels import ttir

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from compiler import options
 from compiler.errors import CompileFailed
 from compiler.targets import TARGETS
-from compiler.toolchain import describe
-from compiler.tools import tool_for
+from compiler.toolchains import options
+from compiler.toolchains.capabilities import describe
+from compiler.toolchains.tools import tool_for
 
 A2, A5 = TARGETS["Ascend910B4"], TARGETS["Ascend950PR_9579"]
 

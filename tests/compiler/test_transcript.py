@@ -3,8 +3,8 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compiler.history import History
-from compiler.transcript import Transcript
+from compiler.capture.history import History
+from compiler.capture.transcript import Transcript
 
 OUTPUT = (Path(__file__).parent / "output" / "three_passes.txt").read_bytes()
 

@@ -12,16 +12,16 @@ import numpy as np
 import pytest
 
 from compiler.executable import Parameter
-from compiler.installation import Cann, Installation
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
+from compiler.toolchains.toolchain import Cann, Toolchain
+from host.npu.arguments import pack, storages_of
+from host.npu.cann import SIGNATURES, CannError
+from host.npu.device import Device
+from host.npu.kernel import NpuKernel
+from npubolt.models.execution import Tensor
 from simulator.kernel import Kernel
-from simulator.launch import Buffer
 from tests.paths import EXAMPLES
-from worker.host.npu.arguments import pack, storages_of
-from worker.host.npu.cann import SIGNATURES, CannError
-from worker.host.npu.device import Device
-from worker.host.npu.kernel import NpuKernel
 from worker.npus import Npus
 from worker.protocol import NpuAccess
 from worker.settings import WorkerSettings
@@ -42,7 +42,7 @@ CLOSING = ["rtDevBinaryUnRegister", "aclrtDestroyEvent", "aclrtDestroyStreamForc
 
 @pytest.fixture(scope="module")
 def compile_ir(cann, cache, tmp_path_factory):
-    compilers = {True: Compiler(cache, installation=Installation.installed(Cann.at(cann))), False: Compiler(cache)}
+    compilers = {True: Compiler(cache, toolchain=Toolchain.installed(Cann.at(cann))), False: Compiler(cache)}
 
     def run(ir, with_cann=True, **fields):
         request = CompileRequest(ir=ir, file="k.mlir", target="Ascend910B4", **fields)
@@ -80,7 +80,7 @@ def device(cann, stand_in):
 
 
 def buffer(array):
-    return Buffer("x", array.ctypes.data, array.ctypes.data, array.nbytes, array.itemsize, array.shape)
+    return Tensor("x", array.ctypes.data, array.ctypes.data, array.nbytes, array.itemsize, array.shape)
 
 
 def launch(executable, device, grid=(1, 1, 1), **keywords):
@@ -187,7 +187,7 @@ def test_arguments_lie_as_in_a_c_structure():
 
 def test_storages_that_overlap_are_one():
     spans = [(100, 50), (120, 60), (100, 10), (180, 8), (0, 0)]
-    found = storages_of([7, *(Buffer("x", start, start, size, 1) for start, size in spans)])
+    found = storages_of([7, *(Tensor("x", start, start, size, 1) for start, size in spans)])
     assert [(each.address, each.size) for each in found] == [(0, 0), (100, 80), (180, 8)]
 
 

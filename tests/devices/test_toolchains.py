@@ -1,12 +1,12 @@
 import pytest
 
-from compiler.backend.library import Library
-from compiler.installation import Installation, UnusableToolchain, find
+from compiler.device.library import Library
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
+from compiler.toolchains.toolchain import Toolchain, UnusableToolchain, find
 from npubolt.errors import NpuboltError
 from tests.paths import ROOT
-from worker import toolchains as command
+from worker import toolchain_command as command
 from worker.sandbox.policy import Policy
 from worker.settings import WorkerSettings
 
@@ -54,11 +54,11 @@ def test_a_cann_folder_is_added_and_removed(cann, cache, tmp_path, toolchain_com
     tools.mkdir(parents=True)
     (tools / "hivmc").symlink_to(cann / "tools/bishengir/bin/hivmc")
     for name in ("bishengir-compile", "bishengir-opt"):
-        (tools / name).symlink_to(Installation.installed().folder / "bin" / name)
+        (tools / name).symlink_to(Toolchain.installed().folder / "bin" / name)
     added = toolchain_command(tmp_path / "added", "add", str(folder), "--name", "site")
     assert "makes kernel.o" in added.stdout and "only compiles" in added.stdout, added.stderr
 
-    compiler = Compiler(cache, installation=find(tmp_path / "added")[1])
+    compiler = Compiler(cache, toolchain=find(tmp_path / "added")[1])
     results = []
     for target in ("Ascend910B4", "Ascend950PR_9579"):
         (tmp_path / target).mkdir()
@@ -81,7 +81,7 @@ def test_a_compiler_without_dumps_is_refused(tmp_path):
         (tmp_path / "bin" / name).write_text("#!/bin/sh\necho '  --bishengir-print-ir-after=<pass>'\n")
         (tmp_path / "bin" / name).chmod(0o755)
     with pytest.raises(UnusableToolchain, match="cannot print the IR after each pass"):
-        Installation.examine("old", tmp_path)
+        Toolchain.examine("old", tmp_path)
 
 
 def test_a_toolchain_is_readable_inside_the_hidden_data_folder(tmp_path):

@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import compiling
-from compiler.generic import generic_forms, lineage
+from compiler.capture.generic import generic_forms
+from compiler.ir.lineage import lineage
 from compiler.request import CompileResult
 from compiler.targets import TARGETS
+from npubolt.models.execution import Tensor
 from npubolt.models.result import SourceLine
-from reference.launch import Launch, Tensor
-from reference.program import Program
+from reference.decoded import DecodedModule
+from reference.launch import Launch
 from simulator.kernel import Kernel
-from simulator.launch import Buffer
 from tests.reference import kernels
 
 A2 = "Ascend910B4"
@@ -33,17 +34,10 @@ class Compiled:
         return passes[: [each.name for each in passes].index("convert-hivm-to-std")]
 
     def after(self, name):
-        return Program(self.dumps[next(each.index for each in lineage(self.result.passes) if each.name == name)])
+        return DecodedModule(self.dumps[next(each.index for each in lineage(self.result.passes) if each.name == name)])
 
     def simulate(self, grid, arguments):
-        fields = Buffer.__dataclass_fields__
-        values = [
-            Buffer(**{name: value for name, value in vars(each).items() if name in fields})
-            if isinstance(each, Tensor)
-            else each
-            for each in launch(grid, arguments).arguments
-        ]
-        outcome = Kernel(self.result.executable).launch(grid, values)
+        outcome = Kernel(self.result.executable).launch(grid, launch(grid, arguments).arguments)
         assert not outcome.stopped, outcome.findings
         return outcome
 

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from npubolt.models.accuracy import Accuracy
+from npubolt.models.execution import Tensor
 from npubolt.models.request import Tolerance
 from reference.accuracy import assess
 from reference.interpreter import execute
-from reference.launch import Launch, Tensor
+from reference.launch import Launch
 from tests.reference import kernels
 from tests.reference.harness import compile_kernel, launch, line_of
 from tests.reference.kernels import CASES

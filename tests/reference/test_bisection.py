@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from compiler.generic import lineage
+from compiler.ir.lineage import lineage
 from npubolt.models.accuracy import Bisection
 from npubolt.models.result import Pass
 from reference.bisection import bisect

@@ -1,6 +1,6 @@
-from compiler.locations import annotate
+from compiler.ir.locations import annotate
 from npubolt.models.result import SourceLine
-from reference.program import Program
+from reference.decoded import DecodedModule
 from tests.reference.harness import generic
 
 MODULE = """\
@@ -19,6 +19,6 @@ def test_each_dump_keeps_its_key_and_its_source_lines_around_one_that_cannot_be_
     forms = generic(dumps)
     assert list(forms) == [4, 9]
     for number, form in forms.items():
-        (step,) = Program(form).entries[0].steps
+        (step,) = DecodedModule(form).entries[0].steps
         assert step.integer("value") == number
         assert step.stack == [SourceLine(file="inner.py", line=3), SourceLine(file='核 "outer".py', line=number)]

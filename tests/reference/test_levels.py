@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from compiler.locations import annotate
+from compiler.ir.locations import annotate
 from reference.accuracy import assess
+from reference.decoded import DecodedModule
 from reference.errors import Unsupported
 from reference.interpreter import execute
-from reference.program import Program
 from tests.reference import kernels
 from tests.reference.harness import compile_ir, compile_kernel, generic, launch, line_of
 from tests.reference.kernels import CASES
@@ -20,7 +20,7 @@ LEVELS = ["input", "triton-to-linalg", "convert-hfusion-to-hivm", "one-shot-buff
 def assert_computes(compiled, passes, grid, arguments, expected, rtol=1e-5):
     for each in passes:
         arguments["out"][...] = 0
-        outcome = execute(Program(compiled.dumps[each.index]), launch(grid, arguments))
+        outcome = execute(DecodedModule(compiled.dumps[each.index]), launch(grid, arguments))
         assert not outcome.findings, (each, outcome.findings)
         assert outcome.written == {list(arguments).index("out")}
         atol = rtol * np.abs(expected).mean()
@@ -136,5 +136,5 @@ def test_an_argmax_from_triton_ignores_its_undefined_initial_values():
     text = (Path(__file__).parent / "argmax.mlir").read_text()
     arguments = {"x": np.array([[-3, -1, -2]], np.float32), "places": np.arange(3, dtype=np.int32)}
     arguments["out"] = np.zeros(1, np.int32)
-    assert not execute(Program(generic({0: annotate(text)})[0]), launch((1, 1, 1), arguments)).findings
+    assert not execute(DecodedModule(generic({0: annotate(text)})[0]), launch((1, 1, 1), arguments)).findings
     assert arguments["out"].tolist() == [1]

@@ -5,15 +5,16 @@ import triton
 import triton.language as tl
 from triton.language.extra.ascend.libdevice import gather_out_to_ub, index_put
 
-from compiler.locations import annotate
+from compiler.ir.locations import annotate
+from npubolt.models.execution import Tensor
+from reference.decoded import DecodedModule
 from reference.interpreter import execute
-from reference.launch import Launch, Tensor
-from reference.program import Program
+from reference.launch import Launch
 from tests.reference.harness import generic, launch, ttir
 
 
 def program_of(kernel, arguments):
-    return Program(generic({0: annotate(ttir(kernel, arguments))})[0])
+    return DecodedModule(generic({0: annotate(ttir(kernel, arguments))})[0])
 
 
 def run(kernel, grid=(1, 1, 1), seconds=60, **arguments):
@@ -92,7 +93,7 @@ def test_float8_rounds_to_its_own_values():
       tt.return
     }"""
     x = np.array([0.3], np.float32)
-    assert not execute(Program(generic({0: annotate(text)})[0]), launch((1, 1, 1), {"x": x})).findings
+    assert not execute(DecodedModule(generic({0: annotate(text)})[0]), launch((1, 1, 1), {"x": x})).findings
     assert x.tolist() == [0.3125]
 
 

@@ -37,7 +37,11 @@ NOT_RUN = {
     r"toolchain add |--toolchain ": ("downloads, or needs CANN", "tests/devices/test_toolchains.py"),
     r"set_env\.sh|--executor npu|^NPUBOLT_NPU_DEVICES=": ("needs a device", "tests/devices/test_hardware.py"),
 }
-PROGRAMS = {"npubolt-server toolchain": "worker.toolchains", "npubolt-server": "app.cli", "npubolt": "npubolt.cli.main"}
+PROGRAMS = {
+    "npubolt-server toolchain": "worker.toolchain_command",
+    "npubolt-server": "app.cli",
+    "npubolt": "npubolt.cli.main",
+}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -161,7 +165,7 @@ def test_links(page):
 
 @each_page
 def test_paths_in_the_checkout(page):
-    folders = "app|benchmarks|client|compiler|examples|migrations|reference|simulator|store|tests|web|worker"
+    folders = "app|benchmarks|client|compiler|examples|host|migrations|reference|simulator|store|tests|web|worker"
     assert [
         path for path in re.findall(rf"`((?:{folders})/[\w./-]*)`", prose(page)) if not (ROOT / path).exists()
     ] == []

@@ -3,14 +3,14 @@
 from functools import cache
 
 from benchmarks.compiling import compile_ir, triton_type, ttir
+from npubolt.models.execution import Tensor
 from simulator.kernel import Kernel
-from simulator.launch import Buffer
 
 
 def buffer(name, array):
     storage = array if array.base is None else array.base
     strides = tuple(stride // array.itemsize for stride in array.strides)
-    return Buffer(name, array.ctypes.data, storage.ctypes.data, storage.nbytes, array.itemsize, array.shape, strides)
+    return Tensor(name, array.ctypes.data, storage.ctypes.data, storage.nbytes, array.itemsize, array.shape, strides)
 
 
 def build(text, **fields):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from npubolt.cli.passes import unified
 from npubolt.models.comparison import Diff
 from npubolt.models.result import PassDump
-from store import diff
+from store.content import diff
 
 LINES = st.lists(st.sampled_from([*"abcdefghijkl", "}", "}"]), max_size=40)
 quick = settings(max_examples=150, derandomize=True, deadline=None)

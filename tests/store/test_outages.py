@@ -5,8 +5,8 @@ from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from store import attempt as attempts
-from store.attempt import LeaseLost
+from store.work import attempt as attempts
+from store.work.attempt import LeaseLost
 from tests.store.samples import add_compilation, submit
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from npubolt.models.events import StatusChange, Stdout
 from npubolt.models.result import Finding, Launch, TestResult
-from store.attempt import LeaseLost
+from store.work.attempt import LeaseLost
 from tests.store.samples import add_compilation, blob_files, expire_leases, submit
 
 

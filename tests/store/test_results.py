@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from store import dumps
+from store.content import dumps
 from store.errors import NotFound
 from tests.store.samples import add_compilation, blob_files, dump, submit
 

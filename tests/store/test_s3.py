@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 
-from store.attempt import LeaseLost
 from store.errors import ArtifactsUnavailable
 from store.settings import Settings
 from store.store import Store
+from store.work.attempt import LeaseLost
 from tests.store.samples import add_compilation, submit
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from npubolt.models.toolchain import Limits
+from npubolt.models.capabilities import Limits
 from store.settings import Settings
 from store.store import Store
 from store.tables import Base

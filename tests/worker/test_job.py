@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from compiler.toolchain import describe
+from compiler.toolchains.capabilities import describe
 from npubolt.models.request import JobSettings
 from tests.paths import CASES
 from worker import compilations
@@ -42,13 +42,13 @@ def runtime(tmp_path_factory):
 
 @pytest.fixture
 def interrupt(runtime, store, claim):
-    """Runs a script, calls `action` once the nursery has a sandbox, and returns the job as the worker left it."""
+    """Runs a script, calls `action` once the parent has a sandbox, and returns the job as the worker left it."""
 
-    def interrupt(script, nursery, action):
+    def interrupt(script, parent, action):
         attempt, stopping = claim(script), threading.Event()
         with ThreadPoolExecutor() as pool:
             running = pool.submit(run_job, attempt, runtime, stopping)
-            while not (sandboxes := psutil.Process(nursery.pid).children()):
+            while not (sandboxes := psutil.Process(parent.pid).children()):
                 assert not running.done(), store.jobs.get(attempt.job_id)
                 time.sleep(0.01)
             time.sleep(0.3)
@@ -62,7 +62,7 @@ def interrupt(runtime, store, claim):
 
 
 def test_the_warm_parents_have_one_thread_each(runtime):
-    assert [psutil.Process(nursery.pid).num_threads() for nursery in (runtime.jobs, runtime.compilers)] == [1, 1]
+    assert [psutil.Process(parent.pid).num_threads() for parent in (runtime.jobs, runtime.compilers)] == [1, 1]
 
 
 def test_a_job_does_not_notice_a_default_socket_timeout(runtime, store, claim):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from benchmarks.servers import until
 from benchmarks.service import environment
 from npubolt.models.request import JobSettings
-from store.workers import refusal
+from store.work.workers import refusal
 
 WITHOUT_LANDLOCK = """
 import errno, pyseccomp

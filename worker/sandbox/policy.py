@@ -18,7 +18,7 @@ _SYSTEM = """
 OUR_ROOT = Path(__file__).resolve().parents[2]
 OUR_PACKAGES = [
     Path(npubolt.__file__).resolve().parent,
-    *(OUR_ROOT / name for name in ("compiler", "simulator", "worker")),
+    *(OUR_ROOT / name for name in ("compiler", "host", "simulator", "worker")),
 ]
 
 

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from worker.sandbox import channel, scratch
-from worker.sandbox.nursery import Nursery
 from worker.sandbox.orders import Body, Setup
 from worker.sandbox.policy import Budget, Policy
 from worker.sandbox.process import SandboxError
+from worker.sandbox.warm_parent import WarmParent
 
 _BUDGET = Budget(seconds=60, memory_bytes=10**9, disk_bytes=10**6, processes=8, output_bytes=10**5)
 _MODE = 0o600
@@ -21,7 +21,7 @@ _MODE = 0o600
 def prove(policy: Policy, folder: Path) -> None:
     """Raises a SandboxError that says what a sandbox could do and must not."""
     with (
-        contextlib.closing(Nursery(Setup(warm_up=f"{__name__}:warm_up", policy=policy))) as nursery,
+        contextlib.closing(WarmParent(Setup(warm_up=f"{__name__}:warm_up", policy=policy))) as parent,
         scratch.subfolder(folder) as outside,
         socket.socket(socket.AF_UNIX) as listener,
     ):
@@ -30,7 +30,7 @@ def prove(policy: Policy, folder: Path) -> None:
         listener.bind("")  # the kernel picks a free abstract name
         listener.listen()
         output = bytearray()
-        with nursery.start(outside / "sandbox", _BUDGET, output.extend) as sandbox:
+        with parent.start(outside / "sandbox", _BUDGET, output.extend) as sandbox:
             sandbox.channel.answer(json.dumps([str(secret), listener.getsockname().decode(), os.getpid()]).encode())
             answer = sandbox.channel.receive(_BUDGET.output_bytes)
             sandbox.wait()

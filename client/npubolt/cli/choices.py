@@ -4,7 +4,7 @@ import argparse
 
 from npubolt.cli.terminal import Terminal
 from npubolt.http.client import Client
-from npubolt.models.toolchain import Option
+from npubolt.models.capabilities import Option
 
 
 def targets(client: Client, _arguments: argparse.Namespace) -> int:

@@ -127,7 +127,7 @@ class Site(Model):
     operands: list[CallOperand] = Field(max_length=64)
 
 
-class Tensor(Model):
+class RecordedTensor(Model):
     name: str
     element: str
     shape: list[int] = Field(max_length=64)
@@ -144,7 +144,7 @@ class Header(Model):
     cores: list[str] = Field(min_length=1, max_length=3)
     names: list[str]
     sites: list[Site]
-    tensors: list[Tensor] = Field(max_length=1000)
+    tensors: list[RecordedTensor] = Field(max_length=1000)
     scalars: dict[str, str]
     findings: list[Finding] = Field(max_length=1000)
     skipped: int

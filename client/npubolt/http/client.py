@@ -18,12 +18,12 @@ from npubolt.http.connection import TIMEOUT_SECONDS, Connection
 from npubolt.http.retry import Patience
 from npubolt.models.accounts import IssuedShare, NewShare, Session, Share
 from npubolt.models.accuracy import Accuracy, Bisection
+from npubolt.models.capabilities import Limits, OfferedToolchain, Option, Target
 from npubolt.models.comparison import Diff, Divergence, Occurrences
 from npubolt.models.events import EVENT_MODELS, Event, StatusChange
 from npubolt.models.profile import Profile, Timeline, Tuning, Tunings
 from npubolt.models.request import Inquiry, JobSettings
 from npubolt.models.result import UNFINISHED, Artifact, Job, JobFilter, JobPage, JobSummary, JobUpdate, Pass, PassDump
-from npubolt.models.toolchain import Limits, Option, Target, ToolchainChoice
 from npubolt.upload.selection import Upload, gather
 from npubolt.wording import decode_text, field_problems, load_json, summarise
 
@@ -237,8 +237,8 @@ class Client:
     def targets(self) -> list[Target]:
         return TypeAdapter(list[Target]).validate_json(self._request("GET", "/targets"))
 
-    def toolchains(self) -> list[ToolchainChoice]:
-        return TypeAdapter(list[ToolchainChoice]).validate_json(self._request("GET", "/toolchains"))
+    def toolchains(self) -> list[OfferedToolchain]:
+        return TypeAdapter(list[OfferedToolchain]).validate_json(self._request("GET", "/toolchains"))
 
     def options(self) -> list[Option]:
         return TypeAdapter(list[Option]).validate_json(self._request("GET", "/options"))

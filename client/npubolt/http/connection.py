@@ -8,9 +8,8 @@ from typing import Any
 import httpx
 from pydantic import ValidationError
 
-from npubolt import __version__
+from npubolt import __version__, local
 from npubolt.errors import ApiError, BadInput, Problem, Unreachable
-from npubolt.http import local
 
 TIMEOUT_SECONDS = 60
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")

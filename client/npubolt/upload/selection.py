@@ -8,8 +8,8 @@ from pathlib import Path
 
 from npubolt.errors import BadInput
 from npubolt.files import Allowance, is_runnable, is_tensor, is_test
+from npubolt.models.capabilities import Limits
 from npubolt.models.request import LaunchDescription
-from npubolt.models.toolchain import Limits
 from npubolt.upload.ignore import Ignored
 from npubolt.upload.imports import Needs
 

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
+from compiler.capture.runner import Runner
 from compiler.ir import syntax
 from compiler.ir.parser import parse
 from compiler.ir.syntax import ParseError
 from compiler.ir.types import MemRef, parse_type
-from compiler.runner import Runner
 from tests.paths import CASES
 
 MODULE = r"""

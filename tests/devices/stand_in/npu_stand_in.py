@@ -17,8 +17,8 @@ import numpy as np
 
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
+from npubolt.models.execution import Tensor
 from simulator.kernel import Kernel
-from simulator.launch import Buffer
 
 FFTS = 0x7F00_1234_5678
 INVALID, VECTOR_EXCEPTION = 107000, 507035
@@ -199,4 +199,4 @@ class Chip:
         block, offset = self._at(address)
         element = 2 if parameter.dtype == "bfloat16" else np.dtype(parameter.dtype).itemsize
         shape = tuple(extent or (block.size - offset) // element for extent in parameter.shape)
-        return Buffer("a tensor", block.ctypes.data + offset, block.ctypes.data, block.size, element, shape)
+        return Tensor("a tensor", block.ctypes.data + offset, block.ctypes.data, block.size, element, shape)

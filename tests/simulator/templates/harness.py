@@ -8,13 +8,13 @@ from functools import cache
 
 import numpy as np
 
-from compiler.backend import host
-from compiler.backend.abi import CORE, Code
-from compiler.backend.library import Library
+from compiler.device import host
+from compiler.device.abi import CORE, Code
+from compiler.device.library import Library
 from compiler.executable import RUN, Executable, ObjectCode, Parameter, Site
 from compiler.targets import TARGETS
+from npubolt.models.execution import Tensor
 from simulator.kernel import Kernel
-from simulator.launch import Buffer
 from simulator.memory import GlobalMemory
 from worker.settings import WorkerSettings
 
@@ -125,7 +125,7 @@ class Harness:
 
 
 def _buffer(memory):
-    return Buffer("memory", memory.ctypes.data, memory.ctypes.data, memory.size, 1, memory.shape)
+    return Tensor("memory", memory.ctypes.data, memory.ctypes.data, memory.size, 1, memory.shape)
 
 
 def pointer_to(memory):

@@ -6,7 +6,7 @@ from functools import cache
 import llvmlite.binding as llvm
 import pytest
 
-from compiler.backend.library import bitcode_path
+from compiler.device.library import bitcode_path
 from tests.simulator.templates.harness import library
 
 cores = pytest.mark.parametrize("core", ["vector", "cube"])

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pytest
 
 from worker.sandbox import scratch
-from worker.sandbox.nursery import Nursery
 from worker.sandbox.orders import Setup
 from worker.sandbox.policy import Budget, Policy
+from worker.sandbox.warm_parent import WarmParent
 
 BUDGET = Budget(seconds=30, memory_bytes=300_000_000, disk_bytes=5_000_000, processes=12, output_bytes=100_000)
 RUNS_SNIPPETS = """
@@ -36,13 +36,13 @@ class Snippets:
             warm_up="snippets:warm_up",
             policy=Policy(packages=[self.packages], hidden=[self.packages / "data"], **policy),
         )
-        self.nursery = Nursery(self.setup)
+        self.parent = WarmParent(self.setup)
 
     @contextlib.contextmanager
     def start(self, code, on_output=print, **budget):
         with (
             scratch.subfolder(self.folder) as folder,
-            self.nursery.start(folder, BUDGET.model_copy(update=budget), on_output) as sandbox,
+            self.parent.start(folder, BUDGET.model_copy(update=budget), on_output) as sandbox,
         ):
             sandbox.channel.answer(textwrap.dedent(code).encode())
             yield sandbox
@@ -58,11 +58,11 @@ class Snippets:
 def snippets(tmp_path_factory):
     snippets = Snippets(tmp_path_factory.mktemp("sandboxes"))
     yield snippets
-    snippets.nursery.close()
+    snippets.parent.close()
 
 
 @pytest.fixture(scope="session", params=[None, 1], ids=["this kernel", "first Landlock"])
 def on_any_kernel(request, tmp_path_factory):
     snippets = Snippets(tmp_path_factory.mktemp("sandboxes"), landlock_abi=request.param)
     yield snippets
-    snippets.nursery.close()
+    snippets.parent.close()

@@ -75,11 +75,11 @@ def test_no_process_outlives_its_sandbox(snippets):
 def test_no_process_outlives_a_killed_worker(snippets, tmp_path):
     worker = f"""if True:
         import pathlib, sys
-        from worker.sandbox.nursery import Nursery, Setup, Budget
-        nursery = Nursery(Setup.model_validate_json({snippets.setup.model_dump_json()!r}))
-        print(nursery.pid)
+        from worker.sandbox.parent import WarmParent, Setup, Budget
+        parent = WarmParent(Setup.model_validate_json({snippets.setup.model_dump_json()!r}))
+        print(parent.pid)
         budget = Budget(seconds=60, memory_bytes=10**9, disk_bytes=10**6, processes=9, output_bytes=999)
-        sandbox = nursery.start(pathlib.Path({str(tmp_path)!r}), budget, sys.stdout.buffer.write)
+        sandbox = parent.start(pathlib.Path({str(tmp_path)!r}), budget, sys.stdout.buffer.write)
         sandbox.channel.answer({"if True:" + LEAVES_A_GRANDCHILD + "    time.sleep(60)"!r}.encode())
         sandbox.wait()
     """
@@ -93,11 +93,11 @@ def test_no_process_outlives_a_killed_worker(snippets, tmp_path):
 def test_a_dead_parent_takes_its_sandboxes_along_and_is_replaced(snippets):
     with snippets.start("worker.tell(b'%d' % os.getpid()); time.sleep(60)") as sandbox:
         pid = int(sandbox.channel.receive(100))
-        os.kill(snippets.nursery.pid, signal.SIGKILL)
+        os.kill(snippets.parent.pid, signal.SIGKILL)
         with pytest.raises(SandboxError, match="parent process died"):
             sandbox.wait()
     assert_dies(pid)
-    assert_dies(snippets.nursery.pid)
+    assert_dies(snippets.parent.pid)
     assert snippets.run("print('back')").output == "back\n"
 
 

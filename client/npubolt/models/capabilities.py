@@ -1,0 +1,73 @@
+"""What a worker's compiler accepts. Workers announce it, and the API checks submissions against it."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from npubolt.models.request import OptionValue
+from npubolt.models.result import Model
+
+
+class Target(Model):
+    name: str
+    runnable: bool
+    """Whether the simulator models this chip."""
+    cube_cores: int
+    vector_cores: int
+    ub_bytes: int
+    l1_bytes: int
+    l0a_bytes: int
+    l0b_bytes: int
+    l0c_bytes: int
+
+
+class Option(Model):
+    name: str
+    type: Literal["bool", "int", "ints", "choice"]
+    """`ints` is text: whole numbers with commas between them, each within the bounds."""
+    help: str
+    default: OptionValue | None = None
+    minimum: int | None = None
+    maximum: int | None = None
+    choices: list[str] | None = None
+
+
+class OfferedToolchain(Model):
+    """A compiler that a job can name as its `toolchain`."""
+
+    name: str
+    versions: dict[str, str]
+    """By tool."""
+    default: bool
+    simulates: bool
+    """Whether the simulator can run what it compiles."""
+    device_binaries: bool
+    """Whether it has CANN's hivmc, which makes kernel.o."""
+    lacks: dict[str, list[str]]
+    """By tool, the options that it does not have."""
+
+
+class Capabilities(Model):
+    versions: dict[str, str]
+    """By package name."""
+    targets: list[Target]
+    options: list[Option]
+    choices: list[OfferedToolchain] = Field(default_factory=list)
+
+
+class Health(Model):
+    status: Literal["ok", "starting"]
+    """`starting` until a worker has announced itself."""
+    version: str
+
+
+class Limits(Model):
+    source_bytes: PositiveInt = 20_000_000
+    source_files: PositiveInt = 2_000
+    tensor_bytes: PositiveInt = 512_000_000
+    job_seconds: PositiveInt = 600
+    job_memory_bytes: PositiveInt = 8_000_000_000
+    job_disk_bytes: PositiveInt = 2_000_000_000
+    job_processes: PositiveInt = 64
+    output_bytes: PositiveInt = 4_000_000
+    compile_seconds: PositiveInt = 120

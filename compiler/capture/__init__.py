@@ -1,0 +1,1 @@
+"""Runs the vendor's tools, and keeps the IR after each pass."""

@@ -1,0 +1,1 @@
+"""How Triton and MLIR become final HIVM."""

@@ -1,0 +1,1 @@
+"""The vendor's compilers: where each is, and what it accepts."""

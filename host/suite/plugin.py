@@ -1,0 +1,143 @@
+"""The pytest plugin that reports each test as it ends."""
+
+import zlib
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from host import seeds
+from host.errors import explained
+from host.session import Session
+from host.suite.journal import Entry, Journal
+from npubolt.models.result import Finding, TestResult
+
+_EXCUSE = "It failed after a launch that compile_only did not run."
+
+
+class WithoutXdist:
+    """What suites that are written for pytest-xdist need in order to run in one process."""
+
+    def pytest_addoption(self, parser: pytest.Parser) -> None:
+        # Only pytest's own plugins may have a lower-case short option, by this method.
+        parser.getgroup("xdist")._addoption("-n", "--numprocesses", "--dist", dest="xdist_ignored")
+
+    @pytest.fixture(scope="session")
+    def worker_id(self) -> str:
+        return "master"
+
+
+class Reporter:
+    def __init__(self, session: Session, journal: Journal, done: set[str]) -> None:
+        self._session = session
+        self._journal = journal
+        self._done = done
+        """Tests and files that an earlier process ran or died in."""
+        self._result = TestResult(name="", outcome="passed")
+        self._shared_launch_skipped = False
+        """Whether `compile_only` skipped a launch on import or in a shared fixture, which later tests may rely on."""
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        return self._session.folder.name(collection_path) in self._done or None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
+        if isinstance(collector, pytest.Module):
+            self._start(collector.nodeid)
+        try:
+            report = yield
+            error = report.call.excinfo.value if report.failed else None
+        except SystemExit as exit:  # pytest would end the whole run
+            report, error = pytest.CollectReport(collector.nodeid, "failed", "The file called exit.", []), exit
+        self._shared_launch_skipped |= self._session.skipped_launch
+        if report.passed:
+            self._journal.write(Entry())
+        elif collector.nodeid not in self._done:
+            self._session.test = collector.nodeid
+            self._result = TestResult(name=collector.nodeid, outcome="passed")
+            if error is None:
+                self._skip(report.longrepr[2])
+            else:
+                self._fail(unwrapped(error))
+            self._finish()
+        self._session.test = None
+        return report
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        items[:] = [item for item in items if item.nodeid not in self._done]
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._start(nodeid)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
+        if fixturedef.scope == "function":
+            return (yield)
+        # A shared fixture is made during whichever test comes first, and must not change that test's data.
+        with seeds.separately_seeded(zlib.crc32(fixturedef.argname.encode())):
+            value = yield
+        self._shared_launch_skipped |= self._session.skipped_launch
+        return value
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+        report = yield
+        self._result.seconds += report.duration
+        if report.skipped:
+            self._skip(f"Expected to fail. {report.wasxfail}" if hasattr(report, "wasxfail") else report.longrepr[2])
+        elif report.failed and call.excinfo is not None:
+            self._fail(call.excinfo.value)
+        elif report.failed:  # such as a strict xfail that passed
+            self._result.outcome, self._result.message = "failed", self._session.folder.scrub(report.longreprtext)
+        return report
+
+    def pytest_runtest_logfinish(self) -> None:
+        self._finish()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_report_teststatus(self) -> Generator[None, Any, Any]:
+        """No dots among what the tests print."""
+        category, _, _ = yield
+        return category, "", ""
+
+    def _start(self, name: str) -> None:
+        self._journal.write(Entry(started=name))
+        self._session.test = name
+        self._session.skipped_launch = self._shared_launch_skipped
+        self._result = TestResult(name=name, outcome="passed")
+        seeds.seed()
+
+    def _skip(self, reason: str) -> None:
+        if self._result.outcome == "passed":
+            self._result.outcome, self._result.message = "skipped", reason.removeprefix("Skipped: ").strip()
+
+    def _fail(self, error: BaseException) -> None:
+        if isinstance(error, pytest.FixtureLookupError):
+            file, index, _ = error.request.node.location
+            message = error.msg or f"The test has no fixture or parameter called {error.argname!r}."
+            explained(error, [Finding(kind="exception", message=message, file=file, line=(index or 0) + 1)])
+        findings = self._session.report_uncaught(error)
+        if not findings:
+            self._skip(_EXCUSE)
+        elif self._result.outcome != "failed":
+            self._result.outcome, self._result.message = "failed", "\n".join(map(_summary, findings))
+
+    def _finish(self) -> None:
+        session = self._session
+        session.flush()
+        session.worker.report(self._result)
+        self._journal.write(Entry(result=self._result, compiled=session.compiled, failed=session.failed))
+        session.test = None
+
+
+def unwrapped(error: BaseException) -> BaseException:
+    """pytest wraps what a file raised on import."""
+    is_wrapper = isinstance(error, pytest.Collector.CollectError) or type(error).__name__ == "ConftestImportFailure"
+    return error.__cause__ if is_wrapper and error.__cause__ else error
+
+
+def _summary(finding: Finding) -> str:
+    place = f"{finding.file}:{finding.line}: " if finding.line else ""
+    return f"{place}{finding.kind}: {finding.message}"

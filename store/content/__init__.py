@@ -1,0 +1,1 @@
+"""Files and dumps, stored by their hash."""

@@ -1,0 +1,1 @@
+"""The queue, its leases, and the workers that take from it."""
