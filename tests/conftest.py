@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from benchmarks.servers import S3, NotInstalled, Postgres, Redis
-from benchmarks.service import serving
+from tests.support.servers import S3, NotInstalled, Postgres, Redis
+from tests.support.service import serving
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.accuracy.rows import Row
-from benchmarks.compiling import compile_ir, compiler
 from compiler.request import CompileRequest
 from compiler.targets import TARGETS
 from host import imports
@@ -15,6 +14,7 @@ from host import main as host
 from npubolt.models.request import JobSettings
 from npubolt.models.result import Finding
 from simulator.kernel import Kernel
+from tests.support.compiling import compile_ir, compiler
 from worker.protocol import Assignment, Compiled
 
 # No kernel here branches on its data, so zeros do.

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from benchmarks.conformance import report
-from benchmarks.service import service
 from npubolt.models.result import Job
+from tests.support.service import service
 
 TARGET_RATE = 0.95
 SUITES = {"pytest_ut": "test_*.py", "tutorials": "*.py"}

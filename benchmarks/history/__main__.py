@@ -16,12 +16,12 @@ from pathlib import Path
 import httpx
 from sqlalchemy import insert, text
 
-from benchmarks.cluster import Cluster
-from benchmarks.servers import Postgres, Redis
 from npubolt.models.accounts import NewToken, NewUser
 from npubolt.models.request import JobSettings
 from store.store import Store
 from store.tables import CompilationRow, JobCompilationRow, JobRow, LabelRow
+from tests.support.cluster import Cluster
+from tests.support.servers import Postgres, Redis
 
 SHORT = 1_000
 REPEATS = 30

@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.service import service
 from npubolt.http.client import Client
+from tests.support.service import service
 
 TARGET_RATIO = 0.5
 ROUNDS = 11

@@ -20,12 +20,12 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.cluster import Cluster
-from benchmarks.servers import Postgres, Redis
 from npubolt.errors import ApiError, NpuboltError
 from npubolt.http.client import Client
 from npubolt.models.accounts import NewToken, NewUser
 from npubolt.models.result import UNFINISHED
+from tests.support.cluster import Cluster
+from tests.support.servers import Postgres, Redis
 
 CLIENTS = 50
 CASES = Path(__file__).parents[2] / "tests/cases"

@@ -3,8 +3,8 @@
 import sys
 from collections import Counter, defaultdict
 
-from benchmarks.mutation.kernels import SUBJECTS
-from benchmarks.mutation.mutants import Subject
+from tests.support.mutation.kernels import SUBJECTS
+from tests.support.mutation.mutants import Subject
 
 tally: defaultdict[str, Counter[str]] = defaultdict(Counter)
 for name in sys.argv[1:] or SUBJECTS:

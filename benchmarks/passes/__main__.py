@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from benchmarks.service import service
+from tests.support.service import service
 
 OPEN_MILLISECONDS, STEP_MILLISECONDS = 1000, 150
 OPENINGS = 5

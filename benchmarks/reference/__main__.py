@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.compiling import compiler
 from benchmarks.reference.capture import Capture, capture
 from compiler.capture.generic import generic_forms
 from compiler.ir.lineage import lineage
@@ -25,6 +24,7 @@ from reference.decoded import DecodedModule
 from reference.errors import Fault, Unsupported
 from reference.interpreter import run
 from reference.launch import Launch
+from tests.support.compiling import compiler
 
 # Each level is the dump before this pass.
 LEVELS = {

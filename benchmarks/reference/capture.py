@@ -17,7 +17,6 @@ from pathlib import Path
 
 import zstandard
 
-from benchmarks.compiling import compiler
 from compiler.request import CompileRequest, CompileResult
 from compiler.targets import TARGETS
 from host import imports
@@ -25,6 +24,7 @@ from host import main as host
 from npubolt.models.execution import Tensor
 from npubolt.models.request import JobSettings
 from simulator.kernel import Kernel
+from tests.support.compiling import compiler
 from worker.protocol import Assignment, Compiled
 
 TARGET = "Ascend910B4"

@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 from statistics import geometric_mean
 
-from benchmarks.service import service
 from npubolt.http.client import Client
+from tests.support.service import service
 
 WORKLOADS = Path(__file__).with_name("workloads.py")
 PLAIN = {"checks": False, "profile": False}

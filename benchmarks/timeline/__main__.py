@@ -9,9 +9,9 @@ import sys
 
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.service import service
 from npubolt.http.client import Client
 from npubolt.models.profile import MOST_SPANS
+from tests.support.service import service
 
 # At 60 Hz a frame comes after 16.7 ms, or if it misses that after 33.3.
 LATE_MILLISECONDS = 25

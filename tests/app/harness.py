@@ -10,12 +10,12 @@ import httpx
 from app.service import Service
 from app.watcher import Watcher
 from app.web_server import WebServer, listen, url_of
-from benchmarks.servers import until
 from npubolt.models.accounts import NewToken, NewUser
 from npubolt.models.capabilities import Capabilities, Option, Target
 from store.settings import Settings
 from store.store import Store
 from store.work.workers import Announcement
+from tests.support.servers import until
 
 TOKEN = "test-token"
 SIZES = dict.fromkeys(["cube_cores", "vector_cores", "ub_bytes", "l1_bytes", "l0a_bytes", "l0b_bytes", "l0c_bytes"], 1)

@@ -2,7 +2,7 @@ import sys
 
 from app import local_worker
 from app.local_worker import LocalWorker
-from benchmarks.servers import until
+from tests.support.servers import until
 
 # Exits when woken, as a crash would, and notes how each of its lives ended.
 NOTING = "import os, sys; open(sys.argv[1], 'a').write('woken ' if os.read(0, 1) else 'stopped')"

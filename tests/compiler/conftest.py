@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.compiling import compiler
 from compiler.request import CompileRequest
 from npubolt.models.execution import Tensor
 from simulator.kernel import Kernel
+from tests.support.compiling import compiler
 
 
 @pytest.fixture(scope="session")

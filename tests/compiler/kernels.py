@@ -3,7 +3,7 @@
 import triton
 import triton.language as tl
 
-from benchmarks import compiling
+from tests.support import compiling
 
 
 def ttir(kernel, block, dtype="fp32", debug=False):

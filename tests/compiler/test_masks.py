@@ -1,8 +1,8 @@
 import numpy as np
 
-from benchmarks.compiling import line_of
 from tests.compiler import kernels
 from tests.compiler.kernels import ttir
+from tests.support.compiling import line_of
 
 
 def test_only_the_accesses_that_lost_their_mask_are_marked(compile_ir):

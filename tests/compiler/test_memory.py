@@ -4,11 +4,11 @@ from itertools import combinations, product
 
 import pytest
 
-from benchmarks.compiling import line_of
 from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
 from tests.compiler import kernels
 from tests.compiler.kernels import ttir
 from tests.paths import CASES
+from tests.support.compiling import line_of
 
 
 def spaces(result):

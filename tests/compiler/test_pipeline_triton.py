@@ -9,7 +9,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.compiling import line_of
 from compiler.capture import runner
 from compiler.errors import CompileFailed
 from compiler.languages.ttir import PASSES
@@ -19,6 +18,7 @@ from tests.compiler import kernels
 from tests.compiler.dumps import final_dump, stack_of
 from tests.compiler.kernels import ttir
 from tests.paths import CASES
+from tests.support.compiling import line_of
 from worker.settings import WorkerSettings
 
 A5 = "Ascend950PR_9579"

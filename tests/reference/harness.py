@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import compiling
 from compiler.capture.generic import generic_forms
 from compiler.ir.lineage import lineage
 from compiler.request import CompileResult
@@ -18,6 +17,7 @@ from reference.decoded import DecodedModule
 from reference.launch import Launch
 from simulator.kernel import Kernel
 from tests.reference import kernels
+from tests.support import compiling
 
 A2 = "Ascend910B4"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.servers import until
 from tests.paths import ROOT
 from tests.service.steps import ADD, first_line, run
+from tests.support.servers import until
 
 
 def test_a_job_cannot_read_the_service_s_data_or_another_job(service, client):

@@ -2,8 +2,8 @@
 
 import psutil
 
-from benchmarks.servers import until
 from tests.service.steps import ADD, first_line, run
+from tests.support.servers import until
 
 
 def is_dead(pid):

@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from benchmarks.compiling import compile_ir, triton_type, ttir
 from npubolt.models.execution import Tensor
 from simulator.kernel import Kernel
+from tests.support.compiling import compile_ir, triton_type, ttir
 
 
 def buffer(name, array):

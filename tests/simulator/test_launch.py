@@ -5,9 +5,9 @@ import pytest
 import triton
 import triton.language as tl
 
-from benchmarks.compiling import line_of, ttir
 from simulator.kernel import OUTPUT_LIMIT, Kernel
 from tests.simulator.running import buffer, build, build_triton
+from tests.support.compiling import line_of, ttir
 
 
 @triton.jit

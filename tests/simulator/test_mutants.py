@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchmarks.mutation.kernels import SUBJECTS
-from benchmarks.mutation.mutants import Subject
+from tests.support.mutation.kernels import SUBJECTS
+from tests.support.mutation.mutants import Subject
 
 
 @pytest.mark.parametrize("name", ["add", "scaled matmul"])

@@ -11,13 +11,13 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from benchmarks.servers import program
 from npubolt.models.result import JobFilter
 from store.settings import Settings
 from store.store import Store
 from store.tables import Base
 from tests.app.harness import WORKER
 from tests.store.samples import blob_files, expire_leases, submit
+from tests.support.servers import program
 
 FIRST = Path(__file__).with_name("first_schema")
 

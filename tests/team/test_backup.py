@@ -6,11 +6,11 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.servers import program
 from store.settings import Settings
 from store.store import Store
 from tests.paths import ROOT
 from tests.store.samples import expire_leases, submit
+from tests.support.servers import program
 
 MANUAL = (ROOT / "docs/team.md").read_text()
 

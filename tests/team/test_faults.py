@@ -10,12 +10,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.cluster import Cluster
-from benchmarks.servers import Postgres, Redis, free_port, until
 from npubolt import Client
 from npubolt.models.events import StatusChange
 from npubolt.models.result import UNFINISHED
 from tests.paths import CASES
+from tests.support.cluster import Cluster
+from tests.support.servers import Postgres, Redis, free_port, until
 
 JOBS = 200
 SQUARE = (CASES / "square.mlir").read_text()

@@ -11,14 +11,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.servers import NotInstalled, program, until
-from benchmarks.service import serving
 from npubolt import Client
 from npubolt.errors import ApiError
 from store.settings import Settings
 from store.store import Store
 from tests.app.harness import TOKEN
 from tests.service.steps import ADD
+from tests.support.servers import NotInstalled, program, until
+from tests.support.service import serving
 
 DISK_BYTES = 24 << 20
 HELD = "import os, time\nopen('held', 'w')\nwhile os.path.exists('held'): time.sleep(0.01)\n"

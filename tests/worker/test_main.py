@@ -4,10 +4,10 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from benchmarks.servers import until
-from benchmarks.service import environment
 from npubolt.models.request import JobSettings
 from store.work.workers import refusal
+from tests.support.servers import until
+from tests.support.service import environment
 
 WITHOUT_LANDLOCK = """
 import errno, pyseccomp

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from npubolt.models.request import JobSettings, OptionValue
+from npubolt.models.request import JobSettings, OptionValue, Scalar
 
 Status = Literal["queued", "running", "passed", "failed", "error", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
@@ -68,6 +68,8 @@ class Finding(Model):
     """The calls that the line was inlined into, innermost first."""
     count: int = 1
     """How often the launch repeated it. The message tells of the first time."""
+    compilation: int | None = None
+    """An index into the job's compilations: the one that gave it, or that its launch ran."""
     launch: int | None = None
     """An index into the job's launches."""
     program: int | None = None
@@ -139,6 +141,8 @@ class Launch(Model):
     """The number of its profile among the job's. Launches that did the same share one, and a job keeps only so many."""
     tuning: bool = False
     """Whether the autotuner launched it to try a configuration."""
+    config: dict[str, Scalar | str | None] = {}
+    """The configuration that it tried, as in the autotuner's table."""
     inputs: str = ""
     """A hash of its grid and arguments, by which a linked job knows that it repeats this launch."""
     interpreted: int | None = None

@@ -5,9 +5,9 @@ import pytest
 import triton
 import triton.language as tl
 
-from benchmarks.compiling import ttir
 from tests.paths import CASES
 from tests.simulator.running import buffer, build
+from tests.support.compiling import ttir
 
 UNSYNCHRONISED = {"disable-hivm-auto-inject-sync": True}
 

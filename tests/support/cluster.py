@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import httpx
 
-from benchmarks.servers import free_port, until
-from benchmarks.service import SERVER, environment
 from npubolt.http.client import Client
 from store.settings import Settings
 from store.store import Store
+from tests.support.servers import free_port, until
+from tests.support.service import SERVER, environment
 
 
 class Cluster:

@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from benchmarks.compiling import compile_ir, ttir
-from benchmarks.mutation.oracle import Oracle
 from compiler.request import CompileResult
 from npubolt.models.execution import Outcome, Tensor
 from simulator.kernel import Kernel, Observer
 from simulator.trace import Traces
+from tests.support.compiling import compile_ir, ttir
+from tests.support.mutation.oracle import Oracle
 
 Verdict = Literal["reported", "harmless", "missed"]
 GRID = (2, 1, 1)
