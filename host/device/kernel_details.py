@@ -17,14 +17,15 @@ _PIPES = {
 _TIMES = {"aic": "aicore_time(us)", "aiv": "aiv_time(us)"}
 _DETAILS = [
     *(
+        "Device_id",
         "Name",
         "Type",
         "Accelerator Core",
         "Start Time(us)",
         "Duration(us)",
         "Wait Time(us)",
-        "Block Dim",
-        "Mix Block Dim",
+        "Block Num",
+        "Mix Block Num",
     ),
     *(f"{side} {what}" for side in ("Input", "Output") for what in ("Shapes", "Data Types", "Formats")),
     *(
@@ -39,6 +40,7 @@ _DETAILS = [
     *("cube_utilization(%)", "Step Id"),
 ]
 _STATISTICS = [
+    "Device_id",
     "OP Type",
     "Core Type",
     "Count",
@@ -53,14 +55,15 @@ def row(launch: TimedLaunch, step: int) -> Row:
     cores = {"aic": int("cube" in executable.objects), "aiv": executable.vector_cores}
     is_mixed = all(cores.values())
     found: Row = {
+        "Device_id": 0,
         "Name": executable.kernel,
         "Type": executable.kernel,
         "Accelerator Core": "MIX_AIC" if is_mixed else "AI_CORE" if cores["aic"] else "AI_VECTOR_CORE",
         "Start Time(us)": launch.start_us,
         "Duration(us)": timing.microseconds,
         "Wait Time(us)": 0,
-        "Block Dim": timing.programs,
-        "Mix Block Dim": timing.programs * cores["aiv"] * is_mixed,
+        "Block Num": timing.programs,
+        "Mix Block Num": timing.programs * cores["aiv"] * is_mixed,
         "cube_utilization(%)": 100
         * cores["aic"]
         * timing.core_cycles
@@ -103,7 +106,7 @@ def trace(rows: list[Row]) -> str:
     names = {"process_name": "Ascend Hardware (estimated)", "thread_name": "Stream 0"}
     events: list[Row] = [{"ph": "M", "name": what, "args": {"name": name}} for what, name in names.items()]
     for each in rows:
-        details = {name: value for name, value in each.items() if name.endswith(("_ratio", "Dim", "Core", "Id"))}
+        details = {name: value for name, value in each.items() if name.endswith(("_ratio", "Num", "Core", "Id"))}
         events.append(
             {
                 "ph": "X",
@@ -122,7 +125,7 @@ def _statistics(rows: list[Row]) -> list[Row]:
         times[each["Type"], each["Accelerator Core"]].append(each["Duration(us)"])
     whole = sum(map(sum, times.values()))
     figures = [
-        (*kind, len(own), sum(own), min(own), sum(own) / len(own), max(own), 100 * sum(own) / whole)
+        (0, *kind, len(own), sum(own), min(own), sum(own) / len(own), max(own), 100 * sum(own) / whole)
         for kind, own in sorted(times.items(), key=lambda item: -sum(item[1]))
     ]
     return [dict(zip(_STATISTICS, each, strict=True)) for each in figures]

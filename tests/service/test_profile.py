@@ -68,6 +68,9 @@ def test_exports(job, http, npubolt):
     assert {"VEXP.f32", "WAIT.FLAG", "flag"} <= {event["name"] for event in trace["traceEvents"]}
     with zipfile.ZipFile(io.BytesIO(http.get(f"/jobs/{job.id}/profiles/0/msprof").content)) as files:
         assert float(rows(files.read("OpBasicInfo.csv"))[0]["Task Duration(us)"]) == job.launches[0].estimated_us
+        assert files.read("OpBasicInfo.csv").startswith(
+            b"Op Name,Op Type,Task Duration(us),Block Dim,Mix Block Dim,Device Id,Pid,Current Freq,Rated Freq"
+        )
         assert len(rows(files.read("PipeUtilization.csv"))) == 40
     assert http.get(f"/jobs/{job.id}/profiles/1").status_code == 404
 
@@ -145,13 +148,17 @@ def test_the_vendors_profiler_leaves_its_files(client):
     assert (job.status, job.findings) == ("passed", [])
     folder = "profile/npubolt_0_ascend_pt/ASCEND_PROFILER_OUTPUT"
     details = rows(client.download(job.id, f"{folder}/kernel_details.csv"))
-    assert [(row["Name"], row["Step Id"], row["Block Dim"]) for row in details] == [
+    assert [(row["Name"], row["Step Id"], row["Block Num"]) for row in details] == [
         ("halve", step, "40") for step in "123"
     ]
+    assert ",".join(details[0]).startswith(
+        "Device_id,Name,Type,Accelerator Core,Start Time(us),Duration(us),Wait Time(us),Block Num,Mix Block Num,"
+    )
     assert (details[0]["Input Shapes"], details[0]["Output Data Types"]) == ('"40,2048"', "FLOAT16")
     assert float(details[0]["Duration(us)"]) == job.launches[1].estimated_us
     assert float(details[0]["aiv_vec_ratio"]) == job.launches[1].pipes["aiv_vec"]
-    assert rows(client.download(job.id, f"{folder}/op_statistic.csv"))[0]["Count"] == "3"
+    [statistic] = rows(client.download(job.id, f"{folder}/op_statistic.csv"))
+    assert (statistic["Device_id"], statistic["OP Type"], statistic["Count"]) == ("0", "halve", "3")
     trace = json.loads(client.download(job.id, f"{folder}/trace_view.json"))
     assert [event["name"] for event in trace if event["ph"] == "X"] == ["halve"] * 3
 

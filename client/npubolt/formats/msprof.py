@@ -105,8 +105,8 @@ def files(profile: Profile) -> dict[str, str]:
         "Task Duration(us)": profile.estimated_us,
         "Block Dim": profile.programs,
         "Mix Block Dim": profile.programs * vectors // cubes if cubes and vectors else "NA",
-        "Device ID": 0,
-        "PID": "NA",
+        "Device Id": 0,
+        "Pid": "NA",
         "Current Freq": round(profile.clock_mhz),
         "Rated Freq": round(profile.clock_mhz),
     }
