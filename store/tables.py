@@ -215,3 +215,14 @@ class ShareRow(Base):
     person: Mapped[str] = mapped_column(ForeignKey("users.name"))
     created_at: Mapped[float]
     expires_at: Mapped[float | None]
+    credential: Mapped[str | None]
+    """The hash of the token that made it. Links from before schema 0004 have none."""
+
+
+class BackupRow(Base):
+    """At most one. Until it expires, no blob is removed."""
+
+    __tablename__ = "backup"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    expires_at: Mapped[float]
