@@ -2,8 +2,10 @@ import type { Signal } from "@preact/signals";
 import type { ComponentChildren, TargetedPointerEvent } from "preact";
 import { clamp } from "./format";
 
+const STEPS: Record<string, number> = { ArrowLeft: -2, ArrowUp: -2, ArrowRight: 2, ArrowDown: 2 };
+
 interface Props {
-  /** The first pane's width, in percent. */
+  /** The first pane's width in percent, or its height in a window so narrow that the panes are stacked. */
   share: Signal<number>;
   collapsed: boolean;
   children: [ComponentChildren, ComponentChildren];
@@ -14,22 +16,25 @@ export function Split({ share, collapsed, children: [first, second] }: Props) {
     share.value = clamp(percent, 15, 80);
   };
   const drag = (event: TargetedPointerEvent<HTMLElement>) => {
-    if (event.currentTarget.hasPointerCapture(event.pointerId)) resize((100 * event.clientX) / innerWidth);
+    const { currentTarget: handle, clientX, clientY } = event;
+    if (!handle.hasPointerCapture(event.pointerId) || !handle.parentElement) return;
+    const { x, y, width, height } = handle.parentElement.getBoundingClientRect();
+    resize(100 * (handle.offsetWidth > handle.offsetHeight ? (clientY - y) / height : (clientX - x) / width));
   };
   return (
     <div class="split">
-      <div class="pane first" hidden={collapsed} style={{ width: `${share.value}%` }}>
+      <div class="pane first" hidden={collapsed} style={{ flexBasis: `${share.value}%` }}>
         {first}
       </div>
       <hr
         hidden={collapsed}
         tabIndex={0}
-        aria-label="Width of the source"
+        aria-label="Size of the source"
         aria-orientation="vertical"
         aria-valuenow={Math.round(share.value)}
         onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
         onPointerMove={drag}
-        onKeyDown={({ key }) => resize(share.value + (key === "ArrowLeft" ? -2 : key === "ArrowRight" ? 2 : 0))}
+        onKeyDown={({ key }) => resize(share.value + (STEPS[key] ?? 0))}
       />
       <div class="pane">{second}</div>
     </div>
