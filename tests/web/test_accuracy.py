@@ -36,3 +36,20 @@ def test_a_launchs_bisection_is_marked_in_the_pass_list(page, client):
     expect(culprit).to_have_attribute("aria-current", "true")
     shown_pass(page, culprit.locator(".index").inner_text())
     expect(page.get_by_role("heading", name="23 elements of out changed")).to_be_visible()
+
+
+def test_the_tab_checks_every_launch_and_says_when_it_has_not(page, client):
+    job = client.submit(FAULTS / "long_sum.py", wait=120)
+    verdict = page.get_by_role("region", name="Verdict").get_by_role("heading")
+    page.goto(f"/jobs/{job.id}/accuracy")
+    page.get_by_role("button", name="Check accuracy").click()
+    expect(verdict).to_contain_text("lost to precision")
+    page.get_by_label("Launch", exact=True).select_option("0")
+    expect(page.get_by_role("link", name="Launch 1 is lost to precision.")).to_be_visible()
+
+    page.goto(f"/jobs/{job.id}/accuracy")
+    page.get_by_role("button", name="Check launch 0").click()
+    expect(verdict).to_have_text("within rounding")
+    expect(page.get_by_text("Only launch 0 was examined, of 2 launches.")).to_be_visible()
+    page.get_by_role("link", name="Accuracy of every launch").click()
+    expect(verdict).to_contain_text("lost to precision")

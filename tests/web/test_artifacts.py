@@ -56,3 +56,14 @@ def test_a_binary_shows_its_hash_and_symbols_and_everything_downloads(page, clie
     assert {f"npubolt-{softmax.id}/{name}" for name in artifacts} < set(
         zipfile.ZipFile(download.value.path()).namelist()
     )
+
+
+def test_the_extremes_of_64_bit_integers_are_exact(page, client):
+    arrays = {
+        "signed.npy": np.array([-(2**63) + 1, 2**53, 2**53 + 1]),
+        "unsigned.npy": np.uint64([2**64 - 2, 2**64 - 3]),
+    }
+    job = client.submit(files={name: npy(array) for name, array in arrays.items()} | {"a.py": "pass"})
+    for name, array in arrays.items():
+        page.goto(f"/jobs/{job.id}/artifacts?file=source/{name}")
+        expect(page.locator(".statistics")).to_contain_text(f"Min{array.min()}Max{array.max()}Mean")

@@ -41,3 +41,15 @@ def test_the_compiler_is_said_to_vary_only_if_equal_inputs_gave_different_ir(pag
     page.route(re.compile("/divergence"), lambda route: route.fulfill(json=divergence))
     page.reload()
     expect(verdict).to_contain_text(VARIED)
+
+
+def test_the_older_job_is_before_whichever_is_chosen_first(page, softmax, other):
+    page.goto(f"/jobs/{other.id}")
+    page.get_by_role("link", name="Compare").click()
+    page.get_by_label("Search names").fill(softmax.id)
+    expect(page.locator(".job-name")).to_have_count(1)
+    page.get_by_label("Compare softmax.py").click()
+    expect(page).to_have_url(re.compile(f"/compare/{softmax.id}/{other.id}"))
+    before, after = (job.launches[0].estimated_us for job in (softmax, other))
+    expect(page.get_by_role("region", name="Estimated time")).to_contain_text(f"{abs(after / before - 1):.1%}")
+    expect(page.locator(".side").first).to_contain_text("Beforesoftmax.py")

@@ -45,3 +45,10 @@ def test_a_race_leads_to_its_instruction(page, client):
     expect(page.locator(".debugger")).to_have_attribute("data-step", str(job.findings[0].step))
     expect(page.locator(".instruction")).to_contain_text("LOAD.GM.b32")
     expect(page.locator(".cm-line.lit")).to_contain_text("# finding: race")
+
+    page.goto(f"/jobs/{job.id}/debugger")
+    program = job.findings[0].program
+    page.get_by_role("link", name=f"Recording of launch 0, program {program}").click()
+    expect(page.locator(".debugger")).to_have_attribute("data-step", str(job.findings[0].step))
+    page.get_by_role("link", name="Original job").click()
+    expect(page.get_by_role("region", name="Linked jobs")).to_contain_text("Recording of launch 0")

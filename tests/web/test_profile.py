@@ -76,3 +76,45 @@ def test_a_trend_leads_to_the_lines_that_became_slower_though_they_moved(page, c
     expect(row.locator("td")).to_have_text(
         [f"plotted.py:{EXP_LINE + 1}", "y = tl.log(tl.exp(x) + 1)", f"{before:,}", f"{after:,}", f"+{after - before:,}"]
     )
+
+
+def test_a_trend_has_only_new_runs_of_the_launch_that_was_asked_for(page, client):
+    def submit(length, **settings):
+        source = KERNEL.replace("plotted", "followed").replace("ones(16384", f"ones({length}")
+        return client.submit(files={"followed.py": source}, wait=120, **settings)
+
+    old = submit(16384)
+    client.inquire(old.id, record={}, wait=120)
+    submit(16384, labels={"recompiles": old.id})
+    submit(20000)
+    page.goto(f"/jobs/{old.id}/profile")
+    page.get_by_role("link", name="Trend").click()
+    points = page.locator(".trend a:has(circle)")
+    expect(points).to_have_count(1)
+    expect(points).to_have_attribute("href", re.compile(old.id))
+
+    page.goto(f"{page.url}&jobs=2")
+    trend = page.get_by_role("region", name="Trend")
+    expect(trend).to_contain_text("No job listed below has an estimate for followed(float32[16384]")
+    expect(points).to_have_count(0)
+    trend.get_by_role("button", name="Show older jobs").click()
+    expect(points).to_have_attribute("href", re.compile(old.id))
+
+
+def test_trials_have_their_configuration_on_every_tab(page, tuned):
+    for tab, place in {
+        "": page.locator(".launches tbody tr"),
+        "?": page.locator(".compilations tbody tr"),
+        "/accuracy": page.get_by_label("Launch", exact=True).locator("option"),
+        "/artifacts": page.locator(".list h3"),
+    }.items():
+        page.goto(f"/jobs/{tuned.id}{tab}")
+        expect(place).to_contain_text(["BLOCK=512", "BLOCK=4096"])
+    page.goto(f"/jobs/{tuned.id}/profile?launch=0")
+    expect(page.get_by_label("Launch", exact=True).locator("option:checked")).to_contain_text("trial [BLOCK=512")
+
+
+def test_trials_that_are_only_compiled_say_whether_they_compiled(page, client):
+    source = KERNEL.replace("(512, 4096)", "(512, 65536)")
+    page.goto(f"/jobs/{client.submit(files={'plotted.py': source}, compile_only=True, wait=120).id}/profile")
+    expect(page.locator(".trials td:nth-child(3)")).to_have_text(["compiled", "did not compile"])

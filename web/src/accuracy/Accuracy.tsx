@@ -1,15 +1,15 @@
-import { share } from "../api/client";
 import { isUnfinished, type Job, type Launch } from "../api/types";
+import { useConfigurations } from "../job/configurations";
 import { FindingCard } from "../job/Findings";
+import { LinkedJobs } from "../job/linked";
 import { progressOf } from "../job/wording";
-import { workOf } from "../profile/launches";
+import { titleOf } from "../profile/launches";
 import { numberParam, setParams } from "../shell/router";
-import { Ago } from "../ui/controls";
+import { count } from "../ui/format";
 import { Form, Labelled } from "../ui/forms";
-import { useLoad } from "../ui/load";
 import { Section } from "../ui/Section";
 import { Empty, Waiting } from "../ui/states";
-import { accuracyLink, inquire, listLinked, mayInquire } from "./api";
+import { accuracyLink, inquire, mayInquire } from "./api";
 import { BisectionReport } from "./Bisection";
 import { VERDICTS } from "./figures";
 import { Ask } from "./offers";
@@ -23,6 +23,7 @@ const interest = ({ accuracy, bisected, culprit, tuning }: Launch) =>
   (culprit != null ? 4 : 0) + (accuracy ? Object.keys(VERDICTS).indexOf(accuracy) + 1 : +bisected) - +tuning;
 
 export function AccuracyTab({ job }: { job: Job }) {
+  const configOf = useConfigurations(job);
   if (isUnfinished(job)) return <Waiting>{progressOf(job)} The answers appear when the job has ended.</Waiting>;
   const ranked = job.launches.map((launch, place) => ({ launch, place }));
   ranked.sort((a, b) => interest(b.launch) - interest(a.launch));
@@ -35,7 +36,7 @@ export function AccuracyTab({ job }: { job: Job }) {
     ({ kind, severity }) => severity === "warning" && ["unchecked", "unsupported", "limit"].includes(kind),
   );
   const bisection = launch?.bisected && <BisectionReport job={job} launch={place} />;
-  const only_launch = launch && place;
+  const worst = ranked[0];
   return (
     <>
       <div class="bar wraps">
@@ -48,25 +49,30 @@ export function AccuracyTab({ job }: { job: Job }) {
           >
             {choices.map((each) => (
               <option key={each.place} value={each.place}>
-                {each.place}: {workOf(each.launch)}
+                {each.place}: {titleOf(each.launch, configOf(each.launch))}
                 {each.launch.accuracy && `, ${VERDICTS[each.launch.accuracy].text}`}
               </option>
             ))}
           </select>
         )}
         <span class="spacer" />
-        {mayInquire(job) && !launch?.accuracy && (
-          <Ask job={job} inquiry={{ accuracy: true, bisect: !!launch?.bisected, only_launch }} look="primary">
-            Check accuracy
-          </Ask>
-        )}
-        {mayInquire(job) && !launch?.bisected && (
-          <Ask job={job} inquiry={{ bisect: true, accuracy: !!launch?.accuracy, only_launch }}>
-            Bisect the passes
-          </Ask>
-        )}
+        {mayInquire(job) && <Questions job={job} place={place} />}
       </div>
       <div class="page accuracy">
+        {asked && job.settings.only_launch != null && job.launches.length > 1 && (
+          <p class="banner warning">
+            Only launch {job.settings.only_launch} was examined, of {count(job.launches.length, "launch", "launches")}.
+          </p>
+        )}
+        {launch?.accuracy === "within-rounding" &&
+          worst?.launch.accuracy &&
+          worst.launch.accuracy !== "within-rounding" && (
+            <p class={`banner ${VERDICTS[worst.launch.accuracy].tone}`}>
+              <a href={accuracyLink(job.id, worst.place)}>
+                Launch {worst.place} is {VERDICTS[worst.launch.accuracy].text}.
+              </a>
+            </p>
+          )}
         {asked && caveats.slice(0, 20).map((each, rank) => <FindingCard key={rank} job={job} finding={each} />)}
         {launch?.accuracy ? (
           <Report key={place} job={job} launch={place}>
@@ -81,18 +87,50 @@ export function AccuracyTab({ job }: { job: Job }) {
             first pass that changes them. Each repeats this job, on the same compilations.
           </Empty>
         )}
-        {launch?.accuracy && mayInquire(job) && <Tolerances job={job} launch={place} />}
-        {!share && <Linked job={job} />}
+        {launch?.accuracy && mayInquire(job) && <Tolerances job={job} />}
+        <LinkedJobs job={job} />
       </div>
     </>
   );
 }
 
-function Tolerances({ job, launch }: { job: Job; launch: number }) {
+/** A question covers every launch, unless its button names one. */
+function Questions({ job, place }: { job: Job; place: number }) {
+  const { accuracy, bisect, only_launch } = job.settings;
+  const launch = job.launches[place];
+  const isWhole = only_launch == null || job.launches.length < 2;
+  const oneOfMany = job.launches.length > 1 ? launch : undefined;
+  return (
+    <>
+      {!(accuracy && isWhole) && (
+        <Ask job={job} inquiry={{ accuracy: true, bisect: bisect && isWhole }} look="primary">
+          {accuracy ? "Check every launch" : "Check accuracy"}
+        </Ask>
+      )}
+      {!(bisect && isWhole) && (
+        <Ask job={job} inquiry={{ bisect: true, accuracy: accuracy && isWhole }}>
+          {bisect ? "Bisect every launch" : "Bisect the passes"}
+        </Ask>
+      )}
+      {oneOfMany && !oneOfMany.accuracy && (
+        <Ask job={job} inquiry={{ accuracy: true, bisect: oneOfMany.bisected, only_launch: place }} look="quiet">
+          {`Check launch ${place}`}
+        </Ask>
+      )}
+      {oneOfMany && !oneOfMany.bisected && (
+        <Ask job={job} inquiry={{ bisect: true, accuracy: !!oneOfMany.accuracy, only_launch: place }} look="quiet">
+          {`Bisect launch ${place}`}
+        </Ask>
+      )}
+    </>
+  );
+}
+
+function Tolerances({ job }: { job: Job }) {
   const send = (field: (name: string) => string) => {
     const tolerance = { rtol: Number(field("rtol")), atol: field("atol") ? Number(field("atol")) : null };
     const tolerances = { ...job.settings.tolerances, [field("dtype")]: tolerance };
-    return inquire(job, { accuracy: true, only_launch: launch, tolerances });
+    return inquire(job, { accuracy: true, only_launch: job.settings.only_launch, tolerances });
   };
   return (
     <Section title="Other tolerances">
@@ -111,23 +149,6 @@ function Tolerances({ job, launch }: { job: Job; launch: number }) {
           <input name="atol" type="number" min={0} step="any" placeholder="rtol × the median" />
         </Labelled>
       </Form>
-    </Section>
-  );
-}
-
-function Linked({ job }: { job: Job }) {
-  const linked = useLoad(() => listLinked(job.id), [job.id]).value ?? [];
-  if (!linked.length) return null;
-  return (
-    <Section title="Linked jobs">
-      {linked.map(({ id, name, person, created_at }) => (
-        <p key={id}>
-          <a href={accuracyLink(id)}>{name}</a>{" "}
-          <span class="muted">
-            {person} · <Ago time={created_at} />
-          </span>
-        </p>
-      ))}
     </Section>
   );
 }

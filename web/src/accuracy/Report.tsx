@@ -29,6 +29,9 @@ export function Report({ job, launch, children }: { job: Job; launch: number; ch
   );
   if (!report) return <Pending of={loading} />;
   const { text, tone } = VERDICTS[report.verdict];
+  const isAllWell =
+    (job.settings.only_launch == null || job.launches.length === 1) &&
+    job.launches.every(({ accuracy }) => !accuracy || accuracy === "within-rounding");
   return (
     <>
       <section class={`verdict ${tone}`} aria-label="Verdict">
@@ -43,7 +46,7 @@ export function Report({ job, launch, children }: { job: Job; launch: number; ch
         </h2>
         <p>
           {report.message}
-          {report.verdict === "within-rounding" &&
+          {isAllWell &&
             job.status === "failed" &&
             " It computes what it says, so if a test of it fails, look at its formula and at the test's tolerance."}
         </p>

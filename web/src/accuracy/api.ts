@@ -18,9 +18,6 @@ export const readAccuracy = (job_id: string, launch: number) =>
 export const readBisection = (job_id: string, launch: number) =>
   body(api.GET(`${LAUNCH}/bisection`, { params: { path: { job_id, launch } } }));
 
-export const listLinked = async (parent: string) =>
-  (await body(api.GET("/api/v1/jobs", { params: { query: { parent, limit: 10 } } }))).jobs;
-
 export const accuracyLink = (job: string, launch?: number | null) => link(`/jobs/${job}/accuracy`, { launch });
 
 /** A job of `passes` launches its kernel only when it is asked. */

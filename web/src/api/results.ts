@@ -1,5 +1,5 @@
 // A compilation never changes once it is listed, so the latest answers about it are kept.
-import { api, body } from "./client";
+import { api, body, hasStatus } from "./client";
 import type { paths } from "./schema";
 
 const KEPT = 40;
@@ -51,6 +51,12 @@ export const readProfile = remembered("profile", (job_id: string, profile: numbe
 export const readTunings = remembered("tunings", (job_id: string) =>
   api.GET("/api/v1/jobs/{job_id}/tunings", { params: { path: { job_id } } }),
 );
+
+/** For `catch`: an answer with this status becomes null. */
+export const unless = (status: number) => (error: Error) => {
+  if (hasStatus(error, status)) return null;
+  throw error;
+};
 
 export const readJob = (job_id: string) => body(api.GET("/api/v1/jobs/{job_id}", { params: { path: { job_id } } }));
 

@@ -2,6 +2,7 @@ import { Fragment } from "preact";
 import { artifactUrl, jobUrl } from "../api/client";
 import { listArtifacts } from "../api/results";
 import type { Artifact, Job } from "../api/types";
+import { useConfigurations } from "../job/configurations";
 import { useKeys } from "../shell/keys";
 import { param, setParams } from "../shell/router";
 import { useCurrentInView } from "../ui/controls";
@@ -19,6 +20,7 @@ export function Artifacts({ job }: { job: Job }) {
   const loading = useLoad(() => listArtifacts(job.id), [job.status, job.compilations.length]);
   const artifacts =
     loading.latest?.toSorted((a, b) => compare(folderOf(a), folderOf(b)) || compare(a.name, b.name)) ?? [];
+  const configOf = useConfigurations(job);
   const opening =
     artifacts.find(({ name }) => name.startsWith("outputs/")) ??
     artifacts.find(({ name }) => name.endsWith(".hivm.mlir"));
@@ -33,8 +35,14 @@ export function Artifacts({ job }: { job: Job }) {
   if (!loading.latest) return <Pending of={loading} />;
 
   const title = (folder: string) => {
-    const compilation = job.compilations[Number(/^compilations\/(\d+)\/$/.exec(folder)?.[1])];
-    return compilation ? `${folder} ${compilation.kernel}` : folder;
+    const index = Number(/^compilations\/(\d+)\/$/.exec(folder)?.[1]);
+    const compilation = job.compilations[index];
+    return (
+      <h3>
+        {folder} {compilation?.kernel}
+        {compilation && <span class="configuration">{configOf(index)}</span>}
+      </h3>
+    );
   };
   return (
     <div class="with-list">
@@ -44,7 +52,7 @@ export function Artifacts({ job }: { job: Job }) {
             const [folder, earlier] = [folderOf(artifact), artifacts[index - 1]];
             return (
               <Fragment key={artifact.name}>
-                {folder !== (earlier ? folderOf(earlier) : "") && <h3>{title(folder)}</h3>}
+                {folder !== (earlier ? folderOf(earlier) : "") && title(folder)}
                 <button
                   type="button"
                   aria-current={artifact === current}
@@ -62,7 +70,7 @@ export function Artifacts({ job }: { job: Job }) {
           <a
             href={jobUrl(job.id, "reproducer")}
             download
-            title="Every file, with scripts that repeat each compilation by hand"
+            title="A zip file of the job's settings and of every file listed here"
           >
             <Icon name="download" /> Download everything
           </a>

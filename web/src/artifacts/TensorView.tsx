@@ -13,8 +13,11 @@ const [COLD, NEUTRAL, HOT] = [
 ] as const;
 const NOT_FINITE = [0, 200, 83];
 
+/** Past the integers that a number holds, digits written out in full would look exact. */
+const rounded = (value: number) =>
+  Math.abs(value) > Number.MAX_SAFE_INTEGER ? value.toExponential(5) : String(Number(value.toPrecision(6)));
 const figure = (value: number | bigint) =>
-  typeof value === "bigint" || Number.isInteger(value) ? String(value) : String(Number(value.toPrecision(6)));
+  typeof value === "bigint" || Number.isSafeInteger(value) ? String(value) : rounded(value);
 
 export function TensorView({ tensors }: { tensors: Tensor[] }) {
   const [place, setPlace] = useState(0);
@@ -42,7 +45,7 @@ export function TensorView({ tensors }: { tensors: Tensor[] }) {
         </select>
       )}
       <Statistics of={shown} />
-      {tensor.size > 0 && <HeatMap key={place} tensor={tensor} least={finite ? least : 0} most={finite ? most : 0} />}
+      {tensor.size > 0 && <HeatMap key={place} tensor={tensor} range={finite ? [least, most] : [0, 0]} />}
     </div>
   );
 }
@@ -68,7 +71,8 @@ function pool({ shape, size, at }: Tensor) {
   return { width, height, positions, columns, pooled: width < columns || height < rows };
 }
 
-function HeatMap({ tensor, least, most }: { tensor: Tensor; least: number; most: number }) {
+function HeatMap({ tensor, range }: { tensor: Tensor; range: [number | bigint, number | bigint] }) {
+  const [least, most] = [Number(range[0]), Number(range[1])];
   const canvas = useRef<HTMLCanvasElement>(null);
   const [pointed, setPointed] = useState(0);
   const { width, height, positions, columns, pooled } = useMemo(() => pool(tensor), [tensor]);
@@ -99,8 +103,8 @@ function HeatMap({ tensor, least, most }: { tensor: Tensor; least: number; most:
           [{coordinates(tensor.shape, pointed).join(", ")}] = {figure(tensor.at(pointed))}
         </output>
         <span class="spacer" />
-        {figure(least)} <span class="ramp" style={{ background: `linear-gradient(to right, ${stops})` }} />{" "}
-        {figure(most)}
+        {figure(range[0])} <span class="ramp" style={{ background: `linear-gradient(to right, ${stops})` }} />{" "}
+        {figure(range[1])}
       </div>
       <canvas
         ref={canvas}

@@ -87,15 +87,17 @@ export function readSafetensors(data: ArrayBuffer): Tensor[] {
 
 /** Of the finite elements, by Welford's method; the others are counted. */
 export function statistics({ size, at }: Tensor) {
-  let [least, most] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+  let least: number | bigint = Number.POSITIVE_INFINITY;
+  let most: number | bigint = Number.NEGATIVE_INFINITY;
   let [finite, mean, squares, nans, zeros] = [0, 0, 0, 0, 0];
   for (let position = 0; position < size; position++) {
-    const value = Number(at(position));
+    const exact = at(position);
+    const value = Number(exact);
     if (Number.isNaN(value)) nans++;
     if (!Number.isFinite(value)) continue;
     if (value === 0) zeros++;
-    least = Math.min(least, value);
-    most = Math.max(most, value);
+    if (exact < least) least = exact;
+    if (exact > most) most = exact;
     const step = value - mean;
     mean += step / ++finite;
     squares += step * (value - mean);

@@ -34,7 +34,7 @@ export function Compare({ parts: [before = "", after = ""] }: { parts: (string |
     const { job, compilation } = sides[name];
     return (
       <div class="side">
-        <b class={name === "before" ? "minus" : "plus"}>{name === "before" ? "−" : "+"}</b>
+        <b class={name === "before" ? "minus" : "plus"}>{name === "before" ? "− Before" : "+ After"}</b>
         <a href={`/jobs/${job.id}`}>{job.name}</a>
         <StatusBadge status={job.status} />
         <span class="facts muted">
@@ -49,10 +49,13 @@ export function Compare({ parts: [before = "", after = ""] }: { parts: (string |
       </div>
     );
   };
-  const swap = () => navigate(link(`/compare/${after}/${before}`, { before: param("after"), after: param("before") }));
+  const swap = () =>
+    navigate(
+      link(`/compare/${after}/${before}`, { before: param("after"), after: param("before"), work: param("work") }),
+    );
   return (
     <div class="pane">
-      <header class="bar">
+      <header class="bar sides">
         {side("before")}
         <IconButton icon="swap" label="Swap the sides" onClick={swap} />
         {side("after")}

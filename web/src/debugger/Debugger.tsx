@@ -1,4 +1,4 @@
-import { hasStatus } from "../api/client";
+import { unless } from "../api/results";
 import { isUnfinished, type Job } from "../api/types";
 import { numberParam, param } from "../shell/router";
 import { useLoad } from "../ui/load";
@@ -6,11 +6,6 @@ import { Pending, Waiting } from "../ui/states";
 import { readRecording, readStop } from "./api";
 import { Offer } from "./Offer";
 import { Session } from "./Session";
-
-const unless = (status: number) => (error: Error) => {
-  if (hasStatus(error, status)) return null;
-  throw error;
-};
 
 /** The job's recording, if it has what the address asks for. */
 async function matching(job: Job) {

@@ -1,6 +1,7 @@
 import { mayChange } from "../api/roles";
 import type { Job } from "../api/types";
 import { startLinkedJob } from "../job/actions";
+import { LinkedJobs } from "../job/linked";
 import { link, navigate, numberParam } from "../shell/router";
 import { Form, Labelled } from "../ui/forms";
 
@@ -47,6 +48,7 @@ export function Offer({ job }: { job: Job }) {
         <p>A member of the job's project can start it.</p>
       )}
       {asked && !failed && <a href={link(`/jobs/${job.id}/debugger`)}>Open this job's own recording</a>}
+      <LinkedJobs job={job} recordings />
     </div>
   );
 }

@@ -1,5 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { Job } from "../api/types";
+import { useConfigurations } from "../job/configurations";
 import { type Binding, useKeys } from "../shell/keys";
 import { link, numberParam, param, setParams } from "../shell/router";
 import { Segmented, useCurrentInView } from "../ui/controls";
@@ -60,6 +61,7 @@ export function Session({ job, summary }: { job: Job; summary: Summary }) {
   );
   useEffect(() => stop && selectLine(stop.stack[0] ?? null), [stop]);
   const list = useCurrentInView<HTMLDivElement>(stop);
+  const config = useConfigurations(job)(job.launches[summary.launch] ?? -1);
   if (!stop) return <Pending of={loading} />;
 
   const part = summary.instructions < summary.total && ` of ${number(summary.total)}`;
@@ -128,7 +130,8 @@ export function Session({ job, summary }: { job: Job; summary: Summary }) {
       </div>
       <footer class="bar">
         <span class="facts">
-          {summary.kernel}, launch {summary.launch}, program {summary.program}: {number(summary.instructions)}
+          {summary.kernel}
+          {config && ` [${config}]`}, launch {summary.launch}, program {summary.program}: {number(summary.instructions)}
           {part} instructions
         </span>
         <span class="spacer" />

@@ -1,16 +1,16 @@
 import { useRef, useState } from "preact/hooks";
 import { api, body } from "../api/client";
-import { mayChange, mayDelete, mayRun } from "../api/roles";
+import { readJob } from "../api/results";
+import { mayRun } from "../api/roles";
 import type { JobSummary, Status } from "../api/types";
-import { deleteJob, updateJob } from "../job/actions";
-import { type Binding, useKeys } from "../shell/keys";
-import { here, navigate, param, setParams } from "../shell/router";
-import { Ago, Check, NameField, StatusBadge, useCurrentInView } from "../ui/controls";
-import { clamp, duration } from "../ui/format";
+import { useKeys } from "../shell/keys";
+import { here, navigate, numberParam, param, setParams } from "../shell/router";
+import { Check } from "../ui/controls";
 import { IconButton } from "../ui/Icon";
 import { useLoad, useRefresh, useSettled, useTitle } from "../ui/load";
 import { Empty, Pending } from "../ui/states";
-import { Head } from "../ui/tables";
+import { attempt } from "../ui/Toast";
+import { JobTable } from "./JobTable";
 import { Trend } from "./Trend";
 
 const PAGE = 50;
@@ -31,14 +31,34 @@ async function newest(filters: Record<string, string>, wanted: number) {
   return { jobs, more: cursor !== null };
 }
 
+/** Whichever is ticked first, the older job is the one before. */
+async function compare(job: JobSummary) {
+  const ticked = param("compare");
+  if (!ticked || ticked === job.id) return setParams({ compare: ticked ? null : job.id });
+  const pair = [await readJob(ticked), job].sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
+  setParams({ at: job.id });
+  navigate(`/compare/${pair.map(({ id }) => id).join("/")}`);
+}
+
 export function History() {
   useTitle("History");
   const given = FILTERS.map((name) => [name, param(name)?.trim()]).filter(([, value]) => value);
   const filters = useSettled(JSON.stringify(Object.fromEntries(given)), 120);
-  const [wanted, setWanted] = useState(PAGE);
-  const loading = useLoad(() => newest(JSON.parse(filters), wanted), [filters, wanted]);
-  useRefresh(loading);
+  const wanted = () => numberParam("jobs") || PAGE;
+  const loading = useLoad(() => newest(JSON.parse(filters), wanted()), [filters]);
   const jobs = loading.latest?.jobs;
+  const [renaming, setRenaming] = useState("");
+  // New jobs could push the row that is being renamed off the list.
+  useRefresh(loading, !jobs?.some(({ id }) => id === renaming));
+  const showOlder = () => {
+    setParams({ jobs: wanted() * 2 });
+    loading.reload();
+  };
+  const older = loading.latest?.more && (
+    <button type="button" class="more" onClick={showOlder}>
+      Show older jobs
+    </button>
+  );
   const { kernel } = JSON.parse(filters);
   const search = useRef<HTMLInputElement>(null);
   useKeys("Search", [["/", "Search the history", () => search.current?.select()]]);
@@ -74,17 +94,24 @@ export function History() {
           <IconButton icon="close" label="Stop comparing" onClick={() => setParams({ compare: null })} />
         </div>
       )}
-      {kernel && jobs?.length ? <Trend jobs={jobs} kernel={kernel} /> : null}
+      {jobs && loading.error && (
+        <p class="banner warning" role="alert">
+          This list may be out of date. {loading.error.message}
+        </p>
+      )}
+      {kernel && jobs?.length ? <Trend jobs={jobs} kernel={kernel} older={older} /> : null}
       {!jobs ? (
         <Pending of={loading} />
       ) : jobs.length ? (
         <div class="scrolls">
-          <JobTable jobs={jobs} reload={loading.reload} />
-          {loading.latest?.more && (
-            <button type="button" class="more" onClick={() => setWanted(wanted * 2)}>
-              Show older jobs
-            </button>
-          )}
+          <JobTable
+            jobs={jobs}
+            reload={loading.reload}
+            onCompare={(job) => attempt(() => compare(job))}
+            renaming={renaming}
+            setRenaming={setRenaming}
+          />
+          {older}
         </div>
       ) : given.length ? (
         <Empty title="No job matches">
@@ -102,96 +129,5 @@ export function History() {
         </Empty>
       )}
     </div>
-  );
-}
-
-function compare(job: JobSummary) {
-  const first = param("compare");
-  if (first && first !== job.id) navigate(`/compare/${encodeURIComponent(first)}/${job.id}`);
-  else setParams({ compare: first ? null : job.id });
-}
-
-function JobTable({ jobs, reload }: { jobs: JobSummary[]; reload: () => void }) {
-  const [cursor, setCursor] = useState("");
-  const [renaming, setRenaming] = useState("");
-  const table = useCurrentInView<HTMLTableElement>(cursor);
-  const place = jobs.findIndex(({ id }) => id === cursor);
-  const move = (by: number) => {
-    const id = jobs[clamp(place + by, 0, jobs.length - 1)]?.id ?? "";
-    setCursor(id);
-    table.current?.querySelector<HTMLElement>(`a[href="/jobs/${id}"]`)?.focus();
-  };
-  const pin = (job: JobSummary) => updateJob(job, { pinned: !job.pinned }).then(reload);
-  const remove = (job: JobSummary) => deleteJob(job).then(reload);
-  const rename = (job: JobSummary, name: string | null) => {
-    setRenaming("");
-    if (name) updateJob(job, { name }).then(reload);
-  };
-  const onCurrent = (action: (job: JobSummary) => void, may?: (job: JobSummary) => boolean) => () =>
-    jobs[place] && (may?.(jobs[place]) ?? true) && action(jobs[place]);
-  const changes: Binding[] = [
-    ["p", "Pin or unpin it", onCurrent(pin, mayChange)],
-    ["r", "Rename it", onCurrent((job) => setRenaming(job.id), mayChange)],
-    ["Delete", "Delete it", onCurrent(remove, mayDelete)],
-  ];
-  useKeys("History", [
-    ["j", "Next job; Enter opens it", () => move(1)],
-    ["k", "Previous job", () => move(-1)],
-    ["c", "Tick it for comparing", onCurrent(compare)],
-    ...(mayRun() ? changes : []),
-  ]);
-  const filter = (name: string, value: string, look = "muted") => (
-    <a key={value} class={look} href={here({ [name]: value })} title={`Only this ${name}`}>
-      {value}
-    </a>
-  );
-  return (
-    <table class="history" ref={table}>
-      <Head titles={["", "Status", "Job", "Target", "Project", "Person", "Took", "Submitted", ""]} />
-      <tbody>
-        {jobs.map((job) => (
-          <tr key={job.id} aria-current={job.id === cursor}>
-            <td class="tight">
-              <input
-                type="checkbox"
-                aria-label={`Compare ${job.name}`}
-                title="Compare"
-                checked={job.id === param("compare")}
-                onChange={() => compare(job)}
-              />
-            </td>
-            <td class="tight">
-              <StatusBadge status={job.status} />
-            </td>
-            <td class="breaks">
-              {renaming === job.id ? (
-                <NameField label="Job name" name={job.name} onDone={(name) => rename(job, name)} />
-              ) : (
-                <a class="job-name" href={`/jobs/${job.id}`}>
-                  {job.name}
-                </a>
-              )}
-              {Object.entries(job.labels).map((pair) => filter("label", pair.join("="), "badge"))}
-            </td>
-            <td class="tight">{filter("target", job.target)}</td>
-            <td class="tight">{filter("project", job.project)}</td>
-            <td class="tight">{filter("person", job.person)}</td>
-            <td class="tight muted">{duration(job)}</td>
-            <td class="tight muted">
-              <Ago time={job.created_at} />
-            </td>
-            <td class="tight figure actions">
-              {mayChange(job) && <IconButton icon="edit" label="Rename" onClick={() => setRenaming(job.id)} />}
-              {mayDelete(job) && <IconButton icon="trash" label="Delete" onClick={() => remove(job)} />}
-              {mayChange(job) ? (
-                <IconButton icon="pin" label="Pin" pressed={job.pinned} onClick={() => pin(job)} />
-              ) : (
-                job.pinned && <IconButton icon="pin" label="Pinned" pressed disabled onClick={() => {}} />
-              )}
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
   );
 }

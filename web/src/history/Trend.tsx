@@ -1,4 +1,5 @@
 // A kernel's estimated time over the jobs that the history lists.
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { readJob } from "../api/results";
 import { isUnfinished, type JobSummary } from "../api/types";
@@ -8,45 +9,74 @@ import { ticks, useSize } from "../ui/charts";
 import { day, largest, microseconds, significant } from "../ui/format";
 import { useLoad } from "../ui/load";
 
-const MOST_JOBS = 100;
+const READ_AT_ONCE = 25;
 const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [180, 56, 16, 20, 24];
 const PIXELS_A_LABEL = 90;
 
 type Point = { job: JobSummary; launch: number; time: number };
 const commitOf = ({ labels, created_at }: JobSummary) => labels.commit?.slice(0, 8) ?? day(created_at);
 
-export function Trend({ jobs, kernel }: { jobs: JobSummary[]; kernel: string }) {
-  const ended = jobs.filter((job) => !isUnfinished(job)).slice(0, MOST_JOBS);
+/** A linked job repeats an old run, and so does the speed gate when it compiles a job again. */
+const isNewRun = (job: JobSummary) => !isUnfinished(job) && !job.parent && !("recompiles" in job.labels);
+
+/** `older` is the button that lists more jobs, if there are any. */
+export function Trend({ jobs, kernel, older }: { jobs: JobSummary[]; kernel: string; older: ComponentChildren }) {
+  const runs = jobs.filter(isNewRun);
   // A job that has ended keeps its launches, so each is read once however often the history refreshes.
   const [known] = useState(new Map<string, ReturnType<typeof launchesByWork>>());
   const learn = async ({ id }: JobSummary) => known.has(id) || known.set(id, launchesByWork(await readJob(id)));
-  const loading = useLoad(() => Promise.all(ended.map(learn)), [ended.map(({ id }) => id)]);
+  const loading = useLoad(async () => {
+    for (let first = 0; first < runs.length; first += READ_AT_ONCE)
+      await Promise.all(runs.slice(first, first + READ_AT_ONCE).map(learn));
+    return true;
+  }, [runs.map(({ id }) => id)]);
 
   const series = new Map<string, { work: string; points: Point[] }>();
-  for (const job of ended) {
+  for (const job of runs) {
     for (const [work, { launch, place, microseconds: time }] of known.get(job.id) ?? []) {
       if (launch.kernel !== kernel) continue;
       const name = `${work} on ${job.target}`;
       series.set(name, { work, points: [{ job, launch: place, time }, ...(series.get(name)?.points ?? [])] });
     }
   }
-  const wanted = param("work");
-  const [name, chosen] =
-    [...series].find(([each, { work }]) => wanted === each || wanted === work) ?? [...series][0] ?? [];
-  if (loading.error) return <p class="banner error">The times cannot be plotted. {loading.error.message}</p>;
-  if (!chosen) return loading.value ? <p class="banner">None of these jobs has an estimate for {kernel}.</p> : null;
+  // The address may still name a launch of the kernel that was in the filter before.
+  const wanted = param("work")?.startsWith(`${kernel}(`) ? param("work") : null;
+  const [name, chosen] = [...series].find(([each, { work }]) => !wanted || wanted === each || wanted === work) ?? [];
+  if (loading.error)
+    return (
+      <div class="banner error">
+        <p>The times cannot be plotted. {loading.error.message}</p>
+        <button type="button" onClick={loading.reload}>
+          Try again
+        </button>
+      </div>
+    );
+  if (!chosen && !loading.value) return null;
   return (
     <section class="trend" aria-label="Trend">
       <div class="inline">
         <h2>Estimated µs</h2>
-        <select aria-label="Launch" value={name} onChange={(event) => setParams({ work: event.currentTarget.value })}>
-          {[...series.keys()].map((each) => (
-            <option key={each}>{each}</option>
-          ))}
-        </select>
+        {series.size > 0 && (
+          <select
+            aria-label="Launch"
+            value={name ?? ""}
+            onChange={(event) => setParams({ work: event.currentTarget.value })}
+          >
+            {!chosen && <option value="">Choose another launch</option>}
+            {[...series.keys()].map((each) => (
+              <option key={each}>{each}</option>
+            ))}
+          </select>
+        )}
         <span class="facts muted">Oldest first. A point opens its profile, and a step compares its two jobs.</span>
       </div>
-      <Plot points={chosen.points} work={chosen.work} />
+      {chosen ? (
+        <Plot points={chosen.points} work={chosen.work} />
+      ) : (
+        <p class="breaks">
+          No job listed below has an estimate for <code>{wanted ?? kernel}</code>. {older}
+        </p>
+      )}
     </section>
   );
 }

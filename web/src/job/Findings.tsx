@@ -49,6 +49,13 @@ export function Findings({ job }: { job: Job }) {
 
 const FROM_COMPILING = ["compile-error", "compiler-crash", "memory-overflow"];
 
+/** A finding that names no compilation gets one only where there is no doubt. */
+function failedCompilation(job: Job, { kind, compilation }: Finding) {
+  if (!FROM_COMPILING.includes(kind)) return null;
+  const failed = job.compilations.flatMap(({ succeeded }, place) => (succeeded ? [] : place));
+  return compilation ?? (failed.length === 1 ? failed[0] : null);
+}
+
 export const SPEED_ADVICE = ["scalar-fallback", "small-copies", "idle-cores", "many-programs", "no-overlap"];
 
 export function FindingCard({ job, finding, inProfile }: { job: Job; finding: Finding; inProfile?: boolean }) {
@@ -61,7 +68,7 @@ export function FindingCard({ job, finding, inProfile }: { job: Job; finding: Fi
     core != null && `core ${core}`,
     count > 1 && `${number(count)} times`,
   ];
-  const failed = job.compilations.flatMap(({ succeeded }, place) => (succeeded ? [] : place));
+  const compilation = failedCompilation(job, finding);
   return (
     <article class={`finding ${severity}`}>
       <header>
@@ -69,16 +76,16 @@ export function FindingCard({ job, finding, inProfile }: { job: Job; finding: Fi
         {file && (line ? <SourceLink at={{ file, line }} /> : <code>{file}</code>)}
         <span class="muted">{[severity, ...facts].filter(Boolean).join(" · ")}</span>
         <span class="spacer" />
-        {kind === "memory-overflow" && <a href={here({ compilation: failed[0] }, `/jobs/${job.id}/memory`)}>Memory</a>}
+        {kind === "memory-overflow" && compilation != null && (
+          <a href={here({ compilation }, `/jobs/${job.id}/memory`)}>Memory</a>
+        )}
         {SPEED_ADVICE.includes(kind) && launch != null && !inProfile && (
           <a href={here({ launch }, `/jobs/${job.id}/profile`)}>Profile</a>
         )}
         {launch != null && program != null && step != null && isDebuggable(job) && (
           <a href={link(`/jobs/${job.id}/debugger`, { launch, program, core, step })}>Debug</a>
         )}
-        {FROM_COMPILING.includes(kind) && failed.length === 1 && (
-          <a href={here({ compilation: failed[0] }, `/jobs/${job.id}/passes`)}>Last pass</a>
-        )}
+        {compilation != null && <a href={here({ compilation }, `/jobs/${job.id}/passes`)}>Last pass</a>}
       </header>
       <Message text={finding.message} />
       {stack.map((caller, depth) => (

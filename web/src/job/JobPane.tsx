@@ -66,8 +66,9 @@ function Header({ job, reload }: { job: Job; reload: () => void }) {
   const [renaming, setRenaming] = useState(false);
   const [sharing, setSharing] = useState(false);
   const rename = async (name: string | null) => {
+    if (name && !(await updateJob(job, { name }))) return; // what was typed stays, for another try
     setRenaming(false);
-    if (name) await updateJob(job, { name }).then(reload);
+    reload();
   };
   const ahead = job.status === "queued" && job.queue_position && `about ${count(job.queue_position, "job")} ahead`;
   const { executor } = job.settings;

@@ -1,6 +1,7 @@
 import { api, body, hasStatus, jobUrl, share } from "../api/client";
-import { listPasses, readProfile, readTunings } from "../api/results";
+import { listPasses, readProfile } from "../api/results";
 import { isUnfinished, type Job, type Launch } from "../api/types";
+import { useConfigurations, useTunings } from "../job/configurations";
 import { estimateOf, progressOf } from "../job/wording";
 import { LinkedIr } from "../passes/LinkedIr";
 import { useKeys } from "../shell/keys";
@@ -13,7 +14,7 @@ import { Empty, Pending, Waiting } from "../ui/states";
 import { type LineMark, useMarks } from "../workbench/marks";
 import { Autotune } from "./Autotune";
 import { Instructions } from "./Instructions";
-import { workOf } from "./launches";
+import { titleOf, workOf } from "./launches";
 import { Overview } from "./Overview";
 import { chosenInstruction, type Profile } from "./pipes";
 import { Timeline } from "./Timeline";
@@ -39,7 +40,8 @@ function whyNoProfile({ settings, launches }: Job, launch?: Launch): string {
 }
 
 function Profiles({ job }: { job: Job }) {
-  const tunings = useLoad(() => readTunings(job.id), []).value?.tunings ?? [];
+  const tunings = useTunings(job);
+  const configOf = useConfigurations(job);
   // Launches that did the same share a profile. The autotuner's trials come last, so that a real launch stands for it.
   const ranked = job.launches
     .map((launch, place) => ({ launch, place }))
@@ -56,7 +58,7 @@ function Profiles({ job }: { job: Job }) {
 
   const views: Record<string, string> = tunings.length ? { ...VIEWS, autotune: "Autotune" } : VIEWS;
   const names = Object.keys(views);
-  const view = names.find((name) => name === param("view")) ?? "overview";
+  const view = names.find((name) => name === param("view")) ?? (choices.length ? "overview" : "autotune");
   useKeys("Profile", [["d", "Next view", () => setParams({ view: names[(names.indexOf(view) + 1) % names.length] })]]);
   const absent = <Empty title="No profile">{whyNoProfile(job, launch)}</Empty>;
   if (!choices.length && !tunings.length) return absent;
@@ -83,8 +85,7 @@ function Profiles({ job }: { job: Job }) {
           >
             {choices.map((each) => (
               <option key={each.place} value={each.place}>
-                {each.place}: {each.launch.tuning && "trial of "}
-                {workOf(each.launch)}, estimated {estimateOf(each.launch)}
+                {each.place}: {titleOf(each.launch, configOf(each.launch))}, estimated {estimateOf(each.launch)}
               </option>
             ))}
           </select>

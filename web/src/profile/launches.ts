@@ -3,6 +3,10 @@ import type { Job, Launch } from "../api/types";
 /** Launches of two jobs are comparable if this is equal. */
 export const workOf = ({ kernel, test, tensors }: Launch) => `${kernel}(${tensors})${test ? ` in ${test}` : ""}`;
 
+/** For a menu, which may be narrow: what tells trials apart comes first. */
+export const titleOf = (launch: Launch, config: string) =>
+  [launch.tuning && "trial", config && `[${config}]`, workOf(launch)].filter(Boolean).join(" ");
+
 /** For each piece of work, its first launch that has an estimate. The autotuner's trials are left out. */
 export function launchesByWork(job: Job) {
   const found = new Map<string, { launch: Launch; place: number; microseconds: number }>();

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Compilation, Job } from "../api/types";
+import { useConfigurations } from "../job/configurations";
 import { memoryOf } from "../job/wording";
 import { link } from "../shell/router";
 import { StatusBadge } from "../ui/controls";
@@ -10,6 +11,7 @@ import { LongTable } from "../ui/tables";
 
 export function Compilations({ job }: { job: Job }) {
   const { compilations } = job;
+  const configOf = useConfigurations(job);
   const note = [number(compilations.length), compilations[0]?.toolchain].filter(Boolean).join(" · toolchain ");
   return (
     <Section title="Compilations" note={note}>
@@ -18,13 +20,16 @@ export function Compilations({ job }: { job: Job }) {
         look="compilations"
         titles={["#", "Kernel", "On-chip memory", "Binary", "Compiled in"]}
       >
-        {(compilation, place) => <Row key={place} job={job} place={place} compilation={compilation} />}
+        {(compilation, place) => (
+          <Row key={place} job={job} place={place} compilation={compilation} config={configOf(place)} />
+        )}
       </LongTable>
     </Section>
   );
 }
 
-function Row({ job, place, compilation }: { job: Job; place: number; compilation: Compilation }) {
+function Row(props: { job: Job; place: number; compilation: Compilation; config: string }) {
+  const { job, place, compilation, config } = props;
   const { kernel, succeeded, binary, binary_note, cached } = compilation;
   const [explained, setExplained] = useState(false);
   const memory = memoryOf(compilation);
@@ -37,6 +42,7 @@ function Row({ job, place, compilation }: { job: Job; place: number; compilation
             {kernel}
           </a>{" "}
           {!succeeded && <StatusBadge status="failed" />}
+          <p class="configuration">{config}</p>
         </td>
         <td>{memory && <a href={link(`/jobs/${job.id}/memory`, { compilation: place })}>{memory}</a>}</td>
         <td>

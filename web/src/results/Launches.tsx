@@ -1,6 +1,7 @@
 import { LaunchInquiries } from "../accuracy/offers";
 import type { Job, Launch } from "../api/types";
 import { isDebuggable } from "../debugger/api";
+import { useConfigurations } from "../job/configurations";
 import { estimateOf } from "../job/wording";
 import { link } from "../shell/router";
 import { microseconds, number } from "../ui/format";
@@ -9,6 +10,7 @@ import { LongTable } from "../ui/tables";
 
 export function Launches({ job }: { job: Job }) {
   const { launches } = job;
+  const configOf = useConfigurations(job);
   const hasOutputs = launches.some(({ outputs }) => outputs.length);
   const isMeasured = launches.some(({ measured_us }) => measured_us != null);
   const isEstimated = launches.some(estimateOf);
@@ -27,6 +29,7 @@ export function Launches({ job }: { job: Job }) {
             <td class="tight muted">{place}</td>
             <td>
               <Kernel job={job} launch={launch} />
+              <p class="configuration">{configOf(launch)}</p>
             </td>
             <td class="tight">{launch.grid.join(" × ")}</td>
             <td>

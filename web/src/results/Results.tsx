@@ -1,6 +1,7 @@
 import { InquiryOffer } from "../accuracy/offers";
 import { isUnfinished, type Job } from "../api/types";
 import { Findings } from "../job/Findings";
+import { LinkedJobs } from "../job/linked";
 import { progressOf } from "../job/wording";
 import { number } from "../ui/format";
 import { Section } from "../ui/Section";
@@ -32,6 +33,7 @@ export function Results({ job }: { job: Job }) {
       )}
       {launches.length > 0 && <Launches job={job} />}
       {compilations.length > 0 && <Compilations job={job} />}
+      <LinkedJobs job={job} />
       {Object.keys(labels).length > 0 && (
         <Section title="Labels">
           {Object.entries(labels).map((pair) => (

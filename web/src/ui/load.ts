@@ -1,10 +1,12 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { hasStatus } from "../api/client";
 
 export interface Loading<T> {
   /** The answer for the present inputs. */
   value?: T;
   /** That, or while it loads the answer before it, for a view that should not flicker. */
   latest?: T;
+  /** A reload that fails leaves `value` as it was, unless the server says that it is gone or not for this reader. */
   error?: Error;
   reload: () => void;
 }
@@ -18,7 +20,10 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[]): Loading<T
     let wanted = true;
     load().then(
       (value) => wanted && setState({ key, value }),
-      (error) => wanted && setState({ key, error }),
+      (error) => {
+        const isWithdrawn = [401, 403, 404].some((status) => hasStatus(error, status));
+        if (wanted) setState((old) => ({ key, error, value: old.key === key && !isWithdrawn ? old.value : undefined }));
+      },
     );
     return () => {
       wanted = false;
@@ -31,15 +36,16 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[]): Loading<T
 const REFRESH_MILLISECONDS = 2000;
 
 /** Each refresh waits for the one before, so that a slow server is not buried in them. */
-export function useRefresh(loading: Loading<unknown>) {
+export function useRefresh(loading: Loading<unknown>, isOn = true) {
   useEffect(() => {
+    if (!isOn) return;
     const timer = setInterval(() => {
       if (document.hidden) return;
       clearInterval(timer);
       loading.reload();
     }, REFRESH_MILLISECONDS);
     return () => clearInterval(timer);
-  }, [loading.value, loading.error]);
+  }, [loading.value, loading.error, isOn]);
 }
 
 /** The value, once it has stopped changing. */
