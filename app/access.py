@@ -13,6 +13,7 @@ from fastapi.security import APIKeyQuery, HTTPAuthorizationCredentials, HTTPBear
 from app.problems import Invalid
 from app.service import CurrentService, Service
 from npubolt.models.accounts import ADMIN, Role
+from npubolt.models.result import Job
 from store.access.people import no_such_project
 from store.access.sessions import digest
 from store.access.tokens import Caller
@@ -49,8 +50,8 @@ class Access:
         own = request.path_params.get("job_id")
         others = [job_id for job_id in request.query_params.getlist("against") if job_id]
         if self._share and own and request.method in _READING:
-            shared = self._service.store.shares.job_id(self._share)
-            if any(job_id != shared for job_id in (own, *others)):
+            link = self._service.store.shares.find(self._share, self._service.credential)
+            if not link or any(job_id != link.job_id for job_id in (own, *others)):
                 raise HTTPException(404, "The share link has expired or been revoked, or is for another job.")
             return
         self.caller = self._identify()
@@ -58,6 +59,13 @@ class Access:
             self._require_job(self.caller, own, "viewer" if request.method in _READING else "member")
         for job_id in others:
             self._require_job(self.caller, job_id, "viewer")
+
+    def visible(self, job: Job) -> Job:
+        """A guest does not see the values of `env`, which is where people put secrets."""
+        if self.caller:
+            return job
+        settings = job.settings.model_copy(update={"env": dict.fromkeys(job.settings.env, "(hidden)")})
+        return job.model_copy(update={"settings": settings})
 
     def _require_job(self, caller: Caller, job_id: str, needed: Role) -> None:
         project = self._service.store.jobs.ownership(job_id).project
@@ -77,9 +85,7 @@ class Access:
         raise _unauthorised("The token is wrong, expired or revoked." if self._token else "This needs a token.")
 
     def _holder(self, credential: str) -> Caller | None:
-        token = self._service.token
-        # As a header's bytes arrive.
-        if token and hmac.compare_digest(credential, digest(token.encode().decode("latin-1"))):
+        if self._service.credential and hmac.compare_digest(credential, self._service.credential):
             return Caller(ADMIN, credential, everywhere="admin", manages_tokens=True)
         return self._service.store.tokens.caller(credential)
 

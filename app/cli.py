@@ -13,7 +13,6 @@ from sqlalchemy.exc import DBAPIError
 from app import admin, data_folder
 from app.local_worker import WORKER_COMMAND, LocalWorker
 from npubolt import __version__
-from npubolt.models.accounts import NAME_RULE
 from npubolt.wording import field_problems, summarise
 from store import logs
 from store.errors import Conflict, NotFound
@@ -30,8 +29,7 @@ def main() -> None:
     except (OSError, data_folder.AlreadyServing, NotFound, Conflict) as error:
         sys.exit(f"npubolt-server: {error}")
     except ValidationError as error:
-        named = any(each["type"] == "string_pattern_mismatch" for each in error.errors())
-        sys.exit(f"npubolt-server: {f'{NAME_RULE}.' if named else summarise(field_problems(error.errors()))}")
+        sys.exit(f"npubolt-server: {summarise(field_problems(error.errors()))}")
     except DBAPIError as error:
         sys.exit(f"npubolt-server: The database cannot be used: {error.orig}")
 
@@ -39,7 +37,8 @@ def main() -> None:
 def _execute(settings: Settings, arguments: argparse.Namespace) -> None:
     if arguments.action or arguments.command == "migrate":
         with closing(Store(settings)) as store:
-            if arguments.command != "workers":  # which a health check runs all day
+            # A health check runs all day, and a backup comes before an upgrade.
+            if arguments.command not in ("workers", "backup"):
                 store.migrate()
             if arguments.action:
                 arguments.action(store, arguments)

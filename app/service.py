@@ -14,6 +14,7 @@ from app.metrics import Metrics
 from app.watcher import Watcher
 from npubolt.models.request import JobSettings
 from store import logs
+from store.access.sessions import digest
 from store.content.blobs import Content
 from store.store import Store
 from store.work.workers import Announcement
@@ -38,6 +39,11 @@ class Service:
 
     def __post_init__(self) -> None:
         self.metrics = Metrics(self.store)
+
+    @property
+    def credential(self) -> str | None:
+        """The hash of the server's own token, as a header's bytes arrive."""
+        return self.token and digest(self.token.encode().decode("latin-1"))
 
     async def workers(self) -> list[Announcement]:
         """At least one. When the service has just started, none has announced itself yet."""

@@ -7,7 +7,7 @@ a single job waits for at most one job of each other person, however many those 
 from sqlalchemy import func, select, tuple_
 from sqlalchemy.orm import Session
 
-from store.errors import OverLimit
+from store.errors import Conflict, OverLimit
 from store.settings import Settings
 from store.tables import JobRow, UserRow
 
@@ -16,6 +16,8 @@ _FULL_QUEUE_RETRY_SECONDS = 10
 
 def check(session: Session, settings: Settings, user: UserRow, now: float) -> float:
     """Returns the user's next `rested_at`: each job adds its share of a minute, and a minute's worth may be owed."""
+    if user.disabled:  # while the files were on their way
+        raise Conflict(f"The user {user.name!r} is disabled.")
     rested_at = max(user.rested_at, now) + 60 / settings.jobs_per_minute
     if (early := rested_at - now - 60) > 1e-3:
         raise OverLimit(f"You may submit {settings.jobs_per_minute:,} jobs a minute. Wait a moment.", early)

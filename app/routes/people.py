@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from app.access import ADMINS_ONLY, CurrentCaller, require_role
 from app.service import CurrentService
-from npubolt.models.accounts import Member, Membership, NewProject, NewUser, Project, User, UserUpdate
+from npubolt.models.accounts import Member, Membership, NewMember, NewProject, NewUser, Project, User, UserUpdate
 
 router = APIRouter(tags=["people"])
 
@@ -54,18 +54,26 @@ def list_members(project: str, service: CurrentService, caller: CurrentCaller) -
     return service.store.people.members(project)
 
 
+@router.post("/projects/{project}/members", status_code=201)
+def add_member(project: str, member: NewMember, service: CurrentService, caller: CurrentCaller) -> Member:
+    """Adds a user who is not yet in a project. For the project's admins."""
+    require_role(caller, "admin", project)
+    service.store.people.add_member(project, member.user, member.role)
+    return Member(user=member.user, role=member.role)
+
+
 @router.put("/projects/{project}/members/{user}")
 def set_member(
     project: str, user: str, membership: Membership, service: CurrentService, caller: CurrentCaller
 ) -> Member:
-    """Adds a user to a project, or changes their role. For the project's admins."""
+    """Gives a user this role, whatever they had. For the project's admins, of whom the last cannot step down."""
     require_role(caller, "admin", project)
-    service.store.people.set_member(project, user, membership.role)
+    service.store.people.set_member(project, user, membership.role, keep_an_admin=not caller.is_admin)
     return Member(user=user, role=membership.role)
 
 
 @router.delete("/projects/{project}/members/{user}", status_code=204)
 def remove_member(project: str, user: str, service: CurrentService, caller: CurrentCaller) -> None:
-    """Takes a user out of a project, with the share links that they made there. For the project's admins."""
+    """Takes a user out of a project, and ends their share links and unfinished jobs there. For the project's admins."""
     require_role(caller, "admin", project)
-    service.store.people.remove_member(project, user)
+    service.store.people.remove_member(project, user, keep_an_admin=not caller.is_admin)

@@ -39,7 +39,7 @@ def issue_token(token: NewToken, service: CurrentService, caller: CurrentCaller)
 
 @router.delete("/{token_id}", status_code=204)
 def revoke_token(token_id: str, service: CurrentService, caller: CurrentCaller) -> None:
-    """Ends one of the caller's tokens, and the browser sessions that it opened. The server's admins may end any."""
+    """Ends one of the caller's tokens, with its browser sessions and share links. The server's admins may end any."""
     service.store.tokens.revoke(token_id, None if caller.is_admin else caller.person)
 
 

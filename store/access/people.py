@@ -1,12 +1,16 @@
 """Users, projects, and who has which role in which. The callers decide who may change them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
 from npubolt.models.accounts import ADMIN, Member, NewUser, Role, User, UserUpdate
+from store.access.lapse import end_lapsed
 from store.database import Database
 from store.errors import Conflict, NotFound
-from store.tables import JobRow, MemberRow, ProjectRow, ShareRow, UserRow
+from store.tables import JobRow, MemberRow, ProjectRow, UserRow
 
 
 class People:
@@ -31,6 +35,7 @@ class People:
             row = require_user(session, name)
             for column, value in update.model_dump(exclude_none=True).items():
                 setattr(row, column, value)
+            end_lapsed(self._database, session, name)
         return _user(row)
 
     def projects(self) -> list[str]:
@@ -63,21 +68,36 @@ class People:
             rows = session.scalars(select(MemberRow).filter_by(project=project).order_by(MemberRow.person))
             return [Member.model_validate({"user": row.person, "role": row.role}) for row in rows]
 
-    def set_member(self, project: str, user: str, role: Role) -> None:
-        row = self._database.upsert(MemberRow).values(project=project, person=user, role=role)
-        with self._database.write() as session:
-            require_project(session, project)
+    def add_member(self, project: str, user: str, role: Role) -> None:
+        with self._membership(project, user) as session:
             require_user(session, user)
-            session.execute(row.on_conflict_do_update(index_elements=["project", "person"], set_={"role": role}))
+            if row := session.get(MemberRow, (project, user)):
+                raise Conflict(f"{user!r} is already in {project!r}, with the role {row.role}. Change that instead.")
+            session.add(MemberRow(project=project, person=user, role=role))
 
-    def remove_member(self, project: str, user: str) -> None:
-        """Their share links go too, or they could still read those jobs."""
-        with self._database.write() as session:
-            require_project(session, project)
+    def set_member(self, project: str, user: str, role: Role, *, keep_an_admin: bool = False) -> None:
+        with self._membership(project, user, keep_an_admin) as session:
+            require_user(session, user)
+            session.merge(MemberRow(project=project, person=user, role=role))
+
+    def remove_member(self, project: str, user: str, *, keep_an_admin: bool = False) -> None:
+        with self._membership(project, user, keep_an_admin) as session:
             if not session.scalar(delete(MemberRow).filter_by(project=project, person=user).returning(MemberRow.role)):
                 raise NotFound(f"{user!r} is not a member of {project!r}.")
-            in_project = exists().where(JobRow.id == ShareRow.job_id, JobRow.project == project)
-            session.execute(delete(ShareRow).where(ShareRow.person == user, in_project))
+
+    @contextmanager
+    def _membership(self, project: str, user: str, keep_an_admin: bool = False) -> Iterator[Session]:
+        """A transaction that changes the user's role."""
+        admins = select(UserRow.name).filter_by(disabled=False).join(MemberRow).filter_by(project=project, role="admin")
+        with self._database.write() as session:
+            # One change at a time, or two admins could each count on the other to stay.
+            if not session.get(ProjectRow, project, with_for_update=True):
+                raise no_such_project(project)
+            before = set(session.scalars(admins))
+            yield session
+            if keep_an_admin and user in before and not session.scalar(admins):
+                raise Conflict(f"{user!r} is the last admin of {project!r}. Make someone else an admin first.")
+            end_lapsed(self._database, session, user)
 
 
 def require_user(session: Session, name: str) -> UserRow:

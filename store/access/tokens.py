@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, delete, or_, select, update
 from sqlalchemy.exc import OperationalError
-from sqlalchemy.orm import InstrumentedAttribute
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from npubolt.models.accounts import ROLES, IssuedToken, NewToken, Role, Token
 from store.access.people import require_project, require_user
 from store.access.sessions import digest
 from store.database import Database
-from store.errors import NotFound
-from store.tables import MemberRow, TokenRow, UserRow
+from store.errors import Conflict, NotFound
+from store.tables import MemberRow, ShareRow, TokenRow, UserRow
 
 _USE_PRECISION_SECONDS = 60
 
@@ -55,16 +55,14 @@ class Tokens:
     def issue(self, user: str, wanted: NewToken, not_after: float | None = None) -> IssuedToken:
         secret = f"npb_{secrets.token_urlsafe(32)}"
         with self._database.write() as session:
-            require_user(session, user)
-            if wanted.project:
-                require_project(session, wanted.project)
+            _require_use(session, user, wanted.project)
             now = self._database.time(session)
             row = TokenRow(
                 id=secrets.token_hex(6),
                 sha256=digest(secret),
                 person=user,
                 created_at=now,
-                expires_at=min(filter(None, [not_after, expiry(now, wanted.days)]), default=None),
+                expires_at=expiry(now, wanted.days, not_after),
                 **wanted.model_dump(include={"name", "project", "role"}),
             )
             session.add(row)
@@ -79,10 +77,14 @@ class Tokens:
             ]
 
     def revoke(self, token_id: str, user: str | None = None) -> None:
-        """With a `user`, only if it is theirs."""
+        """With the share links that it made. With a `user`, only if it is theirs."""
         with self._database.write() as session:
-            if not session.scalar(delete(TokenRow).filter_by(id=token_id, **_owner(user)).returning(TokenRow.id)):
+            token = session.scalar(delete(TokenRow).filter_by(id=token_id, **_owner(user)).returning(TokenRow))
+            if token is None:
                 raise NotFound(f"There is no token {token_id!r}.")
+            may_have_made = ShareRow.credential.is_(None) & (ShareRow.created_at >= token.created_at)
+            links = delete(ShareRow).filter_by(person=token.person)
+            session.execute(links.where((ShareRow.credential == token.sha256) | may_have_made))
 
     def caller(self, credential: str) -> Caller | None:
         """Reads the database each time, so that a revocation holds at once in every process."""
@@ -116,12 +118,23 @@ class Tokens:
             return  # reading goes on working when the disk is full
 
 
-def expiry(now: float, days: float | None) -> float | None:
-    return now + days * 86_400 if days else None
+def expiry(now: float, days: float | None, not_after: float | None) -> float | None:
+    return min(filter(None, [not_after, days and now + days * 86_400]), default=None)
 
 
 def unexpired(expires_at: InstrumentedAttribute[float | None], now: ColumnElement[float]) -> ColumnElement[bool]:
     return or_(expires_at.is_(None), expires_at > now)
+
+
+def _require_use(session: Session, person: str, project: str | None) -> None:
+    """Refuses a token that would open nothing."""
+    user = require_user(session, person)
+    if user.disabled:
+        raise Conflict(f"{person!r} is disabled, so the token would open nothing. Enable them first.")
+    if project:
+        require_project(session, project)
+        if not (user.is_admin or session.get(MemberRow, (project, person))):
+            raise Conflict(f"{person!r} is not in {project!r}, so the token would open nothing. Add them first.")
 
 
 def _lower(first: str, second: str) -> Role:

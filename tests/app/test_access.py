@@ -19,6 +19,7 @@ ANY_USER = {
     *("list_toolchains", "list_executors"),
     *("sign_in", "read_session", "sign_out", "list_tokens", "issue_token"),
 }
+ABOUT_THE_PROJECT = {"list_members", "list_project_shares"}
 BODIES = {
     "submit_job": {"files": {"a.py": "pass"}, "project": "private"},
     "start_inquiry": {"accuracy": True},
@@ -27,6 +28,7 @@ BODIES = {
     "update_user": {"is_admin": True},
     "add_project": {"name": "another"},
     "set_member": {"role": "admin"},
+    "add_member": {"user": "admin", "role": "viewer"},
     "issue_token": {"name": "mine"},
 }
 
@@ -97,7 +99,7 @@ def test_a_stranger_reaches_only_the_health_checks(api, operations, world, autho
 @pytest.mark.parametrize("rights", [{"private": "viewer"}, {"private": "admin", "token": {"role": "viewer"}}])
 def test_a_viewer_reads_all_and_changes_nothing(api, operations, world, rights):
     before = api.http.get(f"/jobs/{world.private}").json()
-    allowed = ANY_USER | reading_a_job(api, operations, world) | {"list_members"}
+    allowed = ANY_USER | reading_a_job(api, operations, world) | ABOUT_THE_PROJECT
     allowed -= {"list_tokens", "issue_token"} if "token" in rights else set()
     assert succeeded(walk(api, operations, world.values, api.user(**rights))) == allowed
     assert api.http.get(f"/jobs/{world.private}").json() == before
@@ -136,13 +138,20 @@ def test_ones_own_job_cannot_be_compared_with_a_hidden_one(api, operations, worl
 
 
 def test_a_member_works_but_does_not_manage(api, operations, world):
-    working = {"submit_job", "start_inquiry", "update_job", "cancel_job", "share_job", "revoke_share", "list_members"}
+    working = {
+        "submit_job",
+        "start_inquiry",
+        "update_job",
+        "cancel_job",
+        "share_job",
+        "revoke_share",
+    } | ABOUT_THE_PROJECT
     allowed = ANY_USER | reading_a_job(api, operations, world) | working
     member = api.user(private="member")
     answers = walk(api, operations, world.values, member)
     assert succeeded(answers) == allowed
     assert api.call(member, "DELETE", answers["submit_job"].headers["location"]).status_code == 204
-    managing = {"delete_job", "set_member", "remove_member"}
+    managing = {"delete_job", "add_member", "set_member", "remove_member"}
     share = api.http.post(f"/jobs/{world.private}/shares").json()
     answers = walk(api, operations, world.values | {"share_id": share["id"]}, api.user(private="admin"))
     assert succeeded(answers) == allowed | managing
@@ -159,7 +168,7 @@ def test_a_share_link_reads_one_job_until_it_is_revoked(api, operations, world):
 
 def test_an_admins_token_for_reading_sees_the_service_and_changes_nothing(api, operations, world):
     watcher = api.store.tokens.issue("admin", NewToken(name="prometheus", role="viewer"))
-    seeing = reading_a_job(api, operations, world) | {"list_members", "list_workers", "read_metrics"}
+    seeing = reading_a_job(api, operations, world) | ABOUT_THE_PROJECT | {"list_workers", "read_queue", "read_metrics"}
     assert succeeded(walk(api, operations, world.values, watcher)) == ANY_USER - {"list_tokens", "issue_token"} | seeing
 
 

@@ -107,7 +107,7 @@ def test_lost_access_ends_sessions_streams_and_waits(api, browser, monkeypatch, 
         assert "passed" not in stream.result().text
         attempt.finish("passed")
     assert {wait.result().status_code, browser.get(url).status_code} <= {401, 404}
-    assert api.call(None, "GET", f"{url}?{share}").status_code == (200 if take_away is revoke else 404)
+    assert api.call(None, "GET", f"{url}?{share}").status_code == 404
 
 
 def test_tokens_and_links_expire_and_a_token_makes_none_that_outlives_it(api):
@@ -126,3 +126,49 @@ def test_only_an_admin_touches_anothers_tokens(api):
     assert refusal(api.call(user, "POST", "/tokens", json={"name": "x", "user": "admin"}), 403)
     assert refusal(api.call(user, "GET", "/tokens?user=admin"), 403)
     assert api.http.delete(f"/tokens/{user.id}").status_code == 204
+
+
+def test_adding_a_member_never_changes_a_role(api):
+    admin, newcomer = api.user(own="admin"), api.user()
+    for user, status in ((newcomer.user, 201), (newcomer.user, 409), (admin.user, 409)):
+        answer = api.call(admin, "POST", "/projects/own/members", json={"user": user, "role": "viewer"})
+        assert answer.status_code == status
+    assert "already in 'own', with the role admin" in refusal(answer, 409)
+    assert api.call(admin, "GET", "/projects").json() == [{"name": "own", "role": "admin"}]
+
+
+def test_the_last_admin_of_a_project_cannot_step_down(api):
+    first, away = api.user(led="admin"), api.user(led="admin")
+    disable(api, away)
+    own = f"/projects/led/members/{first.user}"
+    assert "last admin" in refusal(api.call(first, "PUT", own, json={"role": "member"}), 409)
+    assert "last admin" in refusal(api.call(first, "DELETE", own), 409)
+    second = api.user(led="admin")
+    with ThreadPoolExecutor() as pool:
+        left = pool.map(lambda who: api.call(who, "DELETE", f"/projects/led/members/{who.user}"), [first, second])
+    assert sorted(answer.status_code for answer in left) == [204, 409]
+    for member in api.http.get("/projects/led/members").json():  # a server admin can always put it right again
+        assert api.http.delete(f"/projects/led/members/{member['user']}").status_code == 204
+
+
+def test_a_token_that_would_open_nothing_is_refused(api):
+    user = api.user()
+    wanted = {"name": "ci", "user": user.user}
+    assert "is not in 'default'" in refusal(api.http.post("/tokens", json=wanted | {"project": "default"}), 409)
+    disable(api, user)
+    assert "is disabled" in refusal(api.http.post("/tokens", json=wanted), 409)
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "rule"),
+    [
+        ("/users", {"name": "no spaces"}, "up to 64 letters"),
+        ("/projects", {"name": ""}, "up to 64 letters"),
+        ("/projects/default/members", {"user": "-x", "role": "member"}, "up to 64 letters"),
+        ("/tokens", {"name": "x", "project": "a/b"}, "up to 64 letters"),
+        ("/tokens", {"name": "two\nlines"}, "no line break"),
+    ],
+)
+def test_a_rule_for_names_is_given_in_words(api, path, body, rule):
+    detail = refusal(api.http.post(path, json=body))
+    assert rule in detail and "^" not in detail

@@ -13,6 +13,7 @@ from npubolt.cli.terminal import Terminal
 from npubolt.errors import BadInput
 from npubolt.http.client import Client
 from npubolt.http.links import job_id
+from npubolt.models.accounts import Share
 from npubolt.models.result import UNFINISHED, Artifact, Job, JobSummary
 from npubolt.wording import nearest
 
@@ -127,3 +128,17 @@ def share(client: Client, arguments: argparse.Namespace) -> int:
     else:
         Terminal().line(client.share(job, arguments.days).url)
     return 0
+
+
+def shares(client: Client, arguments: argparse.Namespace) -> int:
+    projects = [arguments.project] if arguments.project else [each.name for each in client.session().projects]
+    if rows := [_link_row(link, project) for project in projects for link in client.project_shares(project)]:
+        Terminal().table(rows)
+    else:
+        Terminal().line("No job is shared.")
+    return 0
+
+
+def _link_row(link: Share, project: str) -> list[str]:
+    until = f"{link.expires_at.astimezone():%Y-%m-%d %H:%M}" if link.expires_at else "revoked"
+    return [link.job_id, project, f"by {link.person}", f"until {until}", link.job_name]

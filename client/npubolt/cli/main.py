@@ -148,8 +148,10 @@ def _add_history(commands: Any) -> None:
     about("delete", "remove jobs from the history", several=True)
     about("pin", "keep jobs for good", several=True)("--remove", action="store_true", help="unpin them")
     add = about("share", "print a link with which anyone can read a job")
-    add("--days", type=float, help="how long it lasts (default: until revoked)")
+    add("--days", type=float, help="how long it lasts (default: 30)")
     add("--revoke", action="store_true", help="end all of the job's links instead")
+    add = commands.add_parser("shares", help="list the share links that still work").add_argument
+    add("--project", help="only this project's (default: all of yours)")
 
 
 def _add_passes(commands: Any) -> None:

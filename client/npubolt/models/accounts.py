@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from npubolt.models.result import Model
 
@@ -14,8 +14,27 @@ ADMIN = "admin"
 """The user whom the server's own token stands for."""
 
 NAME_RULE = "A name has up to 64 letters, digits and _ . @ -, and starts with a letter, a digit or _"
-Name = Annotated[str, Field(pattern=r"^\w[\w.@-]*$", max_length=64, description=f"{NAME_RULE}.")]
-Days = Annotated[float | None, Field(gt=0, le=36_500, description="How long it lasts. By default, until revoked.")]
+_PRINTABLE_RULE = "A token's name has 1 to 100 characters, and no line break or other control character"
+
+
+def _explained(rule: str) -> WrapValidator:
+    """Pydantic would answer with the regular expression."""
+
+    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError(rule) from None
+
+    return WrapValidator(validate)
+
+
+Name = Annotated[str, Field(pattern=r"^\w[\w.@-]*$", max_length=64, description=f"{NAME_RULE}."), _explained(NAME_RULE)]
+_TokenName = Annotated[
+    str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$"), _explained(_PRINTABLE_RULE)
+]
+Days = Annotated[float | None, Field(gt=0, le=36_500)]
+SHARE_DAYS = 30
 
 
 class _Request(Model):
@@ -33,7 +52,7 @@ class UserUpdate(_Request):
 
     is_admin: bool | None = None
     disabled: bool | None = None
-    """A disabled user's tokens, sessions and share links open nothing. Their jobs stay."""
+    """A disabled user's tokens open nothing. Their share links and unfinished jobs end, and their history stays."""
 
 
 class User(Model):
@@ -56,13 +75,17 @@ class Membership(_Request):
     role: Role
 
 
+class NewMember(Membership):
+    user: Name
+
+
 class Member(Model):
     user: str
     role: Role
 
 
 class NewToken(_Request):
-    name: str = Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
+    name: _TokenName
     """What it is for."""
     user: Name | None = None
     """By default the caller. Only the server's admins may name another."""
@@ -71,6 +94,7 @@ class NewToken(_Request):
     role: Role = "admin"
     """The most that it may do. It never does more than its user may."""
     days: Days = None
+    """How long it lasts. By default, until revoked."""
 
 
 class Token(Model):
@@ -92,10 +116,13 @@ class IssuedToken(Token):
 
 class NewShare(_Request):
     days: Days = None
+    """How long it lasts: 30 days by default, and never longer than the token that makes it."""
 
 
 class Share(Model):
     id: str
+    job_id: str
+    job_name: str
     person: str
     """Who made it."""
     created_at: datetime
