@@ -27,7 +27,7 @@ class Observed:
             if message["type"] == "http.response.start":
                 answered = True
                 # Who may read an answer can change at any time, and caches know nothing of cookies or share links.
-                MutableHeaders(scope=message).setdefault("Cache-Control", "private, no-store")
+                MutableHeaders(scope=message)["Cache-Control"] = "private, no-store"
                 _record(scope, message["status"], time.monotonic() - started)
             await send(message)
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 from starlette.concurrency import run_in_threadpool
 
 from app.access import Access, CurrentAccess, CurrentCaller, require_role
@@ -17,7 +17,7 @@ from app.submission.files import name_files
 from app.submission.project import check_project
 from app.submission.routing import capabilities_for
 from app.submission.settings import check_settings, default_executor
-from npubolt.models.events import EVENT_NAMES, Event
+from npubolt.models.events import EVENT_NAMES
 from npubolt.models.result import UNFINISHED, Job, JobFilter, JobPage, JobUpdate
 from store.access.tokens import Caller
 from store.errors import NotFound, is_outage
@@ -30,7 +30,6 @@ IdempotencyKey = Annotated[
     str | None,
     Header(pattern=r"^[ -~]{1,200}$", description="Makes it safe to send again: the same key gives the same job."),
 ]
-_KEEP_ALIVE_SECONDS = 15
 _TRUSTED_SECONDS = 1.0
 """How long a request that waits goes on after its caller has lost access."""
 
@@ -95,52 +94,47 @@ async def read_job(
     await service.wait_until_finished(job_id, wait)
     if time.monotonic() - started > _TRUSTED_SECONDS:
         await run_in_threadpool(access.check)
-    return await run_in_threadpool(service.store.jobs.get, job_id, jobs_url)
+    return access.visible(await run_in_threadpool(service.store.jobs.get, job_id, jobs_url))
 
 
-@router.get("/{job_id}/events", response_class=StreamingResponse, responses={200: EVENT_STREAM})
+def _require_progress(job_id: JobId, service: CurrentService) -> None:
+    if service.stalled and not service.store.jobs.is_finished(job_id):
+        service.require_progress()
+
+
+@router.get(
+    "/{job_id}/events",
+    response_class=EventSourceResponse,
+    responses={200: EVENT_STREAM},
+    dependencies=[Depends(_require_progress)],
+)
 async def follow_job(
     job_id: JobId,
     service: CurrentService,
     access: CurrentAccess,
     last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0,
-) -> StreamingResponse:
+) -> AsyncIterator[ServerSentEvent]:
     """Server-sent events, from the job's first or from after `Last-Event-ID`. The stream ends with the job."""
-    if service.stalled and not await run_in_threadpool(service.store.jobs.is_finished, job_id):
-        service.require_progress()
-    events = _stream(service, access, job_id, last_event_id)
-    return StreamingResponse(events, headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream")
-
-
-async def _stream(service: Service, access: Access, job_id: str, after: int) -> AsyncIterator[str]:
-    last_sent = last_checked = time.monotonic()
+    last_checked = time.monotonic()
     with service.watcher.subscribe(job_id) as subscription:
         while not service.watcher.closing:
             try:
                 if time.monotonic() - last_checked > _TRUSTED_SECONDS:
                     await run_in_threadpool(access.check)
                     last_checked = time.monotonic()
-                events, ended = await run_in_threadpool(service.store.jobs.events, job_id, after)
+                events, ended = await run_in_threadpool(service.store.jobs.events, job_id, last_event_id)
             except Exception as error:
                 if isinstance(error, NotFound | HTTPException) or is_outage(error):
                     return  # the reader connects again, and is then told why
                 raise
-            if events:
-                after, last_sent = events[-1].id, time.monotonic()
-                yield "".join(map(_frame, events))
+            for last_event_id, data in events:
+                # In ASCII, because many readers also split lines at U+2028 and its like.
+                text = data.model_dump_json(ensure_ascii=True)
+                yield ServerSentEvent(id=str(last_event_id), event=EVENT_NAMES[type(data)], raw_data=text)
             if ended or (service.stalled and not events):
                 return
             if not events:
                 await subscription.news()
-            if time.monotonic() - last_sent > _KEEP_ALIVE_SECONDS:
-                last_sent = time.monotonic()
-                yield ": still here\n\n"
-
-
-def _frame(event: Event) -> str:
-    # In ASCII, because many readers also split lines at U+2028 and its like.
-    data = event.data.model_dump_json(ensure_ascii=True)
-    return f"id: {event.id}\nevent: {EVENT_NAMES[type(event.data)]}\ndata: {data}\n\n"
 
 
 @router.patch("/{job_id}")

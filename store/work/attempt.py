@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -10,6 +9,15 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from sqlalchemy import Select, func, insert, select
+from tenacity import (
+    RetryCallState,
+    RetryError,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    stop_after_delay,
+    wait_fixed,
+)
 
 from npubolt.models.events import EventData, Stdout
 from npubolt.models.request import JobSettings
@@ -61,19 +69,19 @@ class Attempt:
                 with path.open("wb") as output:
                     output.writelines(self._backend.blobs.chunks(file.sha256))
 
-        self._patiently(copy)
+        self._retrying(copy)
 
     def parent_launches(self) -> list[Launch]:
         """Empty if that job has been deleted."""
         with suppress(NotFound):
-            return self._patiently(lambda: Jobs(self._backend).get(self.parent or "").launches)
+            return self._retrying(lambda: Jobs(self._backend).get(self.parent or "").launches)
         return []
 
     def passes(self, compilation: int) -> list[Pass]:
-        return self._patiently(lambda: Results(self._backend).passes(self.job_id, compilation))
+        return self._retrying(lambda: Results(self._backend).passes(self.job_id, compilation))
 
     def dumps_after(self, compilation: int, pass_indices: Sequence[int]) -> list[PassDump]:
-        return self._patiently(lambda: Results(self._backend).dumps_after(self.job_id, compilation, pass_indices))
+        return self._retrying(lambda: Results(self._backend).dumps_after(self.job_id, compilation, pass_indices))
 
     def append(self, item: Appendable) -> None:
         """Only buffers. The next heartbeat, or any other write, stores the buffer in one transaction."""
@@ -91,7 +99,7 @@ class Attempt:
 
         current = select(JobRow.number).filter_by(id=self.job_id, status="running", attempt=self.number)
         try:
-            return self._write(lambda _: True) if renew or self._pending else self._patiently(is_current)
+            return self._write(lambda _: True) if renew or self._pending else self._retrying(is_current)
         except LeaseLost:
             return False
 
@@ -114,7 +122,7 @@ class Attempt:
         files |= {("frame", str(number)): frame for number, frame in enumerate(frames)}
         if cache_key is not None:
             files["bundle", ""] = bundle
-        blobs = self._patiently(lambda: self._backend.blobs.stage(files.values()))
+        blobs = self._retrying(lambda: self._backend.blobs.stage(files.values()))
         columns = dict(  # noqa: C408
             kernel=compilation.kernel[:_KERNEL_CHARACTERS].replace("\0", ""),
             key=cache_key,
@@ -162,7 +170,7 @@ class Attempt:
     def add_artifacts(self, contents: Mapping[str, Content]) -> None:
         """A name inside one of the store's own folders moves under `files/`. A name used before is replaced."""
         names = [f"files/{name}" if name.startswith(RESERVED_FOLDERS) else name for name in contents]
-        blobs = self._patiently(lambda: self._backend.blobs.stage(contents.values()))
+        blobs = self._retrying(lambda: self._backend.blobs.stage(contents.values()))
 
         def add(change: JobChange) -> None:
             self._backend.blobs.keep(change.session, blobs)
@@ -200,29 +208,32 @@ class Attempt:
         with self._writing:
             batch = self._pending[:]
             try:
-                result = self._patiently(transaction)
+                result = self._retrying(transaction)
             except NotFound:
                 raise LeaseLost(self.job_id) from None
             del self._pending[: len(batch)]
             return result
 
-    def _patiently(self, work: Callable[[], T]) -> T:
+    def _retrying(self, work: Callable[[], T]) -> T:
         """Waits out an outage for as long as a lease lasts. After that the job goes back to the queue."""
-        deadline = None
-        while True:
-            try:
-                return work()
-            except Exception as error:
-                if not is_outage(error):
-                    raise
-                if deadline is None:
-                    log.warning("Job %s: waiting for the store: %s", self.job_id, error.__cause__ or error)
-                    deadline = time.monotonic() + self._backend.settings.lease_seconds
-                if time.monotonic() > deadline:
-                    if isinstance(error, ArtifactsUnavailable):  # without the database, that is left to the sweeper
-                        self.release()
-                    raise LeaseLost(self.job_id) from error
-                time.sleep(_RETRY_SECONDS)
+
+        def announce(state: RetryCallState) -> None:
+            if state.attempt_number == 1 and state.outcome and (error := state.outcome.exception()):
+                log.warning("Job %s: waiting for the store: %s", self.job_id, error.__cause__ or error)
+
+        retrying = Retrying(
+            retry=retry_if_exception(is_outage),
+            stop=stop_after_delay(self._backend.settings.lease_seconds) & stop_after_attempt(2),
+            wait=wait_fixed(_RETRY_SECONDS),
+            before_sleep=announce,
+        )
+        try:
+            return retrying(work)
+        except RetryError as failure:
+            error = failure.last_attempt.exception()
+            if isinstance(error, ArtifactsUnavailable):  # without the database, that is left to the sweeper
+                self.release()
+            raise LeaseLost(self.job_id) from error
 
     def _attach(self, change: JobChange, compilation_id: int, compilation: Compilation) -> int:
         count = select(func.count()).select_from(JobCompilationRow).filter_by(job_id=self.job_id)

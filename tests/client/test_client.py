@@ -133,7 +133,7 @@ def test_another_kind_of_site_is_explained():
 
 
 def test_the_models_and_the_parser_of_arguments_load_no_http_library():
-    code = "import sys, npubolt.cli, npubolt.result; print({'httpx', 'rich'} & set(sys.modules))"
+    code = "import sys, npubolt.cli.main, npubolt.models.result; print({'httpx', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -5,17 +5,19 @@ import math
 import os
 import secrets
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 from urllib.parse import quote
 
+import httpx
+from httpx_sse import EventSource
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from npubolt.errors import BadInput, NpuboltError
 from npubolt.http.connection import TIMEOUT_SECONDS, Connection
-from npubolt.http.retry import Patience
+from npubolt.http.retry import retrying
 from npubolt.models.accounts import IssuedShare, NewShare, Session, Share
 from npubolt.models.accuracy import Accuracy, Bisection
 from npubolt.models.capabilities import Limits, OfferedToolchain, Option, Target
@@ -27,7 +29,6 @@ from npubolt.models.result import UNFINISHED, Artifact, Job, JobFilter, JobPage,
 from npubolt.upload.selection import Upload, gather
 from npubolt.wording import decode_text, field_problems, load_json, summarise
 
-T = TypeVar("T")
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 # Proxies cut requests that stay silent for long, so a long wait is a row of short ones.
@@ -99,37 +100,35 @@ class Client:
     def wait(self, job_id: str, timeout: float = math.inf) -> Job:
         """The job once it has ended, or as it is after `timeout` seconds. Outlasts a restart of the server."""
         deadline = time.monotonic() + timeout
-        patience = Patience(self._retry_seconds)
-        while True:
+
+        def ask() -> bytes:
             seconds = max(0, min(deadline - time.monotonic(), _WAIT_SECONDS))
-            try:
-                job = Job.model_validate_json(self._connection.request("GET", _job_path(job_id), **_waiting(seconds)))
-            except NpuboltError as error:
-                patience.bear(error, until=deadline)
-                continue
-            patience.restore()
+            return self._connection.request("GET", _job_path(job_id), **_waiting(seconds))
+
+        while True:
+            job = Job.model_validate_json(retrying(self._retry_seconds, deadline)(ask))
             if job.status not in UNFINISHED or time.monotonic() >= deadline:
                 return job
 
     def events(self, job_id: str, after: int = 0) -> Iterator[Event]:
         """Each event once and in order, until the job ends. Resumes by itself if the connection breaks."""
-        patience = Patience(self._retry_seconds)
         ended = False
         while True:
-            try:
-                for event in self._read_events(job_id, after):
-                    patience.restore()
-                    after = event.id
-                    yield event
-                    if isinstance(event.data, StatusChange) and event.data.status not in UNFINISHED:
-                        return
-            except NpuboltError as error:
-                patience.bear(error)
-                continue
-            if ended:
+            start = after
+            with ExitStack() as stack:
+                stream = retrying(self._retry_seconds)(self._open_events, stack, job_id, after)
+                try:
+                    for event in _read_events(stream):
+                        after = event.id
+                        yield event
+                        if isinstance(event.data, StatusChange) and event.data.status not in UNFINISHED:
+                            return
+                except httpx.TransportError:
+                    if ended and after == start:
+                        raise
+            if ended and after == start:
                 return
             ended = self.job(job_id).status not in UNFINISHED
-            patience.restore()
             time.sleep(0 if ended else _RECONNECT_SECONDS)
 
     def jobs(self, **wanted: Any) -> Iterator[JobSummary]:
@@ -214,18 +213,25 @@ class Client:
 
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            self._patiently(fetch)
+            retrying(self._retry_seconds)(fetch)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
 
     def share(self, job_id: str, days: float | None = None) -> IssuedShare:
+        """A link with which anyone can read the job, for 30 days by default."""
         wanted = _validated(NewShare, {"days": days}).model_dump()
         answer = self._connection.request("POST", f"{_job_path(job_id)}/shares", json=wanted)
         return IssuedShare.model_validate_json(answer)
 
     def shares(self, job_id: str) -> list[Share]:
         return TypeAdapter(list[Share]).validate_json(self._get(job_id, "shares"))
+
+    def project_shares(self, project: str) -> list[Share]:
+        """The links that still work, to any of a project's jobs."""
+        return TypeAdapter(list[Share]).validate_json(
+            self._request("GET", f"/projects/{quote(project, safe='')}/shares")
+        )
 
     def unshare(self, job_id: str, share_id: str) -> None:
         self._connection.request("DELETE", f"{_job_path(job_id)}/shares/{quote(share_id, safe='')}")
@@ -251,15 +257,11 @@ class Client:
 
     def _request(self, method: str, path: str, **arguments: Any) -> bytes:
         """For requests that do no harm if they arrive twice."""
-        return self._patiently(lambda: self._connection.request(method, path, **arguments))
+        return retrying(self._retry_seconds)(self._connection.request, method, path, **arguments)
 
-    def _patiently(self, call: Callable[[], T]) -> T:
-        patience = Patience(self._retry_seconds)
-        while True:
-            try:
-                return call()
-            except NpuboltError as error:
-                patience.bear(error)
+    def _open_events(self, stack: ExitStack, job_id: str, after: int) -> httpx.Response:
+        headers = {"Last-Event-ID": str(after)}
+        return stack.enter_context(self._connection.stream("GET", f"{_job_path(job_id)}/events", headers=headers))
 
     def _post(self, upload: Upload, settings: JobSettings, key: str, wait: float) -> Job:
         with ExitStack() as open_files:
@@ -274,18 +276,6 @@ class Client:
             answer = self._request("POST", "/jobs", files=parts, headers={"Idempotency-Key": key}, **_waiting(wait))
             return Job.model_validate_json(answer)
 
-    def _read_events(self, job_id: str, after: int) -> Iterator[Event]:
-        path = f"{_job_path(job_id)}/events"
-        with self._connection.stream("GET", path, headers={"Last-Event-ID": str(after)}) as response:
-            fields: dict[str, str] = {}
-            for line in response.iter_lines():
-                name, _, value = line.partition(": ")
-                fields[name] = value
-                if not line:
-                    if model := EVENT_MODELS.get(fields.get("event", "")):
-                        yield Event(int(fields["id"]), model.model_validate_json(fields["data"]))
-                    fields.clear()
-
 
 def wait_or_cancel(client: Client, job: Job) -> Job:
     """For a job that a command starts by the way, and that nobody wants once Ctrl-C has stopped the command."""
@@ -294,6 +284,12 @@ def wait_or_cancel(client: Client, job: Job) -> Job:
     except KeyboardInterrupt:
         client.cancel(job.id)
         raise
+
+
+def _read_events(stream: httpx.Response) -> Iterator[Event]:
+    for message in EventSource(stream).iter_sse():
+        if model := EVENT_MODELS.get(message.event):
+            yield Event(int(message.id), model.model_validate_json(message.data))
 
 
 def _validated(model: type[ModelT], fields: dict[str, Any]) -> ModelT:

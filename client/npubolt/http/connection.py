@@ -70,6 +70,8 @@ class Connection:
         except ValidationError:
             status = f"{response.status_code} {response.reason_phrase}"
             detail = f"{self.url} answered {status}, and not as npubolt does. Check the URL, and any proxy before it."
+            if response.status_code == 413:
+                detail = f"A proxy before {self.url} refuses so large a request. Ask its operator to raise the limit."
             return Problem(title=response.reason_phrase, status=response.status_code, detail=detail)
 
 

@@ -2,35 +2,46 @@
 
 import logging
 import math
-import random
 import time
 
-from npubolt.errors import ApiError, NpuboltError, Unreachable
+from tenacity import RetryCallState, Retrying, wait_exponential, wait_random
+
+from npubolt.errors import ApiError, Unreachable
 
 log = logging.getLogger("npubolt")
 
-_FIRST_PAUSE_SECONDS = 0.1
-_LONGEST_PAUSE_SECONDS = 2.0
+# The jitter keeps many clients from coming back at once.
+_BACKOFF = wait_exponential(multiplier=0.05, max=2) + wait_random(0, 0.1)
 
 
-class Patience:
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self.restore()
+def retrying(seconds: float, deadline: float = math.inf) -> Retrying:
+    """Tries again for `seconds` from the first failure, but not past `deadline` on the monotonic clock."""
+    last_chance = deadline
 
-    def restore(self) -> None:
-        """The server has answered."""
-        self._deadline = math.inf
-        self._pause = _FIRST_PAUSE_SECONDS
+    def is_too_late(state: RetryCallState) -> bool:
+        nonlocal last_chance
+        # Not tenacity's own clock, which includes the first attempt: that may have waited long for a job.
+        last_chance = min(last_chance, time.monotonic() + seconds)
+        return time.monotonic() + (_asked_pause(state) or 0) >= last_chance
 
-    def bear(self, error: NpuboltError, until: float = math.inf) -> None:
-        """Returns when it is time to try again. Raises the error if it will not pass, or has lasted too long."""
-        asked = error.retry_after if isinstance(error, ApiError) else 0 if isinstance(error, Unreachable) else None
-        first = self._deadline == math.inf
-        self._deadline = min(self._deadline, time.monotonic() + self._seconds)
-        if asked is None or time.monotonic() + asked >= min(self._deadline, until):
-            raise error
-        if first:
-            log.warning("%s Trying again for up to %g s.", error, self._seconds)
-        time.sleep(asked + self._pause * random.uniform(0.5, 1))  # so that many clients do not come back at once
-        self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+    def announce(state: RetryCallState) -> None:
+        if state.attempt_number == 1:
+            log.warning("%s Trying again for up to %g s.", _error(state), seconds)
+
+    return Retrying(
+        retry=lambda state: _asked_pause(state) is not None,
+        wait=lambda state: (_asked_pause(state) or 0) + _BACKOFF(state),
+        stop=is_too_late,
+        before_sleep=announce,
+        reraise=True,
+    )
+
+
+def _error(state: RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _asked_pause(state: RetryCallState) -> float | None:
+    """None if there is no error that may pass."""
+    error = _error(state)
+    return error.retry_after if isinstance(error, ApiError) else 0 if isinstance(error, Unreachable) else None
