@@ -3,6 +3,7 @@ name: npubolt
 
 x-npubolt: &npubolt
   build: .
+  env_file: [{path: .env, required: false}] # any other NPUBOLT_* setting
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -11,9 +12,7 @@ x-npubolt: &npubolt
 x-settings: &settings
   NPUBOLT_DATABASE_URL: postgresql://npubolt:${POSTGRES_PASSWORD:?Set it in .env}@postgres:5432/npubolt
   NPUBOLT_BROKER_URL: redis://:${REDIS_PASSWORD:?Set it in .env}@redis:6379/0
-  NPUBOLT_LOG_FORMAT: json
-  NPUBOLT_RETENTION_DAYS: ${NPUBOLT_RETENTION_DAYS:-}
-  NPUBOLT_RETENTION_BYTES: ${NPUBOLT_RETENTION_BYTES:-}
+  NPUBOLT_LOG_FORMAT: ${NPUBOLT_LOG_FORMAT:-json}
 
 services:
   migrate:
@@ -49,7 +48,7 @@ services:
     deploy:
       replicas: ${NPUBOLT_WORKERS:-2}
     restart: unless-stopped
-    stop_grace_period: 75s # longer than NPUBOLT_DRAIN_SECONDS
+    stop_grace_period: 75s # keep it longer than NPUBOLT_DRAIN_SECONDS
     depends_on: *prepared
     healthcheck:
       test: [CMD, npubolt-server, workers, --check]

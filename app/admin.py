@@ -1,9 +1,11 @@
-"""The commands of `npubolt-server` that manage people. They work on the database, so they need no token."""
+"""The commands of `npubolt-server` that manage people and backups. They work on the database, so they need no token."""
 
 import argparse
+import math
 import socket
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel
@@ -57,6 +59,11 @@ def add_commands(commands: Any, token: argparse.ArgumentParser) -> None:
     add.add_argument("--days", type=float, help="how long it lasts")
     command(tokens, "revoke", "end one", lambda store, given: store.tokens.revoke(given.id), "id")
 
+    backup = group("backup", "keep deleted jobs' files while a backup is taken")
+    start = command(backup, "start", "run it before you dump the database", _start_backup)
+    start.add_argument("--hours", type=_hours, default=24, help="the longest that it may take (default: %(default)s)")
+    command(backup, "stop", "run it once the artifacts are copied", _stop_backup)
+
     workers = command(commands, "workers", "list the workers", _workers)
     workers.add_argument("--check", action="store_true", help="exit with 1 unless one on this host is ready")
 
@@ -85,6 +92,22 @@ def _set_member(store: Store, given: argparse.Namespace) -> None:
 def _add_token(store: Store, given: argparse.Namespace) -> None:
     wanted = NewToken(name=given.name, project=given.project, role=given.role, days=given.days)
     print(store.tokens.issue(given.user, wanted).secret)
+
+
+def _hours(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (hours := float(text)) < math.inf:
+            return hours
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of hours, such as 6")
+
+
+def _start_backup(store: Store, given: argparse.Namespace) -> None:
+    store.blobs.backup.start(given.hours * 3600)
+
+
+def _stop_backup(store: Store, _given: argparse.Namespace) -> None:
+    store.blobs.backup.stop()
+    store.blobs.free_abandoned()
 
 
 def _workers(store: Store, given: argparse.Namespace) -> None:

@@ -29,6 +29,8 @@ def admin_token(settings: Settings) -> str | None:
         if not (token := file.read().strip()):
             token = secrets.token_urlsafe(32)
             file.write(f"{token}\n")
+            file.flush()
+            os.fsync(file.fileno())
     return token
 
 

@@ -27,6 +27,7 @@ async def sweep_queue(service: Service) -> None:
             if await run_in_threadpool(store.queue.sweep):
                 service.wake_worker()
             await run_in_threadpool(store.queue.end_stranded, last_round - watching_since)
+            await run_in_threadpool(store.keep_spare_room)
             service.stalled = await run_in_threadpool(store.is_full)
         except Exception as error:
             service.stalled = is_disk_full(error)

@@ -58,7 +58,12 @@ async def _explain(request: Request, error: Exception) -> Response:
             return _response(400, "The connection closed before the request was complete.")
         case _ if is_disk_full(error):
             log.error("The disk is full: %s", error.__cause__ or error)
-            return _response(507, "The server's disk is full. Delete old jobs, or tell its operator.")
+            advice = (
+                "Only its operator can make room"
+                if request.method == "DELETE"
+                else "Delete old jobs, or tell its operator"
+            )
+            return _response(507, f"The server's disk is full. {advice}.")
         case _ if is_outage(error):
             log.error("The store is out of reach: %s", error.__cause__ or error)
             detail = "The server cannot reach its database or its artifacts. Try again in a moment."

@@ -11,6 +11,7 @@ from npubolt.models.events import EVENT_NAMES, EventData, StatusChange
 from npubolt.models.result import Status
 from store.content.blobs import Blobs
 from store.database import Database
+from store.disk import SpareRoom
 from store.doorbell import Doorbell
 from store.errors import NotFound
 from store.settings import Settings
@@ -79,6 +80,7 @@ class Backend:
     database: Database
     blobs: Blobs
     doorbell: Doorbell
+    spare_room: SpareRoom
 
     @contextmanager
     def change(self, job_id: str) -> Iterator[JobChange]:

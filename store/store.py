@@ -12,6 +12,7 @@ from store.access.tokens import Tokens
 from store.backend import Backend
 from store.content.blobs import Blobs
 from store.database import Database
+from store.disk import SpareRoom
 from store.doorbell import Doorbell, PipeDoorbell, PostgresDoorbell
 from store.history.comparisons import Comparisons
 from store.history.jobs import Jobs
@@ -39,7 +40,8 @@ class Store:
         self.doorbell: Doorbell = (
             PipeDoorbell(folder / "doorbell") if self.database.is_sqlite else PostgresDoorbell(self.database)
         )
-        backend = Backend(settings, self.database, self.blobs, self.doorbell)
+        self._spare_room = SpareRoom(folder, settings.full_disk_bytes)
+        backend = Backend(settings, self.database, self.blobs, self.doorbell, self._spare_room)
         self.jobs = Jobs(backend)
         self.workers = Workers(backend)
         self.queue = Queue(backend, self.workers)
@@ -61,6 +63,10 @@ class Store:
     def require_room(self) -> None:
         if self.free_bytes() < self.settings.reserve_bytes:
             raise OSError(errno.ENOSPC, "Less than NPUBOLT_RESERVE_BYTES of the disk is free")
+
+    def keep_spare_room(self) -> None:
+        if self.database.is_sqlite and self.free_bytes() > self.settings.reserve_bytes + self.settings.full_disk_bytes:
+            self._spare_room.set_aside()
 
     def migrate(self) -> None:
         """Brings the schema up to date, in one transaction."""

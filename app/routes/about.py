@@ -12,7 +12,7 @@ from app.service import CurrentService
 from npubolt import __version__
 from npubolt.models.capabilities import Health, Limits, OfferedToolchain, Option, Target
 from npubolt.models.request import Executor
-from npubolt.models.workers import Readiness, Worker
+from npubolt.models.workers import QueueState, Readiness, Worker
 from store.work.workers import refusal
 
 log = logging.getLogger(__name__)
@@ -67,6 +67,12 @@ def list_workers(service: CurrentService) -> list[Worker]:
     return service.store.workers.report()
 
 
+@router.get("/queue", dependencies=OBSERVERS_ONLY)
+def read_queue(service: CurrentService) -> QueueState:
+    """The jobs that wait for a worker. For the server's admins."""
+    return service.store.jobs.queue_state()
+
+
 @router.get("/metrics", dependencies=OBSERVERS_ONLY, response_class=PlainTextResponse)
 def read_metrics(service: CurrentService) -> PlainTextResponse:
     """For Prometheus. For the server's admins."""
@@ -84,22 +90,24 @@ def read_health(service: CurrentService) -> Health:
 
 @public_router.get("/ready")
 def read_readiness(service: CurrentService) -> Readiness:
-    """Needs no token. Fails, naming the part, unless the database, the artifacts, the disk and any broker work."""
+    """Needs no token. Fails, naming the part, unless the database, the artifacts and the disk work."""
     store = service.store
     checks: dict[str, Callable[[], object]] = {
         "database": store.workers.known,
         "artifacts": store.blobs.check,
         "disk": store.require_room,
     }
-    if service.check_broker:
-        checks["broker"] = service.check_broker
-    failed = []
-    for name, check in checks.items():
-        try:
-            check()
-        except Exception as error:
-            log.warning("Not ready: %s: %s", name, error.__cause__ or error)
-            failed.append(name)
-    if failed:
+    if failed := [name for name, check in checks.items() if not _works(name, check)]:
         raise HTTPException(503, f"Not ready: {', '.join(failed)}. The server's log says why.")
-    return Readiness(checks=list(checks))
+    optional = {"broker": service.check_broker} if service.check_broker else {}  # workers find jobs without it too
+    degraded = [name for name, check in optional.items() if not _works(name, check)]
+    return Readiness(checks=[name for name in checks | optional if name not in degraded], degraded=degraded)
+
+
+def _works(name: str, check: Callable[[], object]) -> bool:
+    try:
+        check()
+    except Exception as error:
+        log.warning("The check of the %s fails: %s", name, error.__cause__ or error)
+        return False
+    return True

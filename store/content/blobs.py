@@ -16,6 +16,7 @@ from typing import BinaryIO
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
+from store.content.backup import Backup
 from store.content.files import CHUNK_BYTES, Files
 from store.database import Database
 from store.errors import ArtifactsUnavailable
@@ -53,6 +54,7 @@ class Blobs:
         self._database = database
         self._files = Files(url)
         self.folder = self._files.folder
+        self.backup = Backup(database)
 
     def stage(self, contents: Iterable[Content | Blob]) -> list[Blob]:
         """Does the slow part of storing, outside any transaction. `keep` completes it."""
@@ -98,7 +100,7 @@ class Blobs:
         return freed
 
     def free_abandoned(self) -> None:
-        """Removes what writers left behind when they crashed."""
+        """Removes what writers left behind when they crashed, and what was kept for a backup."""
         with self._database.read() as session:
             horizon = self._database.time(session) - _ABANDONED_SECONDS
             abandoned = session.scalars(select(BlobRow.sha256).where(BlobRow.stored_at < horizon, _unused())).all()
@@ -119,7 +121,7 @@ class Blobs:
         with self._database.write() as session:
             # Wait for writers first, so that the next statement sees the references that they add.
             locked = session.scalars(select(BlobRow.sha256).where(among).order_by(BlobRow.sha256).with_for_update())
-            unused = select(BlobRow.sha256).where(BlobRow.sha256.in_(locked.all()), _unused())
+            unused = select(BlobRow.sha256).where(BlobRow.sha256.in_(locked.all()), _unused(), ~self.backup.running)
             for sha256 in session.scalars(unused).all():
                 # Row by row: each statement shows that the database, and so the lock, is still there.
                 freed += session.scalar(delete(BlobRow).filter_by(sha256=sha256).returning(BlobRow.stored_size)) or 0

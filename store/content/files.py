@@ -12,13 +12,22 @@ from typing import IO, BinaryIO
 import zstandard
 from fsspec.core import url_to_fs
 
+from store.disk import sync_folder
 from store.errors import ArtifactsUnavailable
 
 CHUNK_BYTES = 1 << 20
 _S3 = {
     "use_listings_cache": False,  # other processes add and remove files
     "default_block_size": 8 * CHUNK_BYTES,
-    "config_kwargs": {"connect_timeout": 5, "read_timeout": 30, "retries": {"total_max_attempts": 2}},
+    "config_kwargs": {
+        # The API must give up before its client does, after 60 seconds.
+        "connect_timeout": 5,
+        "read_timeout": 10,
+        "retries": {"total_max_attempts": 2},
+        # Other vendors' stores refuse Amazon's newer checksums. zstd has its own.
+        "request_checksum_calculation": "when_required",
+        "response_checksum_validation": "when_required",
+    },
 }
 _MISSING = "a stored file is missing, as it is when the API and a worker do not share one NPUBOLT_ARTIFACT_URL"
 
@@ -34,10 +43,14 @@ class Files:
         self.folder = None if remote else Path(self._root)
         if self.folder:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        else:
+            self._system.retries = 1  # s3fs would repeat botocore's attempts five times
+        # Without the right to list the bucket, S3 answers 403 for a missing key.
+        self._absent = (FileNotFoundError, PermissionError) if remote else (FileNotFoundError,)
 
     def size(self, sha256: str) -> int | None:
         """None if it is not there."""
-        with self._reaching(), suppress(FileNotFoundError):
+        with self._reaching(), suppress(*self._absent):
             return int(self._system.size(self._path(sha256)))
         return None
 
@@ -45,7 +58,9 @@ class Files:
         with self._reaching():
             try:
                 file = self._system.open(self._path(sha256), "rb")
-            except FileNotFoundError:
+            except self._absent:
+                if not self.folder:
+                    self.check()  # the bucket may be what is missing, or forbidden
                 raise _Missing(errno.ENOENT, _MISSING) from None
             with file:
                 yield from zstandard.ZstdDecompressor().read_to_iter(file, write_size=CHUNK_BYTES)
@@ -67,9 +82,12 @@ class Files:
                     path.unlink()
 
     def check(self) -> None:
-        """Raises unless a file can be stored."""
-        with self._reaching(), self._creating(f"{self._root}/probe") as file:
-            file.write(b"npubolt")
+        """Raises unless a file can be stored, and read again."""
+        probe = f"{self._root}/probe"
+        with self._reaching():
+            with self._creating(probe) as file:
+                file.write(b"npubolt")
+            self._system.cat_file(probe)
 
     @contextmanager
     def _creating(self, path: str) -> Iterator[IO[bytes]]:
@@ -89,6 +107,8 @@ class Files:
                 file.flush()
                 os.fsync(file.fileno())
             incoming.replace(path)
+            for folder in {Path(path).parent, self.folder}:  # the first may be new too
+                sync_folder(folder)
         finally:
             incoming.unlink(missing_ok=True)
 
@@ -97,7 +117,7 @@ class Files:
         try:
             yield
         except Exception as error:
-            if self.folder or isinstance(error, zstandard.ZstdError | _Missing):
+            if self.folder or isinstance(error, zstandard.ZstdError | _Missing | ArtifactsUnavailable):
                 raise
             raise ArtifactsUnavailable("The store of artifacts cannot be used.") from error
 

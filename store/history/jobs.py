@@ -24,6 +24,7 @@ from npubolt.models.result import (
     Launch,
     TestResult,
 )
+from npubolt.models.workers import QueueState
 from store import admission, routing
 from store.access.people import require_project
 from store.backend import Backend, JobChange, no_such_job
@@ -118,6 +119,12 @@ class Jobs:
             counts = session.execute(select(JobRow.status, func.count()).group_by(JobRow.status))
             return {status: count for status, count in counts}, session.scalar(waited) or 0  # noqa: C416
 
+    def queue_state(self) -> QueueState:
+        queue = select(func.count(), func.min(JobRow.created_at)).where(JobRow.status == "queued")
+        with self._database.read() as session:
+            length, oldest = session.execute(queue).one()
+        return QueueState.model_validate({"length": length, "oldest_at": oldest})
+
     def get(self, job_id: str, url_prefix: str = "") -> Job:
         with self._database.read() as session:
             job = session.scalar(select(JobRow).filter_by(id=job_id))
@@ -171,6 +178,7 @@ class Jobs:
                 change.end("cancelled")
 
     def delete(self, job_id: str) -> None:
+        self._backend.spare_room.release()
         with self._backend.change(job_id) as change:
             change.delete()
         self._backend.doorbell.ring(job_id)

@@ -31,6 +31,8 @@ class Retention:
             and (job_ids := self._oldest(settings.retention_days * 86_400))
         ):
             deleted += sum(self._delete(job_id) is not None for job_id in job_ids)
+        if settings.retention_bytes and blobs.stored_bytes() > settings.retention_bytes:
+            blobs.free_abandoned()  # no job should go to make room that nothing uses
         while (
             settings.retention_bytes
             and not interrupted()
@@ -40,6 +42,8 @@ class Retention:
                 log.warning("Pinned and recent jobs alone are %d bytes past NPUBOLT_RETENTION_BYTES", excess)
                 break
             for job_id in job_ids:
+                if blobs.backup.is_running():
+                    return deleted  # nothing would be freed, so every job would go
                 if (freed := self._delete(job_id)) is None:
                     return deleted  # another process is at work, so `excess` no longer holds
                 deleted += 1
@@ -55,6 +59,7 @@ class Retention:
 
     def _delete(self, job_id: str) -> int | None:
         """The bytes that it freed, or None if the job has been pinned or deleted since."""
+        self._backend.spare_room.release()
         try:
             with self._backend.change(job_id) as change:
                 if change.job.pinned:

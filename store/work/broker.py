@@ -5,6 +5,7 @@ be held up behind a long job, reach only a worker that cannot run the job, or ta
 """
 
 import logging
+import ssl
 import threading
 
 from celery import Celery
@@ -36,6 +37,8 @@ def celery_app(url: str) -> Celery:
             "health_check_interval": 10,
         },
     )
+    if url.startswith("rediss://"):  # by default, Kombu accepts any certificate
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     return app
 
 

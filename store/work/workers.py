@@ -69,7 +69,7 @@ class Workers:
                 | {"state": state, "versions": capabilities.versions, "seen_at": row.announced_at}
                 | {"running": running.get(row.name, 0)}
             )
-            for row, capabilities, state in self._rows()
+            for row, capabilities, state in sorted(self._rows(), key=lambda each: each[0].name)
         ]
 
     def forget_problems(self) -> None:

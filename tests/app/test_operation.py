@@ -34,11 +34,22 @@ def test_a_job_that_no_worker_can_run_is_told_so(api):
 
 def test_a_nearly_full_disk_refuses_jobs_and_fails_readiness(api, monkeypatch):
     url = api.submit().headers["location"]
-    assert api.http.get("/ready").json() == {"checks": ["database", "artifacts", "disk"]}
+    assert api.http.get("/ready").json() == {"checks": ["database", "artifacts", "disk"], "degraded": []}
     monkeypatch.setattr(api.store.settings, "reserve_bytes", 10**18)
     assert "disk is full" in refusal(api.submit(), 507)
     assert "Not ready: disk." in refusal(api.http.get("/ready"), 503)
     assert api.http.delete(url).status_code == 204
+
+
+def test_workers_keep_their_order_and_the_queue_has_a_length(api):
+    assert api.http.get("/queue").json() == {"length": 0, "oldest_at": None}
+    _, second, _ = (api.submit().json() for _ in range(3))
+    api.claim()
+    assert api.http.get("/queue").json() == {"length": 2, "oldest_at": second["created_at"]}
+    for name in ("a", "z", "a"):
+        api.store.workers.announce(replace(WORKER, name=name))
+        names = [worker["name"] for worker in api.http.get("/workers").json()]
+        assert names == sorted(names)
 
 
 def test_metrics_tell_of_the_queue_and_of_requests(api):

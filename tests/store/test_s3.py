@@ -54,5 +54,5 @@ def test_an_outage_costs_a_job_no_attempt_and_a_missing_file_is_named(s3, open_s
                 add_compilation(broken.queue.claim())
             store.queue.sweep()
         assert store.jobs.get(job_id).status == "queued"
-        with pytest.raises(OSError, match="do not share one NPUBOLT_ARTIFACT_URL"):
-            broken.queue.claim().write_files(tmp_path / "job")
+        with open_store(f"{s3.url}/other") as other, pytest.raises(OSError, match="do not share one NPUBOLT_ARTIFACT"):
+            other.queue.claim().write_files(tmp_path / "job")

@@ -62,7 +62,9 @@ def test_every_accepted_job_ends_once_and_whole_while_everything_restarts(team):
 
     def restart(server, part):
         server.stop()
-        assert part in cluster.get("/ready").json()["detail"]
+        ready = cluster.get("/ready")
+        assert ready.status_code == (200 if part == "broker" else 503)
+        assert part in ready.json()["degraded" if part == "broker" else "detail"]
         server.start()
 
     def kill_its_worker():
@@ -115,7 +117,7 @@ def test_every_accepted_job_ends_once_and_whole_while_everything_restarts(team):
     killed = client.wait(killer, 60)
     assert killed.status == "error"
     assert "each of 3 attempts" in killed.findings[0].message
-    assert cluster.get("/ready").json() == {"checks": ["database", "artifacts", "disk", "broker"]}
+    assert cluster.get("/ready").json()["checks"] == ["database", "artifacts", "disk", "broker"]
 
 
 def test_sigterm_lets_a_job_end_and_leaves_new_ones_to_others(team):

@@ -22,6 +22,14 @@ class Worker(Model):
     seen_at: datetime
 
 
+class QueueState(Model):
+    length: int
+    oldest_at: datetime | None
+    """When the job that has waited longest was submitted."""
+
+
 class Readiness(Model):
     checks: list[str]
     """What was tried, and works."""
+    degraded: list[str]
+    """What does not work, and only delays jobs."""
