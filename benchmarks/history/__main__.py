@@ -18,6 +18,7 @@ from sqlalchemy import insert, text
 
 from npubolt.models.accounts import NewToken, NewUser
 from npubolt.models.request import JobSettings
+from store.history.search_index import SearchTextRow, index_compilation, text_of
 from store.store import Store
 from store.tables import CompilationRow, JobCompilationRow, JobRow, LabelRow
 from tests.support.cluster import Cluster
@@ -34,9 +35,9 @@ PAGES = {
     "one branch": "label=branch=main",
     "one kernel": "kernel=kernel1",
     "one old commit": "label=commit=0000000a",
+    "text that no job has": "text=nowhere",
+    "text that many have": "text=branch=main",
 }
-SEARCHES = {"text that no job has": "text=nowhere"}
-"""These read every job, so the goal does not cover them."""
 
 
 def fill(store: Store, count: int) -> str:
@@ -46,6 +47,8 @@ def fill(store: Store, count: int) -> str:
     with store.database.write() as session:
         kernels = [{"id": n, "kernel": f"kernel{n}", "summary": {}, "passes": [], "dumps": []} for n in range(7)]
         session.execute(insert(CompilationRow), kernels)
+        for kernel in kernels:
+            index_compilation(session, CompilationRow(**kernel))
         while batch := list(islice(numbers, 5_000)):
             labels = {n: {"commit": f"{n // 10:08x}", "branch": f"topic{n}" if n % 3 else "main"} for n in batch}
             jobs = [
@@ -59,6 +62,8 @@ def fill(store: Store, count: int) -> str:
             session.execute(insert(LabelRow), rows)
             uses = [{"job_id": f"{n:016x}", "position": 0, "compilation_id": n % 7} for n in batch]
             session.execute(insert(JobCompilationRow), uses)
+            texts = [{"job_id": job["id"], "text": text_of(JobRow(**job))} for job in jobs]
+            session.execute(insert(SearchTextRow), texts)
         if not store.database.is_sqlite:
             session.execute(text("ANALYZE"))  # as autovacuum would have by now
     store.people.add_user(NewUser(name="reader"))
@@ -105,7 +110,5 @@ if __name__ == "__main__":
                 servers = {count: stack.enter_context(history(count, database(), redis.url)) for count in sizes}
                 print(f"{name}, with {sizes[0]:,} and {sizes[1]:,} jobs (median):")
                 ratios += [compare(servers, title, query, REPEATS) for title, query in PAGES.items()]
-                for title, query in SEARCHES.items():
-                    compare(servers, title, query, 5)
     print(f"The slowest page takes {max(ratios):.2f} times as long (goal: 2).")
     sys.exit(max(ratios) > 2)

@@ -30,7 +30,7 @@ from store.access.people import require_project
 from store.backend import Backend, JobChange, no_such_job
 from store.content.blobs import Blob, Content
 from store.errors import Conflict, OverLimit
-from store.history import search
+from store.history import search, search_index
 from store.tables import EventRow, JobFileRow, JobRow, LabelRow, ProjectRow, UserRow
 
 
@@ -97,6 +97,7 @@ class Jobs:
             require_project(session, job.project)
             session.add(job)
             session.flush()
+            search_index.index_job(session, job)
             session.add_all(LabelRow(job_id=job.id, name=name, value=value) for name, value in settings.labels.items())
             hashes = _files_of(session, parent) if parent else {name: blob.sha256 for name, blob in blobs.items()}
             session.add_all(
@@ -170,6 +171,7 @@ class Jobs:
         with self._backend.change(job_id) as change:
             for column, value in update.model_dump(exclude_none=True).items():
                 setattr(change.job, column, value)
+            search_index.index_job(change.session, change.job)
 
     def cancel(self, job_id: str) -> None:
         """Takes effect at once, since it fences the worker out. A finished job stays as it is."""

@@ -28,6 +28,7 @@ from store.content.blobs import Content
 from store.errors import ArtifactsUnavailable, NotFound, is_outage
 from store.history.jobs import Jobs
 from store.history.results import Results
+from store.history.search_index import index_compilation
 from store.tables import CacheRow, CompilationFileRow, CompilationRow, JobCompilationRow, JobFileRow, JobRow
 
 log = logging.getLogger(__name__)
@@ -136,6 +137,7 @@ class Attempt:
             self._backend.blobs.keep(session, blobs)
             session.add(row)
             session.flush()
+            index_compilation(session, row)
             session.add_all(
                 CompilationFileRow(compilation_id=row.id, role=role, name=name, sha256=blob.sha256)
                 for (role, name), blob in zip(files, blobs, strict=True)

@@ -12,6 +12,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from npubolt.models.result import JobFilter
+from store.history.search_index import is_declared
 from store.settings import Settings
 from store.store import Store
 from store.tables import Base
@@ -38,7 +39,8 @@ def store(tmp_path, new_database):
 def test_the_first_schemas_data_opens_whole(store):
     store.migrate()
     with store.database.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+        context = MigrationContext.configure(connection, opts={"include_name": is_declared})
+        assert compare_metadata(context, Base.metadata) == []
     queued, running, finished = store.jobs.page(JobFilter()).jobs
     job = store.jobs.get(finished.id)
     assert (job.name, job.status, job.pinned, job.stdout) == ("finished", "failed", True, "printed\n")
@@ -50,6 +52,8 @@ def test_the_first_schemas_data_opens_whole(store):
         "compilations/0/final.mlir": b"final add",
     }
     assert store.jobs.page(JobFilter(label=["commit=1a2b"], kernel="add"), projects=["内核"]).jobs == [finished]
+    for text in ("FINISH", "commit=1a2b"):
+        assert finished in store.jobs.page(JobFilter(text=text)).jobs
     assert store.people.projects() == ["default", "内核"]
     store.blobs.measure()
     assert store.blobs.stored_bytes() == sum(path.stat().st_size for path in blob_files(store))

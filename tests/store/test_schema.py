@@ -5,6 +5,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from npubolt.models.capabilities import Limits
+from store.history.search_index import is_declared
 from store.settings import Settings
 from store.store import Store
 from store.tables import Base
@@ -13,7 +14,8 @@ from tests.store.samples import submit
 
 def test_models_and_migrations_agree(store):
     with store.database.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+        context = MigrationContext.configure(connection, opts={"include_name": is_declared})
+        assert compare_metadata(context, Base.metadata) == []
 
 
 def test_migrating_again_keeps_jobs(store):
