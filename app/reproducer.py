@@ -3,8 +3,9 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import accumulate
 
-from npubolt.models.result import Job
+from npubolt.models.result import Artifact, Job
 from store.history.results import Results
 
 _README = """\
@@ -12,12 +13,18 @@ source/          The submitted files.
 request.json     The job's settings: the part `request` of a multipart submission.
 compilations/N/  Each compilation's input and products.
 
+"""
+_BY_HAND = """\
 To repeat a compilation without npubolt, use Python 3.11 on Linux:
 
     {setup}
-    cd compilations/0
+    cd {folder}
     sh compile.sh
+
 """
+_SCRIPT = "compile.sh"
+_DEFLATED_BYTES = 16_000_000
+"""Of one archive, smallest files first. Tensors hardly shrink, and a gigabyte of them takes half a minute to try."""
 
 
 class _Spool:
@@ -50,13 +57,29 @@ def _setup(job: Job, versions: dict[str, str]) -> str:
     return f"pip install ascendnpu-ir{f'=={toolchain}' if toolchain else ''} {triton}"
 
 
+def _readme(job: Job, artifacts: list[Artifact], versions: dict[str, str]) -> str:
+    """A compilation that ends before any of the vendor's tools has run leaves no script."""
+    names = {artifact.name for artifact in artifacts}
+    folders = [f"compilations/{index}" for index in range(len(job.compilations))]
+    if not folders:
+        return _README + "The job compiled nothing.\n"
+    scripted = [folder for folder in folders if f"{folder}/{_SCRIPT}" in names]
+    text = _README + (_BY_HAND.format(setup=_setup(job, versions), folder=scripted[0]) if scripted else "")
+    if lacking := [folder for folder in folders if f"{folder}/{_SCRIPT}" not in names]:
+        text += f"These ended before the vendor's tools ran, so they have no script: {', '.join(lacking)}.\n"
+    return text
+
+
 def archive(job: Job, results: Results, versions: dict[str, str]) -> Iterator[bytes]:
     folder = f"npubolt-{job.id}"
+    artifacts = sorted(results.artifacts(job.id), key=lambda artifact: artifact.size)
     spool = _Spool()
     with zipfile.ZipFile(spool, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
-        zipped.writestr(f"{folder}/README.txt", _README.format(setup=_setup(job, versions)))
+        zipped.writestr(f"{folder}/README.txt", _readme(job, artifacts, versions))
         zipped.writestr(f"{folder}/request.json", job.settings.model_dump_json(indent=2, exclude_defaults=True))
-        for artifact in results.artifacts(job.id):
+        for artifact, total in zip(artifacts, accumulate(each.size for each in artifacts), strict=True):
+            # Level 0 only copies. Unlike a stored member, it can be unpacked from a stream that gives no sizes ahead.
+            zipped.compresslevel = 1 if total <= _DEFLATED_BYTES else 0
             with zipped.open(f"{folder}/{artifact.name}", "w", force_zip64=artifact.size >= 2**30) as member:
                 for chunk in results.chunks(artifact):
                     member.write(chunk)

@@ -63,7 +63,7 @@ def download_artifact(job_id: JobId, name: str, service: CurrentService) -> Stre
 
 @router.get("/reproducer", response_class=StreamingResponse, responses={200: {"content": {_ZIP: {}}}})
 def download_reproducer(job_id: JobId, service: CurrentService) -> StreamingResponse:
-    """A zip file of the job's settings and artifacts, with a script that repeats each compilation by hand."""
+    """A zip file of the job's settings and artifacts, and a README on repeating its compilations by hand."""
     job = service.store.jobs.get(job_id)
     workers = service.store.workers.known()
     chunks = reproducer.archive(job, service.store.results, workers[0].capabilities.versions if workers else {})

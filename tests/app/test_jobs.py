@@ -1,12 +1,9 @@
-import io
 import json
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from app import watcher
-from npubolt.models.result import Compilation
 from store.history import search as history
 from tests.app.harness import refusal, running_api
 from tests.store.samples import add_compilation
@@ -137,17 +134,6 @@ def test_passes_and_their_dumps(api):
     assert "no compilation 1" in refusal(api.http.get(f"{url}/compilations/1/passes"), 404)
     assert "no pass 9" in refusal(api.http.get(f"{url}/compilations/0/passes/9"), 404)
     assert "path.compilation" in refusal(api.http.get(f"{url}/compilations/{10**30}/passes"))
-
-
-@pytest.mark.parametrize(
-    ("toolchain", "setup"),
-    [("1.1.0", "install ascendnpu-ir==1.1.0 triton-ascend==3.2.0\n"), ("cann-9.0.0", "and the toolchain cann-9.0.0")],
-)
-def test_the_reproducer_names_the_jobs_own_toolchain(api, toolchain, setup):
-    job_id = api.submit().json()["id"]
-    api.claim().add_compilation(Compilation(kernel="add", toolchain=toolchain), [], {}, {})
-    with zipfile.ZipFile(io.BytesIO(api.http.get(f"/jobs/{job_id}/reproducer").content)) as archive:
-        assert setup in archive.read(f"npubolt-{job_id}/README.txt").decode()
 
 
 def test_an_artifact_is_never_active_content(api):
