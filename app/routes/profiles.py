@@ -1,6 +1,7 @@
 """A job's profiles, and their exports, which are made when someone asks."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from fastapi import APIRouter, Response
 
@@ -20,7 +21,12 @@ _JSON, _ZIP = "application/json", "application/zip"
 @router.get("/profiles/{profile}")
 def read_profile(job_id: JobId, profile: Index, service: CurrentService) -> Profile:
     """Where the time of a launch would go. The launch's `profile` gives the number."""
-    return read_artifact(service, job_id, profile_artifact(profile), Profile, "profile")
+    found = read_artifact(service, job_id, profile_artifact(profile), Profile, "profile")
+    with suppress(NotFound):  # a damaged table takes nothing else from the profile
+        tunings = list_tunings(job_id, service).tunings
+        if trials := [trial for tuning in tunings for trial in tuning.trials if trial.profile == profile]:
+            found.config = max(trials, key=lambda trial: trial.chosen).config
+    return found
 
 
 @router.get("/profiles/{profile}/timeline")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -123,7 +124,7 @@ triton.testing.do_bench(x.exp)
     assert ["No kernel ran" in finding.message for finding in timed.findings] == [True]
 
 
-def test_autotune_picks_for_the_chip_and_leaves_its_table(client):
+def test_autotune_picks_for_the_chip_and_leaves_its_table(client, npubolt):
     script = """
 tuned = triton.autotune([triton.Config({"BLOCK": size}) for size in (64, 4096, 65536)], key=["n"])(double)
 for _ in range(2):
@@ -141,6 +142,16 @@ print(tuned.best_config.kwargs)
     assert small.estimated_us > 5 * good.estimated_us == 5 * job.launches[-1].estimated_us
     assert small.ub_bytes < good.ub_bytes < 192 * 1024 < huge.ub_bytes
     assert huge.estimated_us is None
+
+    text = npubolt("profile", job.id, "--launch", "0", "--export", "trial")
+    assert text.startswith("double [BLOCK=64")
+    assert re.search("BLOCK=65536.* did not compile", text)
+    assert json.loads(Path("trial/trace.json").read_text())["otherData"]["config"].startswith("BLOCK=64")
+    assert rows(Path("trial/config.csv").read_bytes())[0] == {"name": "BLOCK", "value": "64"}
+
+    Path("tuned.py").write_text(KERNEL + script)
+    outcomes = re.findall(r"BLOCK=(\d+).*?  (compiled|did not compile)", npubolt("run", "tuned.py", "--compile-only"))
+    assert outcomes == [("64", "compiled"), ("4096", "compiled"), ("65536", "did not compile")]
 
 
 def test_the_vendors_profiler_leaves_its_files(client):
@@ -187,3 +198,31 @@ def test_the_gate(npubolt):
     gate(LAUNCH.replace("40,", "8,"), code=1)
 
     npubolt("run", "gated.py", "--baseline", "nosuchjob", code=2)
+
+
+def test_renaming_a_job_does_not_change_the_baseline(client, npubolt):
+    def submit(launch, **settings):
+        return client.submit(files={"kept.py": KERNEL + launch}, labels={"line": "renamed"}, wait=120, **settings)
+
+    slower = LAUNCH.replace("4096", "64")
+    submit(slower)
+    faster = submit(LAUNCH)
+    submit(LAUNCH, profile=False)
+    other = submit(slower, name="kept.py, an experiment")
+    client.update(faster.id, name="the fast one")
+    client.update(other.id, name="kept.py")
+    Path("kept.py").write_text(KERNEL + slower)
+    assert f"Against {faster.url}" in npubolt("run", "kept.py", "--baseline", "line=renamed", code=1)
+
+
+def test_both_sides_of_a_mixed_kernel_are_compiled_equally_often(client, npubolt):
+    source = (CASES / "matmul_silu.py").read_text()
+    baseline = client.submit(files={"mixed.py": source}, wait=120)
+    Path("mixed.py").write_text(source)
+    changed = ["--option", "enable-auto-multi-buffer=false", "--max-time-rise", "1000", "--max-ub-rise", "1000"]
+    job_id = json.loads(npubolt("run", "mixed.py", "--baseline", baseline.id, "--json", *changed))["id"]
+    for repeated in (baseline, client.job(job_id)):
+        again = [client.job(each.id) for each in client.jobs(label=[f"recompiles={repeated.id}"])]
+        assert [(each.status, each.settings.options, each.compilations[0].cached) for each in again] == [
+            ("passed", repeated.settings.options, False)
+        ] * 3

@@ -1,18 +1,19 @@
 """The gate of `npubolt run --baseline`: whether a kernel's estimated time or UB use rose since another job."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 
 from npubolt.errors import BadInput
-from npubolt.http.client import Client
+from npubolt.http.client import Client, wait_or_cancel
 from npubolt.http.links import job_id
+from npubolt.models.request import Inquiry
 from npubolt.models.result import Finding, Job
 
 RECOMPILED_LABEL = "recompiles"
-"""The only label of a job that repeats another, so that it is never found as a baseline. Its value is that job's id."""
+"""The only label of a job that repeats another, whose id is its value. Baselines and trends leave it out."""
 _RECOMPILATIONS = 3
 _MOST_CANDIDATES = 300
 _SAME_WORK = {"entry", "select", "options", "compile_only"}
@@ -31,12 +32,32 @@ class Figures:
     """The vendor's compiler gives different code on each run for kernels that use both kinds of core."""
 
 
+@dataclass(frozen=True)
+class Spread:
+    """One figure in each compilation of the two sides. The best of each are compared."""
+
+    before: list[float]
+    after: list[float]
+    unit: str
+
+    def rose(self, percent: float) -> bool:
+        return min(self.after) > min(self.before) * (1 + percent / 100)
+
+    def __str__(self) -> str:
+        before, after = min(self.before), min(self.after)
+        text = f"{before:,.2f} -> {after:,.2f} {self.unit}" + (f" ({after / before - 1:+.1%})" if before else "")
+        if (max(self.before), max(self.after)) != (before, after):
+            worst = f"{max(self.before):,.2f} -> {max(self.after):,.2f}"
+            text += f", at worst {worst} in {len(self.after)} compilations each"
+        return text
+
+
 @dataclass
 class Change:
     key: Key
-    before: Figures
+    before: list[Figures]
     after: list[Figures]
-    """From the job, and then from each recompilation."""
+    """Each side has its job's figures, and then those of equally many recompilations."""
     unchanged: bool = False
     """Whether the compiler was given the same, and the grid is the same."""
     rises: list[str] = field(default_factory=list)
@@ -47,15 +68,20 @@ class Change:
         return f"{kernel}({tensors})" + (f" in {test}" if test else "")
 
     @property
-    def times(self) -> list[float]:
-        return [each.microseconds for each in self.after if each.microseconds is not None]
+    def varies(self) -> bool:
+        return self.before[0].varies or self.after[0].varies
 
-    def describe_time(self) -> str:
-        before = self.before.microseconds
-        return _describe(before, self.times, "us") if before and self.times else "no estimate"
+    @property
+    def time(self) -> Spread | None:
+        before, after = (
+            [each.microseconds for each in side if each.microseconds] for side in (self.before, self.after)
+        )
+        return Spread(before, after, "us") if before and after else None
 
-    def describe_memory(self) -> str:
-        return _describe(self.before.ub_bytes / 1024, [each.ub_bytes / 1024 for each in self.after], "KiB of UB")
+    @property
+    def memory(self) -> Spread:
+        before, after = ([each.ub_bytes / 1024 for each in side] for side in (self.before, self.after))
+        return Spread(before, after, "KiB of UB")
 
 
 @dataclass(frozen=True)
@@ -84,12 +110,18 @@ class Gate:
         is_label = "=" in self.baseline and "/jobs/" not in self.baseline
         return None if is_label else self.client.job(job_id(self.baseline))
 
-    def judge(self, job: Job, recompile: Callable[[], Job]) -> Verdict:
+    def judge(self, job: Job) -> Verdict:
         baseline = self.named_job() or self._newest(job)
         if baseline.target != job.target:
             raise BadInput(f"The baseline ran on {baseline.target}, and this job on {job.target}. Name it by a label.")
+        if _is_timed(job) and not _is_timed(baseline):
+            raise BadInput(
+                f"The baseline {baseline.url} has no estimated times. Name another, or compare only the use of UB "
+                "with --no-profile."
+            )
         old, new = _figures(baseline), _figures(job)
-        changes = [Change(key, old[key], [figures]) for key, figures in new.items() if key in old]
+        changes = [Change(key, [old[key]], [figures]) for key, figures in new.items() if key in old]
+        unmatched = len(new) - len(changes)
         if not changes:
             raise BadInput(f"The baseline {baseline.url} has no launch of the same kernel, test and tensor shapes.")
 
@@ -97,44 +129,59 @@ class Gate:
         def same_inputs(before: int, after: int) -> bool:
             return self.client.divergence(job.id, after, against=baseline.id, against_compilation=before).same_inputs
 
-        suspects = [change for change in changes if any(self._rises(change))]
+        # Where the compiler varies, luck can hide a rise as well as feign one.
+        suspects = [change for change in changes if change.varies or self._rises(change)]
         for change in suspects:
-            before, [after] = change.before, change.after
+            [before], [after] = change.before, change.after
             change.unchanged = before.grid == after.grid and same_inputs(before.compilation, after.compilation)
         suspects = [change for change in suspects if not change.unchanged]
-        for _ in range(_RECOMPILATIONS):
-            if doubtful := [change for change in suspects if change.after[0].varies and any(self._rises(change))]:
-                again = _figures(recompile())
+        if doubtful := [change for change in suspects if change.varies]:
+            rounds = zip(self._recompiled(baseline, job.project), self._recompiled(job, job.project), strict=True)
+            for old, new in rounds:
                 for change in doubtful:
-                    change.after += [again[change.key]] if change.key in again else []
+                    if change.key in old and change.key in new:
+                        change.before.append(old[change.key])
+                        change.after.append(new[change.key])
         for change in suspects:
-            change.rises = list(self._rises(change))
-        return Verdict(baseline, changes, len(new) - len(changes))
+            change.rises = self._rises(change)
+        return Verdict(baseline, changes, unmatched)
 
-    def _rises(self, change: Change) -> Iterator[str]:
-        """Those that even the best compilation shows."""
-        before = change.before
-        if (
-            before.microseconds
-            and change.times
-            and min(change.times) > before.microseconds * (1 + self.time_percent / 100)
-        ):
-            yield change.describe_time()
-        if min(each.ub_bytes for each in change.after) > before.ub_bytes * (1 + self.memory_percent / 100):
-            yield change.describe_memory()
+    def _rises(self, change: Change) -> list[str]:
+        limits = (change.time, self.time_percent), (change.memory, self.memory_percent)
+        return [str(spread) for spread, percent in limits if spread and spread.rose(percent)]
+
+    def _recompiled(self, job: Job, project: str) -> Iterator[dict[Key, Figures]]:
+        """Runs the files that the server kept, so that both sides are repeated in the same way."""
+        files = {name: self.client.download(job.id, f"source/{name}") for name in job.files}
+        settings = job.settings.model_dump(exclude={*Inquiry.model_fields}, exclude_defaults=True)
+        settings.update(project=project, no_cache=True, checks=False, labels={RECOMPILED_LABEL: job.id})
+        for _ in range(_RECOMPILATIONS):
+            yield _figures(wait_or_cancel(self.client, self.client.submit(files=files, **settings)))
 
     def _newest(self, job: Job) -> Job:
-        """The last job with the label that passed before this one, and did the same work."""
-        wanted = {"project": job.project, "target": job.target, "name": job.name, "status": "passed"}
+        """The last job with the label that passed before this one, and did the same work.
+
+        Only what was submitted counts, since anyone in the project can rename a job.
+        """
+        name = job.settings.name or job.settings.entry
+        wanted = {"project": job.project, "target": job.target, "text": name, "status": "passed"}
         for each in islice(self.client.jobs(label=[self.baseline], **wanted), _MOST_CANDIDATES):
-            if each.name == job.name and each.created_at < job.created_at:
+            if each.created_at < job.created_at:
                 found = self.client.job(each.id)
-                if found.settings.model_dump(include=_SAME_WORK) == job.settings.model_dump(include=_SAME_WORK):
+                if _work(found) == _work(job) and (_is_timed(found) or not _is_timed(job)):
                     return found
         raise BadInput(
-            f"There is no baseline: no earlier job named {job.name!r} passed on {job.target} with the label "
-            f"{self.baseline} and the same options. Run this once with that label and without --baseline."
+            f"There is no baseline: no earlier job that was submitted as {name!r} passed on {job.target} with the "
+            f"label {self.baseline} and the same options. Run this once with that label and without --baseline."
         )
+
+
+def _work(job: Job) -> dict[str, object]:
+    return job.settings.model_dump(include=_SAME_WORK) | {"name": job.settings.name or job.settings.entry}
+
+
+def _is_timed(job: Job) -> bool:
+    return any(launch.estimated_us is not None for launch in job.launches)
 
 
 def _figures(job: Job) -> dict[Key, Figures]:
@@ -168,8 +215,3 @@ def _figures(job: Job) -> dict[Key, Figures]:
 
 def _is_mixed(job: Job, compilation: int) -> bool:
     return {"UB", "L0C"} <= job.compilations[compilation].memory.keys()
-
-
-def _describe(before: float, after: list[float], unit: str) -> str:
-    text = f"{before:,.2f} -> {min(after):,.2f} {unit}" + (f" ({min(after) / before - 1:+.1%})" if before else "")
-    return text + (f", up to {max(after):,.2f} in {len(after)} compilations" if len(after) > 1 else "")

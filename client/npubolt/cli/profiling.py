@@ -11,7 +11,7 @@ from npubolt.formats import msprof
 from npubolt.formats.chrome_trace import chrome_trace
 from npubolt.http.client import Client
 from npubolt.http.links import job_id
-from npubolt.models.profile import Profile, Tuning
+from npubolt.models.profile import Profile, Trial, Tuning, spell_config
 from npubolt.models.result import UNFINISHED, Job
 
 _MOST_ROWS = 20
@@ -28,7 +28,7 @@ def profile(client: Client, arguments: argparse.Namespace) -> int:
         print(found.model_dump_json(indent=2))
     else:
         _show(terminal, found)
-        show_tunings(terminal, (each for each in client.tunings(job.id) if each.kernel == found.kernel))
+        show_tunings(terminal, job, (each for each in client.tunings(job.id) if each.kernel == found.kernel))
     return 0
 
 
@@ -58,7 +58,8 @@ def _export(folder: Path, files: dict[str, bytes]) -> None:
 
 def _show(terminal: Terminal, found: Profile) -> None:
     roof = found.roofline
-    terminal.line(f"{found.kernel} on {found.target}: an estimated {found.estimated_us:,.2f} us", "bold")
+    config = f" [{spell_config(found.config)}]" if found.config else ""
+    terminal.line(f"{found.kernel}{config} on {found.target}: an estimated {found.estimated_us:,.2f} us", "bold")
     terminal.line(found.bottleneck + "\n")
     terminal.table([[pipe, f"{ratio:6.1%}", "#" * round(30 * min(ratio, 1))] for pipe, ratio in found.pipes.items()])
     terminal.line("")
@@ -83,19 +84,27 @@ def _show(terminal: Terminal, found: Profile) -> None:
     terminal.table([["line", "share", "cycles", "stalls", "pipes"], *lines])
 
 
-def show_tunings(terminal: Terminal, tunings: Iterable[Tuning]) -> None:
+def show_tunings(terminal: Terminal, job: Job, tunings: Iterable[Tuning]) -> None:
     for tuning in list(tunings)[:_MOST_ROWS]:
         terminal.line(f"\nautotune of {tuning.kernel} for {tuning.key}", "bold")
         rows = [
             [
                 "*" * trial.chosen,
-                " ".join(f"{name}={value}" for name, value in trial.config.items()),
-                "did not run" if trial.estimated_us is None else f"{trial.estimated_us:,.2f} us",
+                spell_config(trial.config),
+                _outcome(job, trial),
                 "" if trial.ub_bytes is None else f"{trial.ub_bytes / 1024:,.1f} KiB of UB",
             ]
             for trial in tuning.trials
         ]
         terminal.table(rows)
+
+
+def _outcome(job: Job, trial: Trial) -> str:
+    if trial.estimated_us is not None:
+        return f"{trial.estimated_us:,.2f} us"
+    if not any(each.succeeded for index, each in enumerate(job.compilations) if index == trial.compilation):
+        return "did not compile"
+    return "compiled" if job.settings.compile_only else "not timed"
 
 
 def show_verdict(terminal: Terminal, verdict: Verdict) -> None:
@@ -104,8 +113,8 @@ def show_verdict(terminal: Terminal, verdict: Verdict) -> None:
         (
             "failed" if change.rises else "passed",
             change.title,
-            change.describe_time(),
-            change.describe_memory(),
+            str(change.time or "no estimate"),
+            str(change.memory),
             "the kernel is unchanged" * change.unchanged,
         )
         for change in sorted(verdict.changes, key=lambda change: not change.rises)

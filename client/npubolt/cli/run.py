@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from npubolt.cli import history, profiling, reports
-from npubolt.cli.baseline import RECOMPILED_LABEL, Gate
+from npubolt.cli.baseline import Gate
 from npubolt.cli.terminal import Terminal, plain
 from npubolt.errors import BadInput, NpuboltError
-from npubolt.http.client import Client, wait_or_cancel
-from npubolt.models.request import Inquiry
+from npubolt.http.client import Client
 from npubolt.models.result import UNFINISHED, Finding, Job
 from npubolt.upload import checkout
 from npubolt.wording import split_list
@@ -45,7 +44,7 @@ def run(client: Client, arguments: argparse.Namespace) -> int:
     try:
         jobs = judged = _run(client, arguments, matrix)
         if gate:
-            judged = [_judge(gate, arguments, job, cell) for job, cell in zip(jobs, matrix, strict=False)]
+            judged = [_judge(gate, arguments, job) for job in jobs]
     finally:
         signal.signal(signal.SIGTERM, previous)
     titled = [(_title(job, cell), job) for job, cell in zip(judged, matrix, strict=False)]
@@ -85,8 +84,8 @@ def _run(client: Client, arguments: argparse.Namespace, matrix: list[dict[str, A
                 history.follow(client, terminal, job)
             jobs[shown] = client.wait(job.id)
             if not arguments.json:
-                if any(launch.tuning for launch in jobs[shown].launches):
-                    profiling.show_tunings(terminal, client.tunings(job.id))
+                if _may_have_tuned(jobs[shown]):
+                    profiling.show_tunings(terminal, jobs[shown], client.tunings(job.id))
                 history.report(client, terminal, jobs[shown])
     except KeyboardInterrupt:
         jobs = [client.cancel(job.id) if job.status in UNFINISHED else job for job in jobs]
@@ -95,18 +94,17 @@ def _run(client: Client, arguments: argparse.Namespace, matrix: list[dict[str, A
     return jobs
 
 
-def _judge(gate: Gate, arguments: argparse.Namespace, job: Job, cell: dict[str, Any]) -> Job:
+def _may_have_tuned(job: Job) -> bool:
+    """Spares most jobs a request. A trial that is only compiled leaves no launch."""
+    return len(job.compilations) > 1 or any(launch.tuning for launch in job.launches)
+
+
+def _judge(gate: Gate, arguments: argparse.Namespace, job: Job) -> Job:
     """The job as the reports and the exit code see it. The server's job stays as it is."""
-
-    def recompile() -> Job:
-        settings = _settings(arguments)
-        settings.update(dict(Inquiry()), no_cache=True, checks=False, labels={RECOMPILED_LABEL: job.id})
-        return wait_or_cancel(gate.client, gate.client.submit(*arguments.paths, **settings, **cell))
-
     if job.status != "passed":
         return job
     try:
-        verdict = gate.judge(job, recompile)
+        verdict = gate.judge(job)
     except BadInput as error:
         print(f"npubolt: {plain(str(error))}", file=sys.stderr)
         problem = Finding(kind="regression", message=str(error))

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from npubolt.models.profile import MOST_SPANS, InstructionCost, Profile, Timeline
+from npubolt.models.profile import MOST_SPANS, InstructionCost, Profile, Timeline, spell_config
 
 _PROGRAMS = "programs"
 _TEXT_CHARACTERS = 200
@@ -49,6 +49,8 @@ def chrome_trace(profile: Profile, timeline: Timeline) -> bytes:
         events.append({"ph": "s", **flow, **ids[threads[source]], "ts": inside})
         events.append({"ph": "f", **flow, **ids[threads[target]], "ts": round(waited_until / clock - 0.001, 3)})
     about = {"kernel": profile.kernel, "target": profile.target, "sample": timeline.sample, "times": "estimated"}
+    if profile.config:
+        about["config"] = spell_config(profile.config)
     return to_json({"traceEvents": events, "displayTimeUnit": "ns", "otherData": about})
 
 

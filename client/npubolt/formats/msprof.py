@@ -111,6 +111,9 @@ def files(profile: Profile) -> dict[str, str]:
         "Rated Freq": round(profile.clock_mhz),
     }
     tables = {f"{name}.csv": table(_expand(f"{_EVERY} {columns}"), rows) for name, columns in _COLUMNS.items()}
+    if profile.config:  # in a file of its own, so that the vendor's keep their columns
+        settings = [{"name": name, "value": value} for name, value in profile.config.items()]
+        tables["config.csv"] = table(["name", "value"], settings)
     return {"OpBasicInfo.csv": table(list(basic), [basic])} | tables | _hot_spots(profile)
 
 

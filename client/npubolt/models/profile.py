@@ -37,6 +37,12 @@ PathName = Literal[
 MOST_SPANS = 200_000
 """Of a timeline."""
 TUNINGS_ARTIFACT = "profiles/autotune.json"
+Config = dict[str, bool | int | float | str | None]
+"""The constants and options of one configuration of the autotuner."""
+
+
+def spell_config(config: Config) -> str:
+    return " ".join(f"{name}={value}" for name, value in config.items())
 
 
 def profile_artifact(number: int) -> str:
@@ -120,6 +126,8 @@ class Roofline(_Figures):
 
 class Profile(_Figures):
     kernel: str
+    config: Config = Field(default_factory=dict)
+    """If it is the profile of a configuration that the autotuner tried."""
     target: str
     grid: tuple[int, int, int]
     programs: int
@@ -186,11 +194,12 @@ class Timeline(_Figures):
 
 
 class Trial(_Figures):
-    config: dict[str, bool | int | float | str | None]
+    config: Config
     estimated_us: float | None
-    """None if it did not compile."""
+    """None if it did not compile, was only compiled, or was not timed."""
     ub_bytes: int | None
     compilation: int | None
+    """An index into the job's compilations, which tells whether it compiled. None if it never got that far."""
     profile: int | None
     chosen: bool = False
 
