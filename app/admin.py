@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from npubolt.cli.terminal import plain
 from npubolt.models.accounts import ROLES, NewProject, NewToken, NewUser, UserUpdate
+from npubolt.wording import plain
 from store.store import Store
 
 Action = Callable[[Store, argparse.Namespace], None]

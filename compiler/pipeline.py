@@ -9,7 +9,7 @@ from compiler.capture.runner import Runner
 from compiler.device import binary as device_binary
 from compiler.device.build import Backend, Built
 from compiler.device.errors import Unsupported
-from compiler.errors import CompileFailed, nearest, refusal
+from compiler.errors import CompileFailed, refusal
 from compiler.ir import parser
 from compiler.languages.lowering import FINAL, Lowering
 from compiler.memory import overflow, plan
@@ -20,6 +20,7 @@ from compiler.toolchains.tools import Tools
 from npubolt.memory import MEMORY_ARTIFACT, MemoryPlan
 from npubolt.models.capabilities import Limits, Target
 from npubolt.models.result import Compilation, Finding, PassDump
+from npubolt.wording import nearest
 
 _FLAT = "kernel.flat.mlir"
 # These leave our back end no subviews, affine maps or structured control flow to lower.

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from compiler.errors import nearest, refusal
+from compiler.errors import refusal
 from compiler.executable import Ordering
 from compiler.ir import syntax
 from compiler.ir.syntax import STRING
+from npubolt.wording import nearest
 
 _COMMENT_OR_STRING = re.compile(rf"//[^\n]*|{STRING}")
 _LOCATION_TOKEN = re.compile(rf"//[^\n]*|{STRING}|(?P<attribute>=\s*loc\()|(?P<open>(?<![\w.$%#!@^-])loc\s*\()|[()]")

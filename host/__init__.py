@@ -1,1 +1,1 @@
-"""What runs in the job sandbox: the host side that users' scripts see."""
+"""What a user's script sees: the `npu` device, Triton's driver, pytest, and the executors. `entry` is the way in."""

@@ -4,15 +4,17 @@ import importlib.util
 import traceback
 from collections.abc import Iterator
 
+from host.encoding import misencoded
 from host.errors import BadLaunchError, explanation
 from host.folder import JobFolder
 from host.imports import is_ours
 from npubolt.models.result import Finding, FindingKind, SourceLine
+from npubolt.namespace import ROOT
 
 MESSAGE_CHARACTERS = 8000
 # Triton refuses a large grid by itself, with a plain RuntimeError.
 GRID_LIMIT_TEXT = "grid should be less than 65536"
-_EXECUTORS = ("simulator.", "reference.", "host.npu.")
+_EXECUTORS = tuple(f"{ROOT}/{folder}/" for folder in ("simulator", "reference", "host/executors"))
 _NOTABLE_PACKAGES = ("triton", "torch", "numpy", "ml_dtypes", "safetensors", "pytest", "scipy", "einops", "pandas")
 
 
@@ -21,6 +23,8 @@ def findings_of(error: BaseException, folder: JobFolder) -> list[Finding]:
     for cause in causes(error):
         if findings := explanation(cause):
             return [placed(finding, _deepest_user_line(cause, folder) or where) for finding in findings]
+    if finding := misencoded(error, folder):
+        return [finding]
     kind, message = _describe(error, folder)
     message = folder.scrub(message)
     if len(message) > MESSAGE_CHARACTERS:
@@ -73,8 +77,6 @@ def _describe(error: BaseException, folder: JobFolder) -> tuple[FindingKind, str
             return "exception", f"The script exited with status {code}."
         case SystemExit():
             return "exception", f"The script exited: {text}"
-        case SyntaxError() if "can't decode" in text:
-            return "exception", f"{headline}\nSave the file as UTF-8."
         case ModuleNotFoundError():
             return "exception", f"{headline}. {_available_packages()}"
         case AssertionError() if "not compiled with CUDA" in text:
@@ -92,8 +94,7 @@ def _arose_in_executor(error: BaseException, folder: JobFolder) -> bool:
     for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
         if folder.name(frame.f_code.co_filename):  # such as a signal handler
             return False
-        module = frame.f_globals.get("__name__", "")
-        if is_ours(frame.f_code.co_filename) and module.startswith(_EXECUTORS):
+        if frame.f_code.co_filename.startswith(_EXECUTORS):
             return True
     return False
 

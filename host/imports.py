@@ -8,14 +8,10 @@ from pathlib import Path
 from types import ModuleType
 
 import npubolt
-import worker
+from npubolt.namespace import PACKAGES, ROOT
 
-OUR_PACKAGES = frozenset(
-    {"app", "compiler", "host", "migrations", "npubolt", "reference", "simulator", "store", "worker"}
-)
-# Site-packages if we are installed; else the checkout and its client folder.
-OUR_ROOTS = frozenset(str(Path(package.__path__[0]).parent) for package in (worker, npubolt))
-_OUR_FOLDERS = tuple(f"{root}/{package}/" for root in OUR_ROOTS for package in OUR_PACKAGES)
+_CLIENT = Path(npubolt.__file__).resolve().parent
+_OUR_FOLDERS = (f"{_CLIENT}/", *(f"{ROOT}/{package}/" for package in PACKAGES))
 SITE_PACKAGES = {sysconfig.get_path("purelib"), sysconfig.get_path("platlib")}
 
 
@@ -24,20 +20,17 @@ def is_ours(filename: str) -> bool:
 
 
 class _ElsewhereFinder:
-    """Looks for our packages' names everywhere but where ours are."""
+    """Looks for the names of the server's packages everywhere but where those are."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in OUR_PACKAGES:
+        if name not in PACKAGES:
             return None
-        spec = PathFinder.find_spec(name, [folder for folder in sys.path if folder not in OUR_ROOTS])
+        spec = PathFinder.find_spec(name, [folder for folder in sys.path if Path(folder).resolve() != ROOT])
         if spec is None:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         return spec
 
 
-def hide_our_modules() -> None:
-    """Our code goes on working, as long as it imports nothing of ours from now on."""
-    for name in [name for name in sys.modules if name.partition(".")[0] in OUR_PACKAGES]:
-        del sys.modules[name]
-    sys.path[:] = [folder for folder in sys.path if folder not in OUR_ROOTS - SITE_PACKAGES]
+def hide_our_packages() -> None:
+    """They run under other names (see npubolt.namespace). Even a folder without __init__.py must win over them."""
     sys.meta_path.insert(0, _ElsewhereFinder())

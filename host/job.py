@@ -1,45 +1,26 @@
 """Sets a process up for one job, and picks the way to run its entry."""
 
-import gc
-import importlib
-import importlib.util
 import io
 import os
 import sys
 from pathlib import Path
 
-from host import imports, seeds
+from host import seeds
 from host.described.mlir import run_mlir
 from host.described.python import run_described
-from host.jit.patches import patch_triton
 from host.script import run_script
 from host.session import Session
 from host.suite.detect import has_tests
-from host.suite.runner import run_suite, warm_up_pytest
+from host.suite.runner import run_suite
 from npubolt.files import is_python
+from npubolt.models.request import JobSettings
 from npubolt.models.result import Finding
-from worker.protocol import Assignment, Worker
-
-HAS_TORCH = importlib.util.find_spec("torch") is not None
 
 
-def prepare() -> None:
-    patch_triton()
-    if HAS_TORCH:
-        importlib.import_module("host.device.patches").patch_torch()
-        # It imports torch_npu, so it comes after the patches.
-        importlib.import_module("triton.runtime.libentry")
-        importlib.import_module("host.device.warm_up").warm_up()
-    warm_up_pytest()
-    # Else each collection in a job would walk, and so copy, all of torch's objects.
-    gc.freeze()
-
-
-def run(assignment: Assignment, worker: Worker) -> None:
-    settings = assignment.settings
-    session = Session.start(assignment, worker)
+def run_job(session: Session) -> None:
+    settings = session.settings
     entry = session.folder.root / (settings.entry or ".")
-    _take_over_process(assignment, session.folder.root, entry)
+    _take_over_process(settings, session.folder.root, entry)
     try:
         if entry.is_file() and not is_python(entry.name):
             run_mlir(session, entry)
@@ -49,29 +30,23 @@ def run(assignment: Assignment, worker: Worker) -> None:
             run_suite(session, entry)
         else:
             run_script(session, entry)
-            if not session.compiled and not session.failed:
-                session.report(_nothing_launched(session.folder.name(entry)))
+            if not session.compilations.any and not session.reporter.failed:
+                session.reporter.report(_nothing_launched(session.folder.name(entry)))
     finally:
         session.flush()
 
 
-def _take_over_process(assignment: Assignment, root: Path, entry: Path) -> None:
+def _take_over_process(settings: JobSettings, root: Path, entry: Path) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # By lines, so that output is live, in order, and survives a crash.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
-    # Libraries such as Liger would otherwise ask CANN.
-    os.environ["ASCEND_UB_CAPACITY_BITS"] = str(assignment.target.ub_bytes * 8)
-    os.environ.update(assignment.settings.env)
+    os.environ.update(settings.env)
     sys.dont_write_bytecode = True
-    sys.argv = [assignment.settings.entry or "."]
-
-    imports.hide_our_modules()
+    sys.argv = [settings.entry or "."]
     search = [entry.parent] if entry.is_file() else []
-    search += [root / part for part in assignment.settings.env.get("PYTHONPATH", "").split(":") if part]
+    search += [root / part for part in settings.env.get("PYTHONPATH", "").split(":") if part]
     sys.path[:0] = dict.fromkeys(str(folder) for folder in [*search, root])
-    if HAS_TORCH:
-        sys.modules["torch"].set_num_threads(assignment.threads)
     seeds.seed()
 
 

@@ -52,10 +52,8 @@ class TimedLaunch:
 class Profiler:
     def __init__(self, artifacts: Path, enabled: bool) -> None:
         self._artifacts, self._enabled = artifacts, enabled
-        self.is_timing = enabled
-        """A script that reads the clock turns it on, also in a job that keeps no profiles."""
-        self.listeners: list[Callable[[TimedLaunch], None]] = []
-        self.last: Timing | None = None
+        self._is_timing = enabled
+        self._listeners: list[Callable[[TimedLaunch], None]] = []
         self._clock_ns = 0
         self._known: dict[tuple[int, Grid, bytes], Timing] = {}
         self._kept: Counter[int] = Counter()
@@ -63,9 +61,22 @@ class Profiler:
         self._spans = _SPANS_OF_A_JOB
         self._advised: set[tuple[str, str, str | None, int | None]] = set()
 
+    @property
+    def is_timing(self) -> bool:
+        """A script that reads the clock or listens turns it on, also in a job that keeps no profiles."""
+        return self._is_timing
+
+    def listen(self, listener: Callable[[TimedLaunch], None]) -> None:
+        self._is_timing = True
+        self._listeners.append(listener)
+
+    def stop_listening(self, listener: Callable[[TimedLaunch], None]) -> None:
+        """Raises ValueError if it was not."""
+        self._listeners.remove(listener)
+
     def read_clock_ns(self) -> int:
         """The sum of the launches' times. In integers, so that equal work gives equal intervals."""
-        self.is_timing = True
+        self._is_timing = True
         return self._clock_ns
 
     def time(
@@ -81,10 +92,9 @@ class Profiler:
         timing = self._known.get(key) or self._estimate(compilation, executable, grid, traces)
         if len(self._known) < _REMEMBERED:
             self._known[key] = timing
-        for listener in self.listeners:
+        for listener in self._listeners:
             listener(TimedLaunch(executable, arguments, written, self._clock_ns / 1000, timing))
         self._clock_ns += round(timing.microseconds * 1000)
-        self.last = timing
         return timing
 
     def new_advice(self, kernel: str, timing: Timing) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Runs a Python file as `python file.py` would."""
 
 import atexit
+import builtins
 import sys
 import threading
 from pathlib import Path
@@ -11,7 +12,8 @@ from host.session import Session
 
 def new_module(name: str, path: Path) -> ModuleType:
     module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(path)
+    # Left to itself, `exec` would hand it our built-ins, whose `import` finds our packages.
+    vars(module).update(__file__=str(path), __builtins__=builtins)
     return module
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from npubolt.models.accuracy import Accuracy, OutputAccuracy
 from npubolt.models.request import Tolerance
-from npubolt.models.result import SourceLine, Verdict
+from npubolt.models.result import AccuracyVerdict, SourceLine
 from reference.comparison import Comparison
 from reference.core import Line
 from reference.decoded import DecodedModule
@@ -60,7 +60,7 @@ def assess(
     baseline = Baseline(module, inputs, tolerances or {}, time.monotonic() + seconds)
     comparisons = baseline.comparisons(result)
     outputs = [_judge(comparison, result) for comparison in comparisons]
-    worst = max(outputs, key=lambda output: get_args(Verdict).index(output.verdict), default=None)
+    worst = max(outputs, key=lambda output: get_args(AccuracyVerdict).index(output.verdict), default=None)
     verdict = worst.verdict if worst else "within-rounding"
     lost_at = None
     if worst and verdict == "lost-to-precision":
@@ -79,7 +79,7 @@ def _judge(comparison: Comparison, result: Launch | None) -> OutputAccuracy:
     judged = comparison.values(result) if result else comparison.own
     own = comparison.errors(comparison.own)
     errors = comparison.errors(judged) if result else own
-    verdict: Verdict = "within-rounding"
+    verdict: AccuracyVerdict = "within-rounding"
     if errors.outside:
         verdict = "wrong" if comparison.unexplained(judged).any() else "lost-to-precision"
     view = comparison.output.view

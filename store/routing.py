@@ -11,7 +11,7 @@ ROUTED = ("executor", "toolchain", "target")
 
 def route_of(settings: JobSettings) -> str:
     values = settings.model_dump(include=set(ROUTED), exclude_none=True)
-    if settings.executor == "npu":  # a worker compiles for many targets, but its devices are of one
+    if settings.traits.needs_device:  # a worker compiles for many targets, but its devices are of one
         values["npu"] = settings.target
     return json.dumps(values, sort_keys=True)
 

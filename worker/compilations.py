@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from compiler.request import CompileRequest, CompileResult
+from host.protocol import Compiled
 from npubolt.models.result import Compilation, Finding
 from store.work.attempt import Attempt
 from worker import endings
-from worker.protocol import Compiled
 from worker.redact import Redactor
 from worker.runtime import Runtime
 from worker.sandbox import scratch

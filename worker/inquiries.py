@@ -8,9 +8,10 @@ from pathlib import Path
 
 from compiler.capture.generic import Reprint, Reprinted
 from compiler.ir.lineage import lineage
+from host.protocol import Forms, InquiryPlan
 from npubolt.models.result import Finding, Launch
 from store.work.attempt import Attempt
-from worker.protocol import AskForms, AskQuestions, Forms, Questions
+from worker.protocol import AskForms, AskInquiryPlan
 from worker.record import KEPT, Misbehaviour, Record
 from worker.runtime import Runtime
 from worker.sandbox import scratch
@@ -21,7 +22,7 @@ MOST_COMPARED = 50
 _FORMS_BYTES = 500_000_000
 
 
-class Inquiries:
+class InquiryPlanner:
     def __init__(
         self,
         runtime: Runtime,
@@ -37,19 +38,19 @@ class Inquiries:
         self._compared: set[tuple[int, str]] = set()
         self._passed_over = 0
 
-    def questions(self, ask: AskQuestions) -> Questions:
+    def plan(self, ask: AskInquiryPlan) -> InquiryPlan:
         """For the launch that is about to run. Only the worker can number it, since a job may fork."""
         number, record = self._record.launches, self._settings.record
-        questions = Questions(
+        plan = InquiryPlan(
             launch=number,
             compare=self._settings.compares and self._should_compare(number, ask),
             record=record if record and record.launch == number else None,
             # So that a slow answer ends in a finding, and the rest of the job still runs.
             seconds=(self._deadline - time.monotonic()) / 2,
         )
-        if questions.compare or questions.record:
+        if plan.compare or plan.record:
             self._check_inputs(number, ask.inputs)
-        return questions
+        return plan
 
     def forms(self, ask: AskForms) -> Forms:
         if not 0 <= ask.compilation < self._record.compilations:
@@ -78,7 +79,7 @@ class Inquiries:
                 "more were not. Name one as `only_launch`, or select fewer tests."
             )
 
-    def _should_compare(self, number: int, ask: AskQuestions) -> bool:
+    def _should_compare(self, number: int, ask: AskInquiryPlan) -> bool:
         if self._settings.only_launch is not None:
             return number == self._settings.only_launch
         if ask.tuning or (ask.compilation, ask.inputs) in self._compared:

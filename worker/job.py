@@ -6,15 +6,16 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from host.protocol import Assignment
 from npubolt.models.result import Finding
 from store.errors import is_disk_full
 from store.work.attempt import Attempt, LeaseLost
 from worker import artifacts, endings
 from worker.compilations import Compilations
-from worker.inquiries import Inquiries
+from worker.inquiries import InquiryPlanner
 from worker.lease import Lease, Stopping
 from worker.npus import Npu
-from worker.protocol import BEGUN, AskForms, AskQuestions, Assignment, Message, Report
+from worker.protocol import BEGUN, AskForms, AskInquiryPlan, BeginSuite, Launched, Message, Report
 from worker.record import Misbehaviour, Record
 from worker.redact import Redactor
 from worker.runtime import Runtime
@@ -58,7 +59,7 @@ class _Job:
         self._artifacts = self._home / "artifacts"
         self._record = Record(attempt, Redactor(runtime.aliases | {self._home: "..", self._files: "."}))
         self._compilations = Compilations(runtime, attempt, folder, lease.supervise)
-        self._inquiries = Inquiries(runtime, attempt, self._record, folder, lease.supervise)
+        self._inquiries = InquiryPlanner(runtime, attempt, self._record, folder, lease.supervise)
 
     def run(self) -> str:
         try:
@@ -120,8 +121,12 @@ class _Job:
                 message = _MESSAGE.validate_json(data)
                 if isinstance(message, Report):
                     self._record.report(message.item)
-                elif isinstance(message, AskQuestions):
-                    sandbox.channel.answer(self._inquiries.questions(message).model_dump_json().encode())
+                elif isinstance(message, Launched):
+                    self._record.launched(message.launch, message.findings)
+                elif isinstance(message, BeginSuite):
+                    self._record.begin_suite()
+                elif isinstance(message, AskInquiryPlan):
+                    sandbox.channel.answer(self._inquiries.plan(message).model_dump_json().encode())
                 elif isinstance(message, AskForms):
                     if not sandbox.has_ended:
                         sandbox.channel.answer(self._inquiries.forms(message).model_dump_json().encode())

@@ -3,57 +3,56 @@
 import json
 import os
 import traceback
+from collections.abc import Sequence
 
 from compiler.request import CompileRequest
-from host import main as host
+from host import entry
+from host.protocol import Assignment, Compiled, Forms, InquiryPlan
 from npubolt.models.result import Finding, Launch, TestResult
-from worker.protocol import (
-    BEGUN,
-    AskForms,
-    AskQuestions,
-    Assignment,
-    Compile,
-    Compiled,
-    Forms,
-    Message,
-    Questions,
-    Report,
-)
+from worker.protocol import BEGUN, AskForms, AskInquiryPlan, BeginSuite, Compile, Launched, Message, Report
 from worker.sandbox.channel import Inside
 from worker.sandbox.orders import Body
 
 
-class _RemoteWorker:
+class _Worker:
+    """Both the host's compile service and its sink."""
+
     def __init__(self, channel: Inside) -> None:
         self._channel = channel
 
     def compile(self, request: CompileRequest) -> Compiled:
         return Compiled.model_validate_json(self._channel.ask(_encode(Compile(request=request))))
 
-    def report(self, item: Finding | Launch | TestResult) -> None:
-        self._channel.tell(_encode(Report(item=item)))
-
     def forms(self, compilation: int, first_only: bool) -> Forms:
         ask = AskForms(compilation=compilation, first_only=first_only)
         return Forms.model_validate_json(self._channel.ask(_encode(ask)))
 
-    def questions(self, compilation: int, inputs: str, tuning: bool) -> Questions:
-        ask = AskQuestions(compilation=compilation, inputs=inputs, tuning=tuning)
-        return Questions.model_validate_json(self._channel.ask(_encode(ask)))
+    def report(self, item: Finding | TestResult) -> None:
+        self._channel.tell(_encode(Report(item=item)))
+
+    def launched(self, launch: Launch, findings: Sequence[Finding]) -> None:
+        self._channel.tell(_encode(Launched(launch=launch, findings=list(findings))))
+
+    def begin_suite(self) -> None:
+        self._channel.tell(_encode(BeginSuite()))
+
+    def plan_inquiry(self, compilation: int, inputs: str, tuning: bool) -> InquiryPlan:
+        ask = AskInquiryPlan(compilation=compilation, inputs=inputs, tuning=tuning)
+        return InquiryPlan.model_validate_json(self._channel.ask(_encode(ask)))
 
 
 def warm_up() -> Body:
-    host.preload()
+    entry.preload()
     return _run
 
 
 def _run(message: bytes, channel: Inside) -> None:
     channel.tell(BEGUN)
-    worker = _RemoteWorker(channel)
+    worker = _Worker(channel)
     try:
         assignment = Assignment.model_validate_json(message)
         os.chdir(assignment.folder)
-        host.run(assignment, worker)
+        entry.run(assignment, compiler=worker, sink=worker)
     except Exception:
         worker.report(Finding(kind="service", message=f"npubolt failed to run the job:\n{traceback.format_exc()}"))
 

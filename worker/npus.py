@@ -9,7 +9,7 @@ from pathlib import Path
 
 from compiler.targets import TARGETS
 from compiler.toolchains.toolchain import Cann
-from worker.protocol import NpuAccess
+from host.protocol import NpuAccess
 from worker.settings import WorkerSettings
 
 _NODE = re.compile(r"davinci(\d+)")

@@ -2,15 +2,19 @@
 
 import logging
 import math
+import time
 from collections import Counter
-from collections.abc import Collection
-from typing import Literal
+from collections.abc import Sequence
 
-from npubolt.models.result import SPEED_ADVICE, Finding, Launch, TestResult
+from npubolt.formats.junit import JUNIT_ARTIFACT, Suite, junit
+from npubolt.models.result import Finding, Launch, Status, TestResult
+from npubolt.models.verdict import Verdict, judge
 from store.work.attempt import Attempt
 from worker.redact import Redactor
 
 log = logging.getLogger(__name__)
+
+_Item = Finding | Launch | TestResult
 
 MESSAGE_CHARACTERS = 20_000
 KEPT = {Finding: 1_000, Launch: 10_000, TestResult: 50_000}
@@ -31,11 +35,16 @@ class Record:
         self._attempt = attempt
         self._redactor = redactor
         self.compilations = 0
+        self._started = time.monotonic()
         self._seen: Counter[type] = Counter()
         self._kept: Counter[type] = Counter()
-        self._kept_bytes: Counter[type] = Counter()
+        self._seen_bytes: Counter[type] = Counter()
+        self._findings: list[Finding] = []
+        self._tests: list[TestResult] = []
+        self._statuses: set[Status] = {"passed"}
+        """Those that the items kept so far would give, each by itself."""
+        self._is_suite = False
         self._tested = False
-        self._status: Literal["passed", "failed", "error"] = "passed"
 
     @property
     def launches(self) -> int:
@@ -45,65 +54,85 @@ class Record:
         if text := self._redactor.stream(data, final):
             self._attempt.append(text)
 
-    def report(self, item: Finding | Launch | TestResult) -> None:
-        """For what the job sandbox says. Past the caps an item still decides the status, but is not kept."""
-        self._check(item)
+    def begin_suite(self) -> None:
+        self._is_suite = True
+
+    def report(self, item: Finding | TestResult) -> None:
+        """For what the job sandbox says outside a launch."""
         if isinstance(item, Finding):
-            # What was found in a launch comes right after it.
-            of_launch = item.program is not None or item.kind in (*SPEED_ADVICE, "wrong-result", "precision")
-            follows_launch = of_launch and 0 < self._kept[Launch] == self._seen[Launch]
-            item.launch = self._kept[Launch] - 1 if follows_launch else None
-        before = self._status
-        self._judge(item)
-        kind, item = type(item), self._tidy(item)
-        self._seen[kind] += 1
-        self._kept_bytes[kind] += len(item.model_dump_json())
-        has_room = self._seen[kind] <= KEPT[kind] and self._kept_bytes[kind] <= _KEPT_BYTES
-        if has_room or self._status != before:  # a job always shows why it failed
-            self._kept[kind] += 1
-            self._attempt.append(item)
-        if self._status == "error" and before != "error":
-            log.error("Job %s: a sandbox reports a fault of the service: %r", self._attempt.job_id, item)
+            self._report_finding(item, launch=None)
+        else:
+            self._tested |= item.outcome != "skipped"
+            self._report(item)
+
+    def launched(self, launch: Launch, findings: Sequence[Finding]) -> None:
+        self._check_compilation(launch.compilation)
+        number = self._kept[Launch]
+        is_kept = self._report(launch)
+        for finding in findings:
+            self._report_finding(finding, number if is_kept else None)
 
     def fail(self, finding: Finding) -> None:
-        """For what cut the job short, which `ignore` cannot excuse."""
-        self._judge(finding, ignore=())
-        self._attempt.append(self._tidy(finding))
+        """For what cut the job short. It is kept whatever the caps."""
+        self._keep(self._tidy(finding))
 
     def warn(self, message: str) -> None:
-        self._attempt.append(Finding(kind="limit", severity="warning", message=message))
+        self._keep(Finding(kind="limit", severity="warning", message=message))
 
-    def finish(self) -> str:
+    def finish(self) -> Status:
         self.print(b"", final=True)
         for kind, plural in _PLURALS.items():
             if self._kept[kind] < self._seen[kind]:
                 self.warn(f"Only {self._kept[kind]:,} of the job's {self._seen[kind]:,} {plural} are shown.")
-        if self._status == "passed" and not (self.compilations or self._tested):
+        if self._statuses == {"passed"} and not (self.compilations or self._tested):
             self.fail(Finding(kind="nothing-to-run", message=_NOTHING_TO_RUN))
-        self._attempt.finish(self._status)
-        return self._status
+        settings = self._attempt.settings
+        verdict = judge(self._findings, self._tests, settings.ignore)
+        if self._is_suite and verdict.status != "error":  # after a fault of ours the store may have no room
+            name, seconds = settings.name or settings.entry or ".", time.monotonic() - self._started
+            suite = Suite(name, settings.target, verdict, seconds, settings.labels)
+            self._attempt.add_artifacts({JUNIT_ARTIFACT: junit([suite])})
+        self._attempt.finish(verdict.status)
+        return verdict.status
 
-    def _check(self, item: Finding | Launch | TestResult) -> None:
-        if isinstance(item, Launch) and not 0 <= item.compilation < self.compilations:
-            raise Misbehaviour(f"a launch of compilation {item.compilation}, which does not exist")
+    def _report_finding(self, finding: Finding, launch: int | None) -> None:
+        if finding.compilation is not None:
+            self._check_compilation(finding.compilation)
+        if finding.kind == "service" and "error" not in self._statuses:
+            log.error("Job %s: a sandbox reports a fault of the service: %r", self._attempt.job_id, finding)
+        self._report(finding.model_copy(update={"launch": launch}))
+
+    def _report(self, item: _Item) -> bool:
+        """Whether it is kept. Past the caps, that is only if the job would otherwise not show why it failed."""
         values = [*(value for _, value in item), *(item.pipes.values() if isinstance(item, Launch) else ())]
         if not all(math.isfinite(value) for value in values if isinstance(value, float)):
             raise Misbehaviour("a number that is not finite")
+        kind, item = type(item), self._tidy(item)
+        self._seen[kind] += 1
+        self._seen_bytes[kind] += len(item.model_dump_json())
+        has_room = self._seen[kind] <= KEPT[kind] and self._seen_bytes[kind] <= _KEPT_BYTES
+        if not has_room and self._judge(item).status in self._statuses:
+            return False
+        self._kept[kind] += 1
+        self._keep(item)
+        return True
 
-    def _judge(self, item: Finding | Launch | TestResult, ignore: Collection[str] | None = None) -> None:
-        if ignore is None:
-            ignore = set(self._attempt.settings.ignore) - {"exception", "service"}
-        if isinstance(item, TestResult):
-            self._tested |= item.outcome != "skipped"
-            failed = item.outcome == "failed"
-        else:
-            failed = isinstance(item, Finding) and item.severity == "error" and item.kind not in ignore
-        if failed and isinstance(item, Finding) and item.kind == "service":
-            self._status = "error"
-        elif failed and self._status == "passed":
-            self._status = "failed"
+    def _keep(self, item: _Item) -> None:
+        verdict = self._judge(item)
+        self._statuses.add(verdict.status)
+        self._findings += verdict.findings
+        self._tests += verdict.tests
+        self._attempt.append(verdict.findings[0] if verdict.findings else item)
 
-    def _tidy(self, item: Finding | Launch | TestResult) -> Finding | Launch | TestResult:
+    def _judge(self, item: _Item) -> Verdict:
+        findings = [item] if isinstance(item, Finding) else []
+        return judge(findings, [item] if isinstance(item, TestResult) else [], self._attempt.settings.ignore)
+
+    def _check_compilation(self, index: int) -> None:
+        if not 0 <= index < self.compilations:
+            raise Misbehaviour(f"a report on compilation {index}, which does not exist")
+
+    def _tidy(self, item: _Item) -> _Item:
         texts = {field: _shorten(self._redactor.text(value)) for field, value in item if isinstance(value, str)}
         return item.model_copy(update=texts)
 

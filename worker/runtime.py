@@ -14,11 +14,12 @@ from compiler.toolchains.capabilities import check_installation
 from compiler.toolchains.toolchain import Toolchain
 from npubolt.models.capabilities import Capabilities
 from npubolt.models.workers import Offers
+from npubolt.namespace import ROOT
 from worker.cache_key import CacheKeys
 from worker.npus import DRIVER_FILES, Npus
 from worker.sandbox import scratch, selftest
 from worker.sandbox.orders import Setup
-from worker.sandbox.policy import OUR_ROOT, Budget, Policy
+from worker.sandbox.policy import Budget, Policy
 from worker.sandbox.process import SandboxError
 from worker.sandbox.warm_parent import WarmParent
 from worker.settings import WorkerSettings
@@ -96,7 +97,7 @@ class Runtime:
         return {
             Path(sys.base_prefix): "<python>",
             Path(sys.prefix): "<python>",
-            OUR_ROOT: "<npubolt>",
+            ROOT: "<npubolt>",
             **dict.fromkeys([*map(Path, site.getsitepackages()), *self.settings.job_packages], "<packages>"),
             **{each.cann.folder: "<cann>" for each in self._toolchains if each.cann},
             self.settings.toolchains: "<toolchains>",

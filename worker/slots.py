@@ -63,7 +63,7 @@ class Slots:
                     break
                 if self._is_ready(runtime, presence) and free.acquire(blocking=False):
                     if attempt := self._claim(presence, runtime.npus.has_free()):
-                        pool.submit(run, attempt, runtime.npus.take() if attempt.settings.executor == "npu" else None)
+                        pool.submit(run, attempt, runtime.npus.take() if attempt.settings.traits.needs_device else None)
                         continue
                     free.release()
                 self._woken.wait(runtime.settings.poll_seconds)  # a wake-up is only a hint, and may be lost

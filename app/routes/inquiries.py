@@ -55,7 +55,7 @@ def _queue(
 
 
 def _linked_settings(parent: Job, inquiry: Inquiry) -> JobSettings:
-    if not inquiry.examines:
+    if not inquiry.inquires:
         raise Invalid("accuracy", "The inquiry asks nothing. Set `accuracy`, `bisect` or `record`.")
     if parent.status in UNFINISHED:
         raise Conflict(f"Job {parent.id} is still {parent.status}. Ask once it has ended.")
@@ -74,7 +74,7 @@ def _linked_settings(parent: Job, inquiry: Inquiry) -> JobSettings:
         del changes["tolerances"]
     if parent.settings.passes:
         changes["executor"] = "reference"
-    elif parent.settings.executor == "npu" and not inquiry.compares:  # a device shows no instructions to record
+    elif parent.settings.traits.needs_device and not inquiry.compares:  # a device shows no instructions to record
         changes["executor"] = "simulator"
     settings = parent.settings.model_copy(update=changes)
     check_inquiry(settings)

@@ -53,12 +53,12 @@ def check_settings_size(size: int) -> None:
 
 
 def check_inquiry(settings: JobSettings) -> None:
-    if settings.examines and settings.compile_only:
+    if settings.inquires and settings.compile_only:
         raise Invalid("compile_only", "`accuracy`, `bisect` and `record` need a run, and `compile_only` forbids one.")
-    if settings.record and (settings.executor != "simulator" or settings.passes):
+    if settings.record and (not settings.traits.records or settings.passes):
         runs = "has `passes`" if settings.passes else f"has the executor {settings.executor}"
         raise Invalid("record", f"`record` keeps the simulator's instructions, and this job {runs}.")
-    if settings.compares and settings.passes and settings.executor != "reference":
+    if settings.compares and settings.passes and not settings.traits.interprets:
         raise Invalid(
             "executor", "Only the reference interpreter can run the result of `passes`. Leave `executor` out."
         )

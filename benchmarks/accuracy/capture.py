@@ -8,14 +8,12 @@ from pathlib import Path
 
 from benchmarks.accuracy.rows import Row
 from compiler.request import CompileRequest
-from compiler.targets import TARGETS
-from host import imports
-from host import main as host
+from host.entry import preload
+from host.protocol import Compiled
 from npubolt.models.request import JobSettings
-from npubolt.models.result import Finding
 from simulator.kernel import Kernel
+from tests.support import hosting
 from tests.support.compiling import compile_ir, compiler
-from worker.protocol import Assignment, Compiled
 
 # No kernel here branches on its data, so zeros do.
 _ONE_CONFIG = """
@@ -25,11 +23,7 @@ measured.{row.wrapper}(*(torch.zeros(shape, dtype=torch.{row.dtype}, device="npu
 """
 
 
-class _Worker:
-    def report(self, item: object) -> None:
-        if isinstance(item, Finding) and item.severity == "error":
-            print(f"  {item.kind}: {item.message[:300]}", file=sys.stderr)
-
+class _Compiler:
     def compile(self, request: CompileRequest) -> Compiled:
         return Compiled.of(compile_ir(request.ir, **request.model_dump(exclude={"ir"})), index=0)
 
@@ -45,8 +39,7 @@ def capture(rows: list[Row], checkouts: Path, folder: Path) -> None:
     if not rows:
         return
     compiler()  # so that every child inherits it
-    host.preload()
-    imports.hide_our_modules = lambda: None  # pickle finds classes by their modules
+    preload()
     for row in rows:
         print(f"Simulating {row.name}", file=sys.stderr, flush=True)
         source = checkouts / row.repository / row.file
@@ -76,5 +69,4 @@ def _run(row: Row, job: Path, path: Path) -> None:
     os.chdir(job)
     entry = "main.py" if row.wrapper else "measured.py"
     settings = JobSettings(entry=entry, target=row.target, env=row.env, checks=False, profile=False)
-    assignment = Assignment(settings=settings, target=TARGETS[row.target], folder=job, artifacts=job, threads=1)
-    host.run(assignment, _Worker())
+    hosting.run(settings, job, _Compiler())

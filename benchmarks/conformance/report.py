@@ -11,32 +11,35 @@ _CAUSE_WIDTH = 150
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Tally:
     outcome: str
-    """passed, failed, skipped, or flagged: its own checks hold, but the simulator found an error in it."""
+    """passed, failed, skipped, or flagged: all its errors are ones that the simulator found in a kernel."""
     cause: str = ""
 
 
-def verdicts(job: Job) -> Iterator[Verdict]:
+def tallies(job: Job) -> Iterator[Tally]:
     """One for each test. A script counts as one test, and so does a job's failure that no test accounts for."""
     errors = [found for found in job.findings if found.severity == "error"]
     for test in job.tests:
         if own := [error for error in errors if error.test == test.name]:
-            yield Verdict("flagged" if test.outcome == "passed" else "failed", _cause(own[0]))
+            yield Tally(_flagged_or_failed(own), _cause(own[0]))
         else:
-            yield Verdict(test.outcome, _in_general(test.message or ""))
+            yield Tally(test.outcome, _in_general(test.message or ""))
     names = {test.name for test in job.tests}
     if others := [error for error in errors if error.test not in names and error.kind != "nothing-to-run"]:
-        went_on = all(error.program is not None for error in others)
-        yield Verdict("flagged" if went_on else "failed", _cause(others[0]))
+        yield Tally(_flagged_or_failed(others), _cause(others[0]))
     elif job.status in ("error", "cancelled"):
-        yield Verdict("failed", f"the job ended as {job.status}")
+        yield Tally("failed", f"the job ended as {job.status}")
     elif job.status == "passed" and not job.tests:
-        yield Verdict("passed")
+        yield Tally("passed")
+
+
+def _flagged_or_failed(errors: list[Finding]) -> str:
+    return "flagged" if all(error.program is not None for error in errors) else "failed"
 
 
 def outline(job: Job) -> str:
-    counts = Counter(verdict.outcome for verdict in verdicts(job))
+    counts = Counter(tally.outcome for tally in tallies(job))
     return ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items())) or "nothing to run"
 
 
@@ -53,16 +56,16 @@ def print_suite(jobs: Mapping[str, Job]) -> None:
     launches = [launch for job in jobs.values() for launch in job.launches]
     seconds = sum(launch.simulator_seconds for launch in launches)
     print(f"  {len(launches)} launches, which the simulator ran in {seconds:.0f} s")
-    if empty := [name for name, job in jobs.items() if not any(verdicts(job))]:
+    if empty := [name for name, job in jobs.items() if not any(tallies(job))]:
         print(f"  Files that run nothing: {', '.join(empty)}")
     if stopped := [name for name, job in jobs.items() if any(f.kind == "limit" and not f.test for f in job.findings)]:
         print(f"  Files that a limit stopped, whose later tests are NOT counted: {', '.join(stopped)}")
 
     groups: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for name, job in jobs.items():
-        for verdict in verdicts(job):
-            if verdict.outcome != "passed":
-                groups[f"Tests {verdict.outcome}, by cause"][verdict.cause][name] += 1
+        for tally in tallies(job):
+            if tally.outcome != "passed":
+                groups[f"Tests {tally.outcome}, by cause"][tally.cause][name] += 1
         for found in job.findings:
             groups["Findings, by kind"][f"{found.kind} ({found.severity})"][name] += 1
     for title, group in sorted(groups.items(), reverse=True):
@@ -73,7 +76,7 @@ def print_suite(jobs: Mapping[str, Job]) -> None:
 
 
 def _outcomes(jobs: Mapping[str, Job]) -> Counter[str]:
-    return Counter(verdict.outcome for job in jobs.values() for verdict in verdicts(job))
+    return Counter(tally.outcome for job in jobs.values() for tally in tallies(job))
 
 
 def _cause(error: Finding) -> str:

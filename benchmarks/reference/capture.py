@@ -18,14 +18,13 @@ from pathlib import Path
 import zstandard
 
 from compiler.request import CompileRequest, CompileResult
-from compiler.targets import TARGETS
-from host import imports
-from host import main as host
+from host.entry import preload
+from host.protocol import Compiled
 from npubolt.models.execution import Tensor
 from npubolt.models.request import JobSettings
 from simulator.kernel import Kernel
+from tests.support import hosting
 from tests.support.compiling import compiler
-from worker.protocol import Assignment, Compiled
 
 TARGET = "Ascend910B4"
 LARGEST_LAUNCH_BYTES = 64_000_000
@@ -59,15 +58,12 @@ class Capture:
 
 
 class Recorder:
-    """Stands in for the worker, and watches the simulator's launches."""
+    """Is the host's compile service, and watches the simulator's launches."""
 
     def __init__(self, scratch: Path, prefix: Path, count: int) -> None:
         self._scratch, self._prefix, self._count = scratch, prefix, count
         self._unseen: dict[int, tuple[CompileRequest, CompileResult]] = {}
         self._saved = 0
-
-    def report(self, item: object) -> None:
-        print(item)
 
     def compile(self, request: CompileRequest) -> Compiled:
         if self._saved == self._count:
@@ -105,8 +101,7 @@ def capture(suite: Path, folder: Path, count: int) -> None:
     if not files:
         return
     compiler()  # once, for all the children
-    host.preload()
-    imports.hide_our_modules = lambda: None  # pickle finds classes by their modules
+    preload()
     with tempfile.TemporaryDirectory() as scratch:
         job = Path(shutil.copytree(suite, Path(scratch, "job")))
         (job / "conftest.py").write_text(_SAMPLER.format(count=count))
@@ -125,7 +120,6 @@ def capture(suite: Path, folder: Path, count: int) -> None:
                 recorder = Recorder(Path(scratch), folder / file.stem, count)
                 recorder.watch()
                 settings = JobSettings(entry=file.name, target=TARGET)
-                target = TARGETS[TARGET]
-                host.run(Assignment(settings=settings, target=target, folder=job, artifacts=job, threads=1), recorder)
+                hosting.run(settings, job, recorder)
             finally:
                 os._exit(0)

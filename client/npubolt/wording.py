@@ -16,6 +16,14 @@ from npubolt.models.result import JobFilter
 # Pydantic puts the member of a union that it tried into an error's location.
 _UNION_MEMBER = re.compile(r"bool|int|float|constrained-str|TensorArgument|BinaryFile|(dict|list)\[.*\]|\[key\]")
 _MOST_PROBLEMS = 10
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: str) -> str:
+    """Text that cannot steer a terminal: colours are dropped, and other control characters are spelt out."""
+    text = re.sub(r"\r\n?", "\n", _COLOURS.sub("", text))
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def decode_text(data: bytes) -> str:

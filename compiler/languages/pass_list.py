@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from compiler.errors import nearest, refusal
+from compiler.errors import refusal
+from npubolt.wording import nearest
 
 Catalogue = dict[str, set[str]]
 """The options of each pass and pipeline."""

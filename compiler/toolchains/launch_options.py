@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
-from compiler.errors import CompileFailed, nearest, refusal
+from compiler.errors import CompileFailed, refusal
 from compiler.toolchains import options
 from npubolt.models.capabilities import Target
 from npubolt.models.request import OptionValue
 from npubolt.models.result import Finding
+from npubolt.wording import nearest
 
 _COMPILER_FLAGS = {
     "multibuffer": "enable-auto-multi-buffer",

@@ -6,10 +6,11 @@ Defaults are those of the compiler for A2 and A3 chips, before Triton's own flag
 import re
 from collections.abc import Mapping
 
-from compiler.errors import nearest, refusal
+from compiler.errors import refusal
 from compiler.targets import is_register_based
 from npubolt.models.capabilities import Option, Target
 from npubolt.models.request import OptionValue
+from npubolt.wording import nearest
 
 _NUMBER = "-?(?:0|[1-9][0-9]{0,8})"  # the compiler would read a leading zero as octal
 

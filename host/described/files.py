@@ -1,6 +1,5 @@
 """Reads tensors from a job's files, and writes them as artifacts."""
 
-import difflib
 import math
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from host.errors import BadLaunchError
 from host.folder import JobFolder
+from npubolt.wording import nearest
 
 _SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "bfloat16"} | {
     f"{kind[0].upper()}{bits}": f"{kind}{bits}"
@@ -21,13 +21,10 @@ _SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "bfloat16"} | {
 }
 
 
-def nearest(name: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the names which `name` may have meant."""
+def offer(name: str, choices: Iterable[str]) -> str:
+    """A sentence with the choices that `name` may have meant, or else with all."""
     choices = list(choices)
-    folded = difflib.get_close_matches(name.casefold(), {choice.casefold() for choice in choices})
-    if close := [choice for each in folded for choice in choices if choice.casefold() == each]:
-        return f"Did you mean {' or '.join(close)}?"
-    return f"There is {', '.join(choices[:20]) or 'none'}."
+    return nearest(name, choices).strip() or f"There is {', '.join(choices[:20]) or 'none'}."
 
 
 def read_tensor(folder: JobFolder, file: str, name: str, shape: list[int] | None, dtype: str | None) -> NDArray[Any]:
@@ -35,7 +32,7 @@ def read_tensor(folder: JobFolder, file: str, name: str, shape: list[int] | None
     path = folder.root / file
     if folder.name(path) is None or not path.is_file():
         files = sorted(str(path.relative_to(folder.root)) for path in folder.root.rglob("*") if path.is_file())
-        raise BadLaunchError(f"{name} names {file}, which is not among the job's files. {nearest(file, files)}")
+        raise BadLaunchError(f"{name} names {file}, which is not among the job's files. {offer(file, files)}")
     try:
         match path.suffix.lower():
             case ".npy":
@@ -55,7 +52,12 @@ def read_tensor(folder: JobFolder, file: str, name: str, shape: list[int] | None
 
 def _read_npy(path: Path) -> NDArray[Any]:
     # Mapped, so that a header which promises more than the file holds is refused without allocating it.
-    values: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")
+    try:
+        values: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")
+    except ValueError as error:
+        if str(error).startswith(("mmap length", "EOF")):
+            raise ValueError(f"it is cut off after {path.stat().st_size:,} bytes. Save or copy it again") from error
+        raise
     if values.dtype == np.dtype("V2"):  # how NumPy saves ml_dtypes' bfloat16
         values = values.view(ml_dtypes.bfloat16)
     elif values.dtype.kind not in "biuf":
@@ -66,7 +68,7 @@ def _read_npy(path: Path) -> NDArray[Any]:
 def _read_safetensors(path: Path, name: str) -> NDArray[Any]:
     tensors = dict(safetensors.deserialize(path.read_bytes()))  # type: ignore[no-untyped-call]
     if name not in tensors and len(tensors) != 1:
-        raise ValueError(f"it must hold one tensor, or one called {name}. {nearest(name, sorted(tensors))}")
+        raise ValueError(f"it must hold one tensor, or one called {name}. {offer(name, sorted(tensors))}")
     tensor = tensors.get(name) or next(iter(tensors.values()))
     if tensor["dtype"] not in _SAFETENSORS_DTYPES:
         raise ValueError(f"the type {tensor['dtype']} is not supported")

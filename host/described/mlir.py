@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from compiler.executable import Parameter
+from host.compilations import CompiledKernel
 from host.described import outputs, tensors
 from host.described.grid import grid_of
-from host.described.tensors import HostTensor
+from host.described.tensors import DescribedTensor
 from host.errors import BadLaunchError
-from host.launches import run_launch
-from host.program import Program
+from host.executors.protocol import Call, Signature, Unrunnable
 from host.session import Session
 from npubolt.models.request import Argument, LaunchDescription, TensorArgument
 from npubolt.models.result import Finding, SourceLine
@@ -21,17 +21,21 @@ def run_mlir(session: Session, path: Path) -> None:
     settings, file = session.settings, session.folder.name(path)
     # Comments in another encoding do no harm; anything else that is not text is for the compiler to refuse.
     text = path.read_text(encoding="utf-8-sig", errors="replace")
-    program = session.compile(text, file=file, kernel=settings.launch.kernel if settings.launch else None)
-    for finding in program.errors:
-        session.report(finding)
-    if not program.compiled.succeeded or settings.compile_only or (settings.passes and not settings.compares):
+    kernel = session.compilations.compile(text, file=file, name=settings.launch.kernel if settings.launch else None)
+    for finding in kernel.errors:
+        session.reporter.report(finding)
+    if not kernel.compiled.succeeded or settings.compile_only or (settings.passes and not settings.compares):
         return
-    if file and not program.refusal:
-        session.fallback_line = SourceLine(file=file, line=_line_of(program.name, text))
     try:
-        _run(session, program, settings.launch)
-    except (BadLaunchError, MemoryError, RuntimeError) as error:
-        session.report_uncaught(error)
+        signature = session.executor.signature(kernel)
+    except Unrunnable as refusal:
+        session.reporter.report(refusal.finding)
+        return
+    with session.reporter.falling_back_on(SourceLine(file=file, line=_line_of(signature.name, text)) if file else None):
+        try:
+            _run(session, kernel, signature, settings.launch)
+        except (BadLaunchError, MemoryError, RuntimeError) as error:
+            session.report_uncaught(error)
 
 
 def _line_of(function: str, text: str) -> int:
@@ -39,29 +43,27 @@ def _line_of(function: str, text: str) -> int:
     return text.count("\n", 0, definition.start() if definition else 0) + 1
 
 
-def _run(session: Session, program: Program, launch: LaunchDescription | None) -> None:
-    if program.refusal:
-        run_launch(session, program, (1, 1, 1), [])  # which reports why it cannot run
-        return
-    parameters = dict(_named(program.parameters))
+def _run(session: Session, kernel: CompiledKernel, signature: Signature, launch: LaunchDescription | None) -> None:
+    parameters = dict(_named(signature.parameters))
     if launch is None and any(p.shape is None or None in p.shape for p in parameters.values()):
         message = (
-            f"{program.name} compiled, but did not run: scalars and tensors without a static shape cannot be "
+            f"{signature.name} compiled, but did not run: scalars and tensors without a static shape cannot be "
             f"generated. Add `launch`, with a list of `args` for {_signature(parameters)}."
         )
-        session.report(Finding(kind="unchecked", severity="advice", message=message))
+        session.reporter.report(Finding(kind="unchecked", severity="advice", message=message))
         return
 
     launch = launch or LaunchDescription()
-    given = _padded(launch, program.name, parameters)
+    given = _padded(launch, signature.name, parameters)
     values = [
         _argument(session, name, parameter, argument, seed)
         for seed, ((name, parameter), argument) in enumerate(zip(parameters.items(), given, strict=True))
     ]
-    outputs.watch(session, [value for value in values if isinstance(value, HostTensor)])
-    arguments = [value.buffer() if isinstance(value, HostTensor) else value for value in values]
-    executable = program.compiled.executable
-    run_launch(session, program, grid_of(launch.grid or [(executable and executable.blocks) or 1]), arguments)
+    arguments = [value.tensor() if isinstance(value, DescribedTensor) else value for value in values]
+    executable = kernel.compiled.executable
+    grid = grid_of(launch.grid or [(executable and executable.blocks) or 1])
+    with outputs.watch(session, [value for value in values if isinstance(value, DescribedTensor)]):
+        session.launcher.launch(Call(kernel, grid, arguments))
 
 
 def _named(parameters: list[Parameter]) -> list[tuple[str, Parameter]]:
@@ -93,7 +95,7 @@ def _padded(launch: LaunchDescription, kernel: str, parameters: dict[str, Parame
     return [*given, *[None] * (len(parameters) - len(given))]
 
 
-def _argument(session: Session, name: str, parameter: Parameter, given: Argument, seed: int) -> HostTensor | float:
+def _argument(session: Session, name: str, parameter: Parameter, given: Argument, seed: int) -> DescribedTensor | float:
     if parameter.shape is None:
         return _scalar(name, parameter, given)
     static = [extent for extent in parameter.shape if extent is not None]

@@ -1,9 +1,13 @@
 """Saves what a described launch wrote, and compares it with what was expected."""
 
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 
 from host.described.files import write_tensor
-from host.described.tensors import HostTensor, is_float
+from host.described.tensors import DescribedTensor, is_float
 from host.session import Session
 from npubolt.models.result import Finding, Output
 
@@ -13,30 +17,31 @@ LARGEST_SAVED_INPUT_BYTES = 16_000_000
 _CHUNK_ELEMENTS = 1 << 20
 
 
-def watch(session: Session, tensors: list[HostTensor]) -> None:
-    """Have the next launch list its outputs. Random inputs are saved now, so that users can make golden values."""
+def watch(session: Session, tensors: list[DescribedTensor]) -> AbstractContextManager[None]:
+    """Launches in the block list their outputs. Random inputs are saved now, so that users can make golden values."""
     artifacts = session.assignment.artifacts
     for tensor in tensors:
         if tensor.is_random and tensor.array.nbytes <= LARGEST_SAVED_INPUT_BYTES:
             write_tensor(artifacts / f"inputs/{tensor.name}.npy", tensor.array)
+    return session.launcher.checking_outputs(partial(_collect, artifacts, tensors))
 
-    def output(tensor: HostTensor) -> Output:
-        artifact = f"outputs/{tensor.name}.npy"
-        write_tensor(artifacts / artifact, tensor.array)
-        if message := mismatch(tensor):
-            session.report(Finding(kind="mismatch", message=message))
-        matches = None if tensor.expected is None else message is None
-        return Output(
-            name=tensor.name, shape=list(tensor.shape), dtype=tensor.dtype.name, artifact=artifact, matches=matches
+
+def _collect(artifacts: Path, tensors: list[DescribedTensor], written: list[str]) -> tuple[list[Output], list[Finding]]:
+    outputs, findings = [], []
+    for tensor in tensors:
+        if tensor.name not in written and not tensor.is_result and tensor.expected is None:
+            continue
+        output = Output(
+            name=tensor.name, shape=list(tensor.shape), dtype=tensor.dtype.name, artifact=f"outputs/{tensor.name}.npy"
         )
-
-    def collect(written: list[str]) -> list[Output]:
-        outputs = [output(t) for t in tensors if t.name in written or t.is_result or t.expected is not None]
-        if message := _unchecked(outputs):
-            session.report(Finding(kind="unchecked", severity="advice", message=message))
-        return outputs
-
-    session.collect_outputs = collect
+        write_tensor(artifacts / output.artifact, tensor.array)
+        if message := mismatch(tensor):
+            findings.append(Finding(kind="mismatch", message=message))
+        output.matches = None if tensor.expected is None else message is None
+        outputs.append(output)
+    if message := _unchecked(outputs):
+        findings.append(Finding(kind="unchecked", severity="advice", message=message))
+    return outputs, findings
 
 
 def _unchecked(outputs: list[Output]) -> str | None:
@@ -50,7 +55,7 @@ def _unchecked(outputs: list[Output]) -> str | None:
     return None
 
 
-def mismatch(tensor: HostTensor) -> str | None:
+def mismatch(tensor: DescribedTensor) -> str | None:
     """Says how the tensor differs from what was expected, if it does."""
     if tensor.expected is None:
         return None

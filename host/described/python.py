@@ -10,14 +10,16 @@ from typing import Any
 
 import triton
 import triton.language as tl
-from triton.compiler import CompilationError, make_backend
+from triton.compiler import make_backend
 from triton.runtime import Autotuner, Heuristics, KernelInterface, driver
 from triton.runtime.jit import get_jit_fn_file_line
 
+from host.compilations import Intercepted
 from host.described import outputs, tensors
-from host.described.files import nearest
+from host.described.files import offer
 from host.described.grid import grid_of
-from host.errors import BadLaunchError, explanation
+from host.described.sizes import with_whole_sizes
+from host.errors import BadLaunchError
 from host.script import new_module
 from host.session import Session
 from npubolt.models.request import Argument, LaunchDescription, TensorArgument
@@ -26,38 +28,37 @@ from npubolt.models.result import SourceLine
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
 
-class _LaunchOnImport(BaseException):
-    """Not an Exception, so that the file's own handlers let it through."""
-
-
 def run_described(session: Session, path: Path, launch: LaunchDescription) -> None:
     try:
         if not path.is_file():
             raise BadLaunchError("With `launch`, the entry must be the file that has the kernel, not a folder.")
         kernel = _find_kernel(_import(session, path), launch.kernel, session.folder.name(path))
-        _launch(session, kernel, launch)
     except BaseException as error:
         session.report_uncaught(error)
+        return
+    source, line = get_jit_fn_file_line(_layers(kernel)[-1])
+    file = session.folder.name(source)
+    with session.reporter.falling_back_on(SourceLine(file=file, line=line) if file else None):
+        try:
+            _launch(session, kernel, launch)
+        except BaseException as error:
+            session.report_uncaught(error)
 
 
 def _import(session: Session, path: Path) -> dict[str, Any]:
     """The file's globals. If it launches a kernel by itself, only its definitions count from there on."""
-
-    def refuse() -> None:
-        raise _LaunchOnImport
-
     tree = ast.parse(path.read_bytes(), path)
     flags = compile(tree, path, "exec", dont_inherit=True).co_flags & __future__.annotations.compiler_flag
     namespace = vars(new_module(f"{path.stem}_" if path.stem in sys.modules else path.stem, path))
-    allow, session.before_compile = session.before_compile, refuse
     launched = False
     for statement in tree.body:
         is_definition = isinstance(statement, _DEFINITIONS)
         if launched and not is_definition and not isinstance(statement, ast.Assign | ast.AnnAssign):
             continue
         try:
-            exec(compile(ast.Module([statement], []), path, "exec", flags, dont_inherit=True), namespace)
-        except _LaunchOnImport:
+            with session.compilations.intercepting():
+                exec(compile(ast.Module([statement], []), path, "exec", flags, dont_inherit=True), namespace)
+        except Intercepted:
             if not launched:
                 print(f"{path.name}:{statement.lineno}: skipped the file's own launches, since `launch` describes one.")
             launched = True
@@ -65,7 +66,6 @@ def _import(session: Session, path: Path) -> dict[str, Any]:
             # An assignment may be a constant that a later kernel needs, or may need the launch that was skipped.
             if is_definition or not launched:
                 raise
-    session.before_compile = allow
     return namespace
 
 
@@ -80,7 +80,7 @@ def _find_kernel(namespace: dict[str, Any], name: str | None, file: str | None) 
         raise BadLaunchError(f"{file} has no @triton.jit function at its top level.")
     if name is not None:
         if name not in kernels:
-            raise BadLaunchError(f"{file} has no kernel called {name!r}. {nearest(name, kernels)}")
+            raise BadLaunchError(f"{file} has no kernel called {name!r}. {offer(name, kernels)}")
         return kernels[name]
     # Helpers that other kernels call are no candidates.
     called = {used for kernel in kernels.values() for used in _layers(kernel)[-1].fn.__code__.co_names}
@@ -92,31 +92,13 @@ def _find_kernel(namespace: dict[str, Any], name: str | None, file: str | None) 
 
 def _launch(session: Session, kernel: Any, launch: LaunchDescription) -> None:
     function = _layers(kernel)[-1]
-    path, line = get_jit_fn_file_line(function)
-    file = session.folder.name(path)
-    session.fallback_line = SourceLine(file=file, line=line) if file else None
-
     grid = grid_of(launch.grid or [1])
     given = _by_name(function, launch.args)
     _check_names(function, given, _supplied_by_decorators(kernel, given))
     values = {name: _value(session, function, name, argument) for name, argument in given.items()}
-    outputs.watch(session, [value for value in values.values() if isinstance(value, tensors.HostTensor)])
-    try:
+    values = with_whole_sizes(session.compilations, kernel[grid], values)
+    with outputs.watch(session, [value for value in values.values() if isinstance(value, tensors.DescribedTensor)]):
         kernel[grid](**values)
-    except CompilationError as error:
-        for finding in explanation(error) or []:
-            finding.message += _whole_floats(function, given)
-        raise
-
-
-def _whole_floats(function: Any, given: dict[str, Argument]) -> str:
-    """Spreadsheets and pandas write 1024 as 1024.0, and Triton's complaint does not mention floats."""
-    constants = ((p.name, given.get(p.name)) for p in function.params if p.is_constexpr)
-    return "".join(
-        f"\n{name} is the float {value}. If it is a size, write {int(value)}."
-        for name, value in constants
-        if isinstance(value, float) and value.is_integer()
-    )
 
 
 def _by_name(function: Any, arguments: dict[str, Argument] | list[Argument]) -> dict[str, Argument]:
@@ -147,7 +129,7 @@ def _check_names(function: Any, given: dict[str, Argument], supplied: set[str]) 
     options = vars(make_backend(driver.active.get_current_target()).parse_options({}))
     for name in given:
         if name not in function.arg_names and name not in options:
-            raise BadLaunchError(f"{function.__name__} has no argument {name!r}. {nearest(name, function.arg_names)}")
+            raise BadLaunchError(f"{function.__name__} has no argument {name!r}. {offer(name, function.arg_names)}")
     required = [p.name for p in function.params if p.default is inspect.Parameter.empty]
     if missing := [name for name in required if name not in given and name not in supplied]:
         raise BadLaunchError(f"`args` lacks {', '.join(missing)}, which {function.__name__} needs.")

@@ -19,7 +19,7 @@ Array = NDArray[Any]
 
 
 @dataclass
-class HostTensor:
+class DescribedTensor:
     """A kernel's argument. It has what Triton asks of a tensor: `dtype` and `data_ptr`."""
 
     name: str
@@ -41,7 +41,7 @@ class HostTensor:
     def data_ptr(self) -> int:
         return self.array.ctypes.data
 
-    def buffer(self) -> Tensor:
+    def tensor(self) -> Tensor:
         return Tensor.of(self.name, self.array)
 
 
@@ -49,7 +49,7 @@ def is_float(dtype: np.dtype[Any]) -> bool:
     return dtype.kind == "f" or dtype == ml_dtypes.bfloat16
 
 
-def generated(name: str, shape: list[int], dtype: str, seed: int) -> HostTensor:
+def generated(name: str, shape: list[int], dtype: str, seed: int) -> DescribedTensor:
     """Values that are safe to divide by, to take the logarithm of, and to use as an index."""
     array = _allocate(name, shape, np.dtype(dtype))
     array[...] = 1
@@ -57,11 +57,12 @@ def generated(name: str, shape: list[int], dtype: str, seed: int) -> HostTensor:
         # Whole steps of the type's precision, so that rounding cannot reach 1.5.
         steps = 2 ** ml_dtypes.finfo(array.dtype).nmant  # type: ignore[no-untyped-call]
         array[...] = 0.5 + np.random.default_rng(seed).integers(steps, size=shape) / steps
-    return HostTensor(name, array, is_random=True)
+    return DescribedTensor(name, array, is_random=True)
 
 
-def described(name: str, argument: TensorArgument, folder: JobFolder, seed: int) -> HostTensor:
-    shape, dtype = argument.shape, argument.dtype
+def described(name: str, argument: TensorArgument, folder: JobFolder, seed: int) -> DescribedTensor:
+    shape = argument.shape
+    dtype: str | None = argument.dtype
     if shape is not None and min(shape, default=0) < 0:
         raise BadLaunchError(f"The shape of {name}, {shape}, has a negative extent.")
     if argument.file is not None and argument.fill is not None:
@@ -69,22 +70,37 @@ def described(name: str, argument: TensorArgument, folder: JobFolder, seed: int)
 
     values = None if argument.file is None else read_tensor(folder, argument.file, name, shape, dtype)
     if values is not None:
-        # A .npy file cannot say bfloat16, so float32 stands for it.
-        if dtype not in (None, values.dtype.name) and (dtype, values.dtype.name) != ("bfloat16", "float32"):
-            raise BadLaunchError(f"{argument.file} holds {values.dtype}, but {name} is {dtype}.")
-        shape, dtype = list(values.shape), dtype or values.dtype.name  # type: ignore[assignment]
+        shape, dtype = list(values.shape), dtype or _on_device(values)
     expected = None if argument.expect is None else read_tensor(folder, argument.expect, name, shape, dtype)
     if expected is not None:
-        shape, dtype = list(expected.shape), dtype or expected.dtype.name  # type: ignore[assignment]
+        shape, dtype = list(expected.shape), dtype or _on_device(expected)
     if shape is None or dtype is None:
         missing = " and ".join(field for field, value in [("`shape`", shape), ("`dtype`", dtype)] if value is None)
         raise BadLaunchError(f"{name} needs {missing} in `args`, or a `file` or `expect` to tell it.")
-    if np.dtype(dtype) == np.float64:
-        raise BadLaunchError(f"{name} would be float64, as its file is, but the device has no float64. Use float32.")
 
     array = _allocate(name, shape, np.dtype(dtype))
-    array[...] = _fill(name, argument.fill, array, seed) if values is None else values
-    return HostTensor(name, array, expected, argument.rtol, argument.atol, argument.fill in ("rand", "randn"))
+    if values is None:
+        array[...] = _fill(name, argument.fill, array, seed)
+    else:
+        _convert(values, array, f"{argument.file} holds {values.dtype}, but {name} is {dtype}")
+    return DescribedTensor(name, array, expected, argument.rtol, argument.atol, argument.fill in ("rand", "randn"))
+
+
+def _on_device(values: Array) -> str:
+    """float64 is NumPy's default, and the device has none."""
+    return "float32" if values.dtype.name == "float64" else values.dtype.name
+
+
+def _convert(values: Array, array: Array, conflict: str) -> None:
+    """Takes NumPy's default types for the narrower ones of their kind, and float32 for bfloat16, which .npy lacks."""
+    given, wanted = values.dtype.name, array.dtype.name
+    is_default = (given == "float64" and is_float(array.dtype)) or (given == "int64" and array.dtype.kind in "iu")
+    if given != wanted and not is_default and (given, wanted) != ("float32", "bfloat16"):
+        raise BadLaunchError(f"{conflict}.")
+    with np.errstate(over="ignore"):
+        array[...] = values
+    if is_default and (lost := np.isinf(array) > np.isinf(values) if given == "float64" else array != values).any():
+        raise BadLaunchError(f"{conflict}, which cannot hold its value {values[lost][0]}.")
 
 
 def _allocate(name: str, shape: list[int], dtype: np.dtype[Any]) -> Array:

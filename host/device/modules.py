@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -10,6 +11,7 @@ import torch
 
 from host.device import operators, profiler, runtime, tensors
 from host.errors import unsupported
+from host.session import Session
 
 _TRANSFER = "torch_npu.contrib.transfer_to_npu"
 
@@ -47,7 +49,9 @@ class _Submodules:
     def exec_module(self, module: ModuleType) -> None:
         """Importing transfer_to_npu makes "cuda" mean "npu"."""
         tensors.device_types.add("cuda")
-        vars(torch.cuda).update(runtime.FUNCTIONS)
+        vars(torch.cuda).update(
+            {name: value for name, value in vars(sys.modules["torch_npu.npu"]).items() if callable(value)}
+        )
         for owner, name in [(torch.Tensor, "cuda"), (torch.Tensor, "is_cuda"), (torch.nn.Module, "cuda")]:
             setattr(owner, name, getattr(owner, name.replace("cuda", "npu")))
 
@@ -63,6 +67,13 @@ def _module(name: str, members: dict[str, Any]) -> ModuleType:
     if parent:
         setattr(sys.modules[parent], child, module)
     return module
+
+
+def attach(session: Session) -> None:
+    functions = runtime.attach(session)
+    for name in ("torch_npu.npu", "torch_npu.npu.utils"):
+        vars(sys.modules[name]).update(functions)
+    vars(sys.modules["torch_npu.profiler"])["profile"] = partial(profiler.Profile, session)
 
 
 def install() -> ModuleType:

@@ -11,6 +11,7 @@ from torch.autograd.function import BackwardCFunction
 
 from host.device import modules, tensors
 from host.device.tensors import DeviceMode
+from host.session import Session
 
 
 def patch_torch() -> None:
@@ -19,6 +20,12 @@ def patch_torch() -> None:
     _see_every_thread()
     _place_gradients()
     _redirect_what_the_mode_cannot_see()
+
+
+def attach_torch(session: Session) -> None:
+    modules.attach(session)
+    DeviceMode.poisons = not session.settings.compile_only
+    torch.set_num_threads(session.assignment.threads)
 
 
 def _register_the_device() -> None:

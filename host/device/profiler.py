@@ -27,11 +27,13 @@ class Profile:
 
     def __init__(
         self,
+        session: Session,
         *,
         schedule: Schedule | None = None,
         on_trace_ready: Callable[["Profile"], object] | None = None,
         **ignored: object,
     ) -> None:
+        self._session = session
         self._schedule, self._on_trace_ready = schedule, on_trace_ready
         self.step_num = 0
         self.current_action = ProfilerAction.NONE
@@ -39,9 +41,7 @@ class Profile:
         self._is_saved = True
 
     def start(self) -> None:
-        profiler = Session.current.profiler
-        profiler.is_timing = True
-        profiler.listeners.append(self._note)
+        self._session.profiler.listen(self._note)
         self._begin_step()
 
     def step(self) -> None:
@@ -52,7 +52,7 @@ class Profile:
 
     def stop(self) -> None:
         with suppress(ValueError):  # it was never started
-            Session.current.profiler.listeners.remove(self._note)
+            self._session.profiler.stop_listening(self._note)
             if self.rows or not self._schedule:
                 self._save()
 
@@ -64,12 +64,22 @@ class Profile:
         self.stop()
 
     def export_chrome_trace(self, output_path: str) -> None:
-        _write(Path(output_path), kernel_details.trace(self.rows))
+        self.write(Path(output_path), kernel_details.trace(self.rows))
 
     def add_metadata(self, key: str, value: str) -> None:
         pass
 
     add_metadata_json = add_metadata
+
+    def write(self, path: Path, text: str) -> None:
+        """As an artifact, and where the script asked, so that it can read it back."""
+        session = self._session
+        path = path.resolve()
+        name = session.folder.name(path) or Path("profile", *path.parts[1:][-3:])
+        for target in (session.assignment.artifacts / name, path):
+            with suppress(PermissionError):  # a folder of the author's machine
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_text(text, "utf-8", newline="")
 
     def _begin_step(self) -> None:
         self.current_action = self._schedule(self.step_num) if self._schedule else ProfilerAction.RECORD
@@ -100,20 +110,9 @@ def tensorboard_trace_handler(
     def handle(profile: Profile) -> None:
         folder = Path(dir_name or ".", f"{worker_name or 'npubolt'}_{next(_recordings)}_ascend_pt")
         for name, text in kernel_details.files(profile.rows).items():
-            _write(folder / "ASCEND_PROFILER_OUTPUT" / name, text)
+            profile.write(folder / "ASCEND_PROFILER_OUTPUT" / name, text)
 
     return handle
-
-
-def _write(path: Path, text: str) -> None:
-    """As an artifact, and where the script asked, so that it can read it back."""
-    session = Session.current
-    path = path.resolve()
-    name = session.folder.name(path) or Path("profile", *path.parts[1:][-3:])
-    for target in (session.assignment.artifacts / name, path):
-        with suppress(PermissionError):  # a folder of the author's machine
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_text(text, "utf-8", newline="")
 
 
 class _Names:
@@ -125,7 +124,6 @@ class _Names:
 
 ProfilerActivity = Enum("ProfilerActivity", ["CPU", "NPU"])
 MEMBERS: dict[str, object] = {
-    "profile": Profile,
     "schedule": schedule,
     "tensorboard_trace_handler": tensorboard_trace_handler,
     "supported_activities": lambda: set(ProfilerActivity),

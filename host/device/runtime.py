@@ -2,24 +2,26 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 
 from host.device.storages import device_storages
 from host.session import Session
-from host.timing import interval_milliseconds
+from host.stopwatch import Stopwatch
 
 
 class Event:
+    stopwatch: ClassVar[Stopwatch]
+
     def __init__(self, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> None:
         self._time = 0
 
     def record(self, stream: object = None) -> None:
-        self._time = Session.current.profiler.read_clock_ns()
+        self._time = self.stopwatch.now_ns()
 
     def elapsed_time(self, end_event: "Event") -> float:
-        return interval_milliseconds(self._time, end_event._time)
+        return self.stopwatch.milliseconds(self._time, end_event._time)
 
     def query(self) -> bool:
         return True
@@ -59,18 +61,20 @@ class DeviceProperties:
     total_memory: int
 
 
-def get_device_properties(device: object = None) -> DeviceProperties:
-    target, memory = Session.current.target, Session.current.assignment.memory_bytes
-    return DeviceProperties(target.name, target.cube_cores, target.vector_cores, target.vector_cores, memory)
-
-
 def memory_allocated(device: object = None) -> int:
     return sum(storage.nbytes() for storage in device_storages)
 
 
-def mem_get_info(device: object = None) -> tuple[int, int]:
-    total = get_device_properties().total_memory
-    return total - memory_allocated(), total
+def attach(session: Session) -> dict[str, Any]:
+    """The functions whose answers depend on the job."""
+    Event.stopwatch = session.stopwatch
+    target, total = session.target, session.assignment.memory_bytes
+    properties = DeviceProperties(target.name, target.cube_cores, target.vector_cores, target.vector_cores, total)
+    return {
+        "get_device_name": lambda device=None: target.name,
+        "get_device_properties": lambda device=None: properties,
+        "mem_get_info": lambda device=None: (total - memory_allocated(), total),
+    }
 
 
 def _nothing(*args: object, **kwargs: object) -> None:
@@ -97,11 +101,8 @@ FUNCTIONS: dict[str, Any] = {
     "is_current_stream_capturing": lambda: False,
     "_is_in_bad_fork": lambda: False,
     "get_amp_supported_dtype": lambda: [torch.float16, torch.bfloat16],
-    "get_device_name": lambda device=None: Session.current.target.name,
-    "get_device_properties": get_device_properties,
     "memory_allocated": memory_allocated,
     "memory_reserved": memory_allocated,
-    "mem_get_info": mem_get_info,
     # Host and device share one generator.
     "manual_seed": _seed,
     "manual_seed_all": _seed,

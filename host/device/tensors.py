@@ -11,7 +11,6 @@ from torch.utils import _device
 from host.device.lenient import SECOND_TRIES, saturate
 from host.device.products import PRODUCTS, multiply
 from host.device.storages import device_storages
-from host.session import Session
 
 Function = Callable[..., Any]
 Arguments = Sequence[Any]
@@ -155,6 +154,7 @@ class DeviceMode(TorchFunctionMode):
     """Sees every torch call. While it handles one, torch has it switched off."""
 
     backward_on_device = False
+    poisons = True
 
     def __torch_function__(
         self, func: Function, types: Any, args: Arguments = (), kwargs: Keywords | None = None
@@ -174,7 +174,7 @@ class DeviceMode(TorchFunctionMode):
             result = self._backward(func, types, args, kwargs) if func in _BACKWARD else _call(func, args, kwargs)
             if isinstance(result, Tensor | tuple | list):
                 self._follow_inputs(result, [*args, *kwargs.values()])
-        if func in _EMPTY and not Session.current.settings.compile_only:
+        if func in _EMPTY and self.poisons:
             _poison(result)
         return result
 

@@ -3,6 +3,7 @@
 import operator
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,24 @@ from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 from triton.runtime.jit import TensorWrapper
 
-from host.described.tensors import HostTensor
+from host.compilations import CompiledKernel
+from host.described.tensors import DescribedTensor
 from host.device.storages import device_storages
-from host.launches import run_launch
-from host.program import Program
+from host.executors.protocol import Call
+from host.launcher import Launcher
 from host.session import Session
-from host.timing import measure
+from npubolt.models.capabilities import Target
 from npubolt.models.execution import Tensor, Value
 
 
 class Utils:
     """Answers what triton-ascend's NPUUtils asks CANN."""
 
-    def load_binary(self, name: str, program: Program, shared: int, device: int) -> tuple[Program, Program, int, int]:
-        return program, program, 0, 0
+    def __init__(self, target: Target) -> None:
+        self._target = target
+
+    def load_binary(self, name: str, kernel: CompiledKernel, shared: int, device: int) -> tuple[Any, Any, int, int]:
+        return kernel, kernel, 0, 0
 
     def get_device_properties(self, device: object) -> dict[str, int]:
         return {
@@ -33,17 +38,20 @@ class Utils:
         }
 
     def get_arch(self) -> str:
-        return Session.current.target.name
+        return self._target.name
 
     def get_aicore_num(self) -> int:
-        return Session.current.target.cube_cores
+        return self._target.cube_cores
 
     def get_aivector_core_num(self) -> int:
-        return Session.current.target.vector_cores
+        return self._target.vector_cores
 
 
-class Launcher:
-    def __init__(self, src: Any, metadata: Any) -> None:
+class _Stub:
+    """What Triton calls to launch one compiled kernel."""
+
+    def __init__(self, launcher: Launcher, src: Any, metadata: Any) -> None:
+        self._launcher = launcher
         self._kernel = src.name
         self._names = [name if isinstance(name, str) else src.fn.arg_names[name] for name in src.signature]
         self._types = list(src.signature.values())
@@ -56,7 +64,7 @@ class Launcher:
         y: int,
         z: int,
         stream: object,
-        program: Program,
+        kernel: CompiledKernel,
         metadata: object,
         launch_metadata: object,
         enter_hook: Callable[[object], None] | None,
@@ -69,11 +77,11 @@ class Launcher:
         named = zip(self._names, self._types, arguments, strict=True)
         values = [_value(name, kind, argument) for name, kind, argument in named if name not in self._constants]
         # Held for the launch, so that none is freed under the kernel.
-        storages = list(device_storages) if program.uses_raw_addresses else []
+        storages = list(device_storages) if kernel.uses_raw_addresses else []
         reachable = [Tensor("another tensor", s.data_ptr(), s.data_ptr(), s.nbytes(), 1) for s in storages]
         if enter_hook:
             enter_hook(launch_metadata)
-        run_launch(Session.current, program, grid, values, reachable)
+        self._launcher.launch(Call(kernel, grid, values, reachable))
         if exit_hook:
             exit_hook(launch_metadata)
 
@@ -84,8 +92,8 @@ def _value(name: str, kind: str, argument: Any) -> Value:
         return argument
     if isinstance(argument, float) or not kind.startswith("*"):
         raise TypeError(f"{name} was compiled as {kind}, and cannot be a {type(argument).__name__}")
-    if isinstance(argument, HostTensor):
-        return argument.buffer()
+    if isinstance(argument, DescribedTensor):
+        return argument.tensor()
     tensor = argument.base if isinstance(argument, TensorWrapper) else argument
     if not hasattr(tensor, "untyped_storage"):
         raise TypeError(f"{name} must be a torch tensor or a Python number, not {type(tensor).__name__}")
@@ -97,8 +105,10 @@ def _value(name: str, kind: str, argument: Any) -> Value:
 
 
 class Driver(DriverBase):  # type: ignore[misc]
-    utils = Utils()
-    launcher_cls = Launcher
+    def __init__(self, session: Session) -> None:
+        self.utils = Utils(session.target)
+        self.launcher_cls = partial(_Stub, session.launcher)
+        self._stopwatch = session.stopwatch
 
     @classmethod
     def is_active(cls) -> bool:
@@ -120,4 +130,4 @@ class Driver(DriverBase):  # type: ignore[misc]
         return sys.modules["torch"].npu
 
     def get_benchmarker(self) -> Callable[..., Sequence[float]]:
-        return lambda kernel_call, quantiles: [measure(kernel_call)] * len(quantiles)
+        return lambda kernel_call, quantiles: [self._stopwatch.measure(kernel_call)] * len(quantiles)

@@ -9,12 +9,11 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from triton.compiler.errors import CompilationError
 
-from compiler.request import CompileRequest
 from compiler.targets import capacities
+from host.compilations import CompiledKernel
 from host.session import Session
 from npubolt.models.request import OptionValue
 from npubolt.models.result import Finding
@@ -24,7 +23,6 @@ _JOB_SECONDS = 60
 _MOST_CONSTANTS = 4
 _BLOCK_SIZE = re.compile(r"(?i:block|blk|tile|chunk)|^B[A-Z]$")
 _SHAPE = re.compile(r"tensor<([\dx]+)")
-_spent: WeakKeyDictionary[Session, float] = WeakKeyDictionary()
 
 
 @dataclass
@@ -36,31 +34,34 @@ class _Trial:
     fell_back: bool = False
 
 
-def advised(
-    errors: list[Finding],
-    memory: dict[str, int],
-    src: Any,
-    to_ttir: Callable[[Any], str],
-    launch_options: dict[str, OptionValue],
-) -> list[Finding]:
-    """`errors`, with any overflow among them naming constants that fit. This takes seconds, so call it only for
-    errors that are reported: an autotuner catches those of the configs that are too large."""
-    session = Session.current
-    if all(error.kind != "memory-overflow" for error in errors):
-        return errors
-    started = time.monotonic()
-    seconds = min(_SEARCH_SECONDS, _JOB_SECONDS - _spent.get(session, 0))
-    found = _Search(session, src, to_ttir, launch_options, started + seconds).run(memory) if seconds > 0 else None
-    _spent[session] = _spent.get(session, 0) + time.monotonic() - started
-    if found is None:
-        return errors
-    values = " and ".join(f"{name}={value} (now {src.constants[name]})" for name, value in found.changed.items())
-    caveat = ", though only after the compiler gives up optimisations" if found.fell_back else ""
-    advice = f"\nIt compiles with {values}{caveat}. The grid or a loop must then cover the rest of the data."
-    return [
-        error.model_copy(update={"message": error.message + advice}) if error.kind == "memory-overflow" else error
-        for error in errors
-    ]
+class Fitting:
+    """A job's searches, which share a limit of time."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._seconds_left: float = _JOB_SECONDS
+
+    def advised(
+        self, kernel: CompiledKernel, src: Any, to_ttir: Callable[[Any], str], launch_options: dict[str, OptionValue]
+    ) -> list[Finding]:
+        """The kernel's errors, with any overflow among them naming constants that fit. This takes seconds, so call it
+        only for errors that are reported: an autotuner catches those of the configs that are too large."""
+        errors = kernel.errors
+        if self._seconds_left <= 0 or all(error.kind != "memory-overflow" for error in errors):
+            return errors
+        started = time.monotonic()
+        deadline = started + min(_SEARCH_SECONDS, self._seconds_left)
+        found = _Search(self._session, src, to_ttir, launch_options, deadline).run(kernel.compiled.memory)
+        self._seconds_left -= time.monotonic() - started
+        if found is None:
+            return errors
+        values = " and ".join(f"{name}={value} (now {src.constants[name]})" for name, value in found.changed.items())
+        caveat = ", though only after the compiler gives up optimisations" if found.fell_back else ""
+        advice = f"\nIt compiles with {values}{caveat}. The grid or a loop must then cover the rest of the data."
+        return [
+            error.model_copy(update={"message": error.message + advice}) if error.kind == "memory-overflow" else error
+            for error in errors
+        ]
 
 
 class _Search:
@@ -123,10 +124,7 @@ class _Search:
         """None unless it fits or overflows."""
         if (ttir := self._ttir(changed)) is None:
             return None
-        target = self._session.target.name
-        compiled = self._session.worker.compile(
-            CompileRequest(ir=ttir, target=target, launch_options=self._launch_options, trial=True)
-        )
+        compiled = self._session.compilations.try_fitting(ttir, self._launch_options)
         kinds = {finding.kind for finding in compiled.findings}
         if not compiled.succeeded and "memory-overflow" not in kinds:
             return None

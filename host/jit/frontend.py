@@ -1,4 +1,4 @@
-"""Stands in for `triton.compile`: Triton's front end runs here, and the worker does the rest."""
+"""Stands in for `triton.compile`: Triton's front end runs here, and the compile service does the rest."""
 
 import dataclasses
 import hashlib
@@ -12,19 +12,20 @@ from types import SimpleNamespace
 from typing import Any
 from urllib.parse import unquote
 
+import triton
 from triton._C.libtriton import ir, passes
-from triton.compiler import ASTSource, CompiledKernel, make_backend
+from triton.compiler import ASTSource, make_backend
 from triton.compiler.code_generator import CodeGenerator
 from triton.compiler.compiler import filter_traceback
 from triton.compiler.errors import CompilationError, MLIRCompilationError
 from triton.runtime import driver
 
 from compiler.toolchains.launch_options import EFFECTIVE_LAUNCH_OPTIONS
+from host.compilations import CompiledKernel
 from host.errors import explained, unsupported
 from host.failures import causes, placed
 from host.folder import JobFolder
-from host.jit import fitting
-from host.program import Program
+from host.jit.fitting import Fitting
 from host.session import Session
 from npubolt.models.request import OptionValue
 from npubolt.models.result import Finding, SourceLine
@@ -32,22 +33,22 @@ from npubolt.models.result import Finding, SourceLine
 _FILE_LOCATION = re.compile(r'loc\("((?:[^"\\]|\\.)*)":(\d+:\d+)\)')
 
 
-class SimulatedKernel(CompiledKernel):  # type: ignore[misc]
-    """What a launch returns. Its "binary" is a `Program`, which our driver loads."""
+class SimulatedKernel(triton.compiler.CompiledKernel):  # type: ignore[misc]
+    """What a launch returns. Its "binary" is a `CompiledKernel` of ours, which our driver loads."""
 
-    def __init__(self, src: Any, program: Program, metadata: SimpleNamespace) -> None:
+    def __init__(self, src: Any, kernel: CompiledKernel, metadata: SimpleNamespace) -> None:
         self.src = src
         self.metadata = self.packed_metadata = metadata
         self.hash = metadata.hash
         self.name = metadata.name
-        self.asm = dict(program.compiled.stages)
-        self.kernel = program
+        self.asm = dict(kernel.compiled.stages)
+        self.kernel = kernel
         self.module = self.function = None
 
 
-def compile_kernel(src: Any, target: Any = None, options: dict[str, Any] | None = None) -> SimulatedKernel:
-    session = Session.current
-    session.before_compile()
+def compile_kernel(
+    session: Session, fitting: Fitting, src: Any, target: Any = None, options: dict[str, Any] | None = None
+) -> SimulatedKernel:
     if not isinstance(src, ASTSource):
         raise unsupported(NotImplementedError, "triton.compile cannot take an IR file here. Submit that file itself.")
     target = target or driver.active.get_current_target()
@@ -57,14 +58,15 @@ def compile_kernel(src: Any, target: Any = None, options: dict[str, Any] | None 
     digest = hashlib.sha256(f"{src.hash()}-{parsed.hash()}".encode()).hexdigest()
     to_ttir = partial(_ttir, backend=backend, options=parsed, folder=session.folder)
     launch_options = _launch_options(parsed)
-    program = session.compile(to_ttir(src), launch_options=launch_options)
-    if not program.compiled.succeeded:
-        stage = "ConvertLinalgRToBinary" if "ttadapter" in program.compiled.stages else "ConvertTritonIRToLinalgIR"
-        text = "".join(f"{finding.message}\n" for finding in program.errors)
-        advised = partial(fitting.advised, program.errors, program.compiled.memory, src, to_ttir, launch_options)
+    kernel = session.compilations.compile(to_ttir(src), launch_options=launch_options)
+    session.tunings.note(kernel)
+    if not kernel.compiled.succeeded:
+        stage = "ConvertLinalgRToBinary" if "ttadapter" in kernel.compiled.stages else "ConvertTritonIRToLinalgIR"
+        text = "".join(f"{finding.message}\n" for finding in kernel.errors)
+        advised = partial(fitting.advised, kernel, src, to_ttir, launch_options)
         raise explained(MLIRCompilationError(stage, text), cache(advised))
     metadata = SimpleNamespace(**vars(parsed), hash=digest, target=target, name=src.name, shared=1)
-    return SimulatedKernel(src, program, metadata)
+    return SimulatedKernel(src, kernel, metadata)
 
 
 def _launch_options(options: Any) -> dict[str, OptionValue]:

@@ -7,6 +7,7 @@ import ast
 import dataclasses
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -19,9 +20,12 @@ from triton.compiler.code_generator import CodeGenerator
 from compiler.toolchains.launch_options import LAUNCH_OPTIONS
 from host.errors import unsupported
 from host.jit.driver import Driver, Utils
+from host.jit.fitting import Fitting
 from host.jit.frontend import compile_kernel
+from host.reporter import Reporter
 from host.session import Session
-from host.timing import measure, try_configuration
+from host.stopwatch import Stopwatch
+from host.tuning import TuningTable
 from npubolt.models.result import Finding
 
 # What triton-ascend 3.2.1 moved from `triton.language` to `triton.language.extra.cann.extension`.
@@ -42,24 +46,29 @@ EXTENSIONS = [
 
 
 def patch_triton() -> None:
-    _use_our_driver()
-    _compile_through_the_worker()
+    """The changes that need no job."""
     _always_check_assertions()
-    _benchmark_once()
-    _record_autotuning()
-    _never_interpret()
     _accept_newer_names()
 
 
-def _use_our_driver() -> None:
+def attach_triton(session: Session) -> None:
+    _use_our_driver(session)
+    _compile_through_the_service(session)
+    _benchmark_once(session.stopwatch)
+    _record_autotuning(session.tunings)
+    _never_interpret(session.reporter)
+
+
+def _use_our_driver(session: Session) -> None:
     """The vendor's driver, and its NPUUtils, build C++ against CANN."""
-    triton.runtime.driver.default = triton.runtime.driver.active = Driver()
-    triton.backends.ascend.driver.NPUUtils = Utils
+    triton.runtime.driver.default = triton.runtime.driver.active = Driver(session)
+    triton.backends.ascend.driver.NPUUtils = partial(Utils, session.target)
 
 
-def _compile_through_the_worker() -> None:
+def _compile_through_the_service(session: Session) -> None:
     """The vendor's `compile` runs the tools in this process, where their output could not be trusted or cached."""
-    triton.compile = triton.compiler.compile = triton.compiler.compiler.compile = compile_kernel
+    ours = partial(compile_kernel, session, Fitting(session))
+    triton.compile = triton.compiler.compile = triton.compiler.compiler.compile = ours
 
 
 def _always_check_assertions() -> None:
@@ -84,7 +93,7 @@ def _always_check_assertions() -> None:
     CodeGenerator.visit_Assert = visit_assert
 
 
-def _benchmark_once() -> None:
+def _benchmark_once(stopwatch: Stopwatch) -> None:
     """The vendor's benchmarks repeat a kernel hundreds of times, and read the device's clock or profiler."""
 
     def do_bench(
@@ -95,34 +104,34 @@ def _benchmark_once() -> None:
         quantiles: Sequence[float] | None = None,
         return_mode: str = "mean",
     ) -> float | list[float]:
-        time = measure(fn)
+        time = stopwatch.measure(fn)
         if quantiles is not None:
             return [time] * len(quantiles) if len(quantiles) > 1 else time
         return [time] if return_mode == "all" else time
 
     def do_bench_npu(fn: Callable[[], object], *args: object, **kwargs: object) -> float:
-        return measure(fn) * 1000
+        return stopwatch.measure(fn) * 1000
 
     triton.testing.do_bench = do_bench
     triton.testing.do_bench_npu = do_bench_npu
 
 
-def _record_autotuning() -> None:
+def _record_autotuning(tunings: TuningTable) -> None:
     """The autotuner tells no one what it tried. Its subclasses replace `run`, but all go through `_bench`."""
     bench = triton.runtime.Autotuner._bench
 
     def recorded(self: Any, *args: Any, config: Any, **keywords: Any) -> Any:
-        return try_configuration(lambda: bench(self, *args, config=config, **keywords), self, config, keywords)
+        return tunings.try_configuration(lambda: bench(self, *args, config=config, **keywords), self, config, keywords)
 
     triton.runtime.Autotuner._bench = recorded
 
 
-def _never_interpret() -> None:
+def _never_interpret(reporter: Reporter) -> None:
     """With TRITON_INTERPRET=1 left in a script, its tests would pass without meeting the compiler."""
 
     def compiled_function(fn: Any, **options: Any) -> Any:
         message = "TRITON_INTERPRET=1 is ignored: kernels are always compiled and simulated."
-        Session.current.report(Finding(kind="unsupported", severity="advice", message=message))
+        reporter.report(Finding(kind="unsupported", severity="advice", message=message))
         return triton.JITFunction(fn, **options)
 
     triton.runtime.interpreter.InterpretedFunction = compiled_function

@@ -12,6 +12,7 @@ from host.errors import explained
 from host.session import Session
 from host.suite.journal import Entry, Journal
 from npubolt.models.result import Finding, TestResult
+from npubolt.models.verdict import describe
 
 _EXCUSE = "It failed after a launch that compile_only did not run."
 
@@ -28,7 +29,7 @@ class WithoutXdist:
         return "master"
 
 
-class Reporter:
+class ResultsPlugin:
     def __init__(self, session: Session, journal: Journal, done: set[str]) -> None:
         self._session = session
         self._journal = journal
@@ -50,18 +51,18 @@ class Reporter:
             error = report.call.excinfo.value if report.failed else None
         except SystemExit as exit:  # pytest would end the whole run
             report, error = pytest.CollectReport(collector.nodeid, "failed", "The file called exit.", []), exit
-        self._shared_launch_skipped |= self._session.skipped_launch
+        self._shared_launch_skipped |= self._session.launcher.has_skipped
         if report.passed:
             self._journal.write(Entry())
         elif collector.nodeid not in self._done:
-            self._session.test = collector.nodeid
+            self._session.reporter.begin_test(collector.nodeid)
             self._result = TestResult(name=collector.nodeid, outcome="passed")
             if error is None:
                 self._skip(report.longrepr[2])
             else:
                 self._fail(unwrapped(error))
             self._finish()
-        self._session.test = None
+        self._session.reporter.leave_test()
         return report
 
     @pytest.hookimpl(trylast=True)
@@ -78,7 +79,7 @@ class Reporter:
         # A shared fixture is made during whichever test comes first, and must not change that test's data.
         with seeds.separately_seeded(zlib.crc32(fixturedef.argname.encode())):
             value = yield
-        self._shared_launch_skipped |= self._session.skipped_launch
+        self._shared_launch_skipped |= self._session.launcher.has_skipped
         return value
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -104,8 +105,8 @@ class Reporter:
 
     def _start(self, name: str) -> None:
         self._journal.write(Entry(started=name))
-        self._session.test = name
-        self._session.skipped_launch = self._shared_launch_skipped
+        self._session.reporter.begin_test(name)
+        self._session.launcher.begin_test(has_skipped=self._shared_launch_skipped)
         self._result = TestResult(name=name, outcome="passed")
         seeds.seed()
 
@@ -122,22 +123,16 @@ class Reporter:
         if not findings:
             self._skip(_EXCUSE)
         elif self._result.outcome != "failed":
-            self._result.outcome, self._result.message = "failed", "\n".join(map(_summary, findings))
+            self._result.outcome, self._result.message = "failed", "\n".join(map(describe, findings))
 
     def _finish(self) -> None:
         session = self._session
         session.flush()
-        session.worker.report(self._result)
-        self._journal.write(Entry(result=self._result, compiled=session.compiled, failed=session.failed))
-        session.test = None
+        result = session.reporter.end_test(self._result)
+        self._journal.write(Entry(result=result, compiled=session.compilations.any, failed=session.reporter.failed))
 
 
 def unwrapped(error: BaseException) -> BaseException:
     """pytest wraps what a file raised on import."""
     is_wrapper = isinstance(error, pytest.Collector.CollectError) or type(error).__name__ == "ConftestImportFailure"
     return error.__cause__ if is_wrapper and error.__cause__ else error
-
-
-def _summary(finding: Finding) -> str:
-    place = f"{finding.file}:{finding.line}: " if finding.line else ""
-    return f"{place}{finding.kind}: {finding.message}"

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Generator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,8 +20,7 @@ from host.failures import placed
 from host.imports import SITE_PACKAGES
 from host.session import Session
 from host.suite.journal import Entry, Journal
-from host.suite.junit import write_junit
-from host.suite.plugin import Reporter, WithoutXdist, unwrapped
+from host.suite.plugin import ResultsPlugin, WithoutXdist, unwrapped
 from npubolt.models.result import Finding, SourceLine, TestResult
 
 _CONFIG_FILES = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
@@ -34,22 +34,33 @@ def warm_up_pytest() -> None:
     importlib.import_module("pdb")
 
 
+@dataclass
+class _Progress:
+    """What the suite's processes have done between them."""
+
+    results: list[TestResult] = field(default_factory=list)
+    compiled: bool = False
+    failed: bool = False
+
+
 def run_suite(session: Session, entry: Path) -> None:
-    results: list[TestResult] = []
-    while _run_until_crash(session, entry, results):
+    session.reporter.begin_suite()
+    progress = _Progress()
+    while _run_until_crash(session, entry, progress):
         pass
-    write_junit(session.assignment.artifacts / "junit.xml", results)
+    results = progress.results
     counts = Counter(result.outcome for result in results)
     if counts:
         print(", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items())))
     # What a file compiles on import does not make up for a selection that matched nothing.
-    compiled = session.compiled and (bool(results) or session.settings.select is None)
-    if not (compiled or session.failed or counts["passed"] or counts["failed"]):
-        session.report(Finding(kind="nothing-to-run", message=_why_nothing_ran(session, results)))
+    compiled = progress.compiled and (bool(results) or session.settings.select is None)
+    if not (compiled or progress.failed or session.reporter.failed or counts["passed"] or counts["failed"]):
+        session.reporter.report(Finding(kind="nothing-to-run", message=_why_nothing_ran(session, results)))
 
 
-def _run_until_crash(session: Session, entry: Path, results: list[TestResult]) -> bool:
-    """Adds to `results`. Returns whether a crash left more to run."""
+def _run_until_crash(session: Session, entry: Path, progress: _Progress) -> bool:
+    """Adds to `progress`. Returns whether a crash left more to run."""
+    reporter, done = session.reporter, {result.name for result in progress.results}
     with tempfile.TemporaryFile(buffering=0) as file, tempfile.TemporaryFile() as crash_log:
         journal = Journal(file)
         session.flush()
@@ -57,31 +68,30 @@ def _run_until_crash(session: Session, entry: Path, results: list[TestResult]) -
         if child == 0:
             try:
                 faulthandler.enable(crash_log, all_threads=False)
-                code = _pytest(session, entry, Reporter(session, journal, {result.name for result in results}))
-                journal.write(Entry(exit_code=code, compiled=session.compiled, failed=session.failed))
+                code = _pytest(session, entry, ResultsPlugin(session, journal, done))
+                journal.write(Entry(exit_code=code, compiled=session.compilations.any, failed=reporter.failed))
                 session.flush()
             finally:
                 os._exit(0)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         entries = journal.read()
-        results += [entry.result for entry in entries if entry.result]
-        session.compiled |= any(entry.compiled for entry in entries)
-        session.failed |= any(entry.failed for entry in entries)
+        progress.results += [entry.result for entry in entries if entry.result]
+        progress.compiled |= any(entry.compiled for entry in entries)
+        progress.failed |= any(entry.failed for entry in entries)
         last = entries[-1] if entries else Entry()
         if last.exit_code is not None:
             return False
-        message = _death(status)
-        session.test = last.started
-        session.report(placed(Finding(kind="exception", message=message), _crash_line(session, crash_log)))
-        session.test = None
-    if last.started is None or any(result.name == last.started for result in results):
+        death = placed(Finding(kind="exception", message=_death(status)), _crash_line(session, crash_log))
+    if last.started is None or any(result.name == last.started for result in progress.results):
+        reporter.report(death)
         return False
-    results.append(TestResult(name=last.started, outcome="failed", message=message))
-    session.worker.report(results[-1])
+    reporter.begin_test(last.started)
+    reporter.report(death)
+    progress.results.append(reporter.end_test(TestResult(name=last.started, outcome="failed", message=death.message)))
     return not entry.is_file() or last.started != session.folder.name(entry)
 
 
-def _pytest(session: Session, entry: Path, reporter: Reporter) -> int:
+def _pytest(session: Session, entry: Path, results: ResultsPlugin) -> int:
     root = session.folder.root
     arguments = [str(entry), f"--rootdir={root}", f"--confcutdir={root}", f"--config-file={_config_file(root, entry)}"]
     # The reporter says what failed, without this machine's paths; what tests print goes straight to the job's output.
@@ -90,11 +100,11 @@ def _pytest(session: Session, entry: Path, reporter: Reporter) -> int:
     arguments += ["--continue-on-collection-errors", "-p", "no:faulthandler", *_plugin_arguments()]
     if session.settings.select is not None:
         arguments.append(f"-k={session.settings.select}")
-    code = pytest.main(arguments, plugins=[reporter, WithoutXdist(), _Startup(session)])
+    code = pytest.main(arguments, plugins=[results, WithoutXdist(), _Startup(session)])
     ended = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
-    if code not in ended and not session.failed:
+    if code not in ended and not session.reporter.failed:
         message = f"pytest stopped early, with status {int(code)}. The job's output says why."
-        session.report(Finding(kind="exception", message=message))
+        session.reporter.report(Finding(kind="exception", message=message))
     return int(code)
 
 

@@ -24,6 +24,7 @@ from npubolt.models.result import (
     Launch,
     TestResult,
 )
+from npubolt.models.verdict import judge
 from npubolt.models.workers import QueueState
 from store import admission, routing
 from store.access.people import require_project
@@ -134,14 +135,17 @@ class Jobs:
             files = session.scalars(select(JobFileRow.name).filter_by(job_id=job_id, submitted=True)).all()
             events = [event.data for event in _events(session, job_id, after=0, limit=None)]
             position = admission.position(session, job) if job.status == "queued" else None
+        settings = JobSettings.model_validate(job.settings)
+        findings = (event for event in events if isinstance(event, Finding))
+        verdict = judge(findings, (event for event in events if isinstance(event, TestResult)), settings.ignore)
         return Job(
             **_summary(job, url_prefix),
-            settings=JobSettings.model_validate(job.settings),
+            settings=settings,
             queue_position=position,
             files=sorted(files),
             stdout="".join(event.text for event in events if isinstance(event, Stdout)),
-            findings=[event for event in events if isinstance(event, Finding)],
-            tests=[event for event in events if isinstance(event, TestResult)],
+            findings=verdict.findings,
+            tests=verdict.tests,
             compilations=[event for event in events if isinstance(event, Compilation)],
             launches=[event for event in events if isinstance(event, Launch)],
         )

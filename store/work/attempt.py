@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import Select, func, insert, select
 from tenacity import (
@@ -21,7 +21,7 @@ from tenacity import (
 
 from npubolt.models.events import EventData, Stdout
 from npubolt.models.request import JobSettings
-from npubolt.models.result import Compilation, Finding, Launch, Pass, PassDump, TestResult
+from npubolt.models.result import Compilation, Finding, Launch, Pass, PassDump, Status, TestResult
 from store.backend import Backend, JobChange
 from store.content import dumps as packing
 from store.content.blobs import Content
@@ -181,7 +181,7 @@ class Attempt:
 
         self._write(add)
 
-    def finish(self, status: Literal["passed", "failed", "error"]) -> None:
+    def finish(self, status: Status) -> None:
         self._write(lambda change: change.end(status))
 
     def release(self) -> None:

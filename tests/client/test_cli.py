@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from npubolt.cli.terminal import plain
 from npubolt.models.accuracy import Accuracy, accuracy_artifact
 from npubolt.models.result import Finding, Launch, Output, TestResult
+from npubolt.wording import plain
 from tests.store.samples import add_compilation
 
 

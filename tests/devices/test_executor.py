@@ -15,15 +15,17 @@ from compiler.executable import Parameter
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
 from compiler.toolchains.toolchain import Cann, Toolchain
-from host.npu.arguments import pack, storages_of
-from host.npu.cann import SIGNATURES, CannError
-from host.npu.device import Device
-from host.npu.kernel import NpuKernel
+from host.compilations import CompiledKernel
+from host.executors.npu.arguments import pack, storages_of
+from host.executors.npu.cann import SIGNATURES, CannError
+from host.executors.npu.device import Device
+from host.executors.npu.executor import NpuExecutor
+from host.executors.protocol import Call
+from host.executors.simulator import SimulatorExecutor
+from host.protocol import Compiled, NpuAccess
 from npubolt.models.execution import Tensor
-from simulator.kernel import Kernel
 from tests.paths import EXAMPLES
 from worker.npus import Npus
-from worker.protocol import NpuAccess
 from worker.settings import WorkerSettings
 
 SOURCE = (EXAMPLES / "hivm_exp.mlir").read_text()
@@ -83,10 +85,12 @@ def buffer(array):
     return Tensor("x", array.ctypes.data, array.ctypes.data, array.nbytes, array.itemsize, array.shape)
 
 
-def launch(executable, device, grid=(1, 1, 1), **keywords):
-    kernel = NpuKernel(Kernel(executable), device)
+def launch(executable, device, grid=(1, 1, 1), checks=False):
+    compiled = Compiled(index=0, succeeded=True, findings=[], stages={}, executable=executable, unrunnable=None)
+    kernel = CompiledKernel(compiled, dumps=None, uses_raw_addresses=False)
+    executor = NpuExecutor(SimulatorExecutor(1, checks), device, checks)
     source, target = np.ones(1024, np.float16), np.zeros(1024, np.float16)
-    return kernel.launch(grid, [buffer(source), buffer(target)], **keywords), set(target.tolist())
+    return executor.run(Call(kernel, grid, [buffer(source), buffer(target)])), set(target.tolist())
 
 
 def test_a_launch_makes_every_call_and_gives_all_back(compiled, device, stand_in):

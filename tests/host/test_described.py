@@ -102,11 +102,6 @@ def test_a_wrong_description_names_its_cause(launch, description, words):
     assert words in finding.message
 
 
-def test_a_size_that_was_written_as_a_float_is_named(launch):
-    [finding] = launch(add(BLOCK=64.0)).findings
-    assert finding.kind == "compile-error" and "BLOCK is the float 64.0" in finding.message
-
-
 def test_static_mlir_runs_on_generated_inputs(run, load):
     job = run({"fused.mlir": (CASES / "fused.mlir").read_text()})
     kinds = [finding.kind for finding in job.findings if finding.kind not in SPEED_ADVICE]
@@ -151,5 +146,5 @@ def test_mlir_can_just_compile(run, settings):
 def test_a_description_needs_no_torch(tmp_path):
     program = Path(__file__).parent / "inside" / "without_torch.py"
     result = subprocess.run([sys.executable, program, tmp_path], capture_output=True, text=True)
-    assert result.stdout.split() == ["1", "thread", "unchecked", "launch"], result.stderr
+    assert result.stdout.split() == ["1", "thread", "launch", "unchecked"], result.stderr
     assert np.load(tmp_path / "outputs/out_ptr.npy").tolist() == [2.5] * 64

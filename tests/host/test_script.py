@@ -99,7 +99,7 @@ def test_what_ends_a_script_is_one_finding_on_its_line(run, errors, source, kind
 
 def test_an_exception_in_the_simulator_is_the_services_fault(run, errors):
     source = f"""{PRELUDE}x = torch.zeros(64).npu()
-fill[(1,)](x, 2.0, 64).kernel.kernel.executable = None
+fill[(1,)](x, 2.0, 64).kernel.compiled.executable.target = None
 fill[(1,)](x, 2.0, 64)
 """
     job = run({"main.py": source})
@@ -120,6 +120,11 @@ def test_users_modules_may_have_our_names(run):
         "store/__init__.py": "mine = 3",
     }
     assert run(files).stdout == "1 2 3\n"
+
+
+def test_our_functions_can_be_found_by_their_modules_beside_a_users_of_that_name(run):
+    source = "import host, pickle, triton\nprint(host.mine, pickle.loads(pickle.dumps(triton.compile.func)).__name__)"
+    assert run({"main.py": source, "host.py": "mine = 1"}).stdout == "1 compile_kernel\n"
 
 
 def test_compile_only_excuses_what_follows_a_launch(run):

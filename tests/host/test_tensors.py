@@ -9,7 +9,7 @@ from safetensors.numpy import save_file
 
 from host.described.files import write_tensor
 from host.described.outputs import mismatch
-from host.described.tensors import HostTensor, described, generated
+from host.described.tensors import DescribedTensor, described, generated
 from host.errors import BadLaunchError
 from host.folder import JobFolder
 from npubolt.models.request import TensorArgument
@@ -46,9 +46,9 @@ def test_big_endian_files_are_converted(tmp_path, make):
     [
         ({"file": "x.np"}, "Did you mean x.npy"),
         ({"file": "../x.npy"}, "not among the job's files"),
-        ({"file": "x.npy", "dtype": "int8"}, "holds int64, but x is int8"),
+        ({"file": "x.npy", "dtype": "float16"}, "holds int64, but x is float16"),
         ({"file": "x.npy", "fill": 1}, "both"),
-        ({"file": "double.npy"}, "no float64"),
+        ({"file": "double.npy", "dtype": "int32"}, "holds float64, but x is int32"),
         ({"file": "objects.npy"}, "Cannot read objects.npy"),
         ({"file": "cut.npy"}, "Cannot read cut.npy"),
         ({"file": "empty.npy"}, "Cannot read empty.npy"),
@@ -97,7 +97,7 @@ def test_generated_floats_stay_in_their_range(dtype):
 def test_a_mismatch_counts_and_finds_the_worst(dtype, wrong):
     actual = np.zeros(30, dtype)
     actual[list(wrong)] = [position + 1 for position in wrong]
-    message = mismatch(HostTensor("x", actual.reshape(5, 6), np.zeros((5, 6), dtype)))
+    message = mismatch(DescribedTensor("x", actual.reshape(5, 6), np.zeros((5, 6), dtype)))
     assert message.startswith(f"{len(wrong)} of the 30 ")
     assert f"x{list(divmod(max(wrong), 6))}" in message
 
@@ -118,4 +118,4 @@ def test_a_mismatch_counts_and_finds_the_worst(dtype, wrong):
     ],
 )
 def test_tolerances(actual, expected, tolerances, matches):
-    assert (mismatch(HostTensor("x", actual, expected, **tolerances)) is None) == matches
+    assert (mismatch(DescribedTensor("x", actual, expected, **tolerances)) is None) == matches

@@ -27,7 +27,8 @@ def test_passes_in_a_job(job_of, file, name):
     job = job_of(file)
     results = {test.name: test for test in job.tests if test.name.partition("[")[0] == f"{file}::{name}"}
     assert results, job.findings
+    provoked = {kind for word, kind in PROVOKED.items() if word in name}
     for result in results.values():
-        assert result.outcome == "passed", f"{result.name}: {result.message}"
-    errors = {found.kind for found in job.findings if found.test in results and found.severity == "error"}
-    assert errors == {kind for word, kind in PROVOKED.items() if word in name}
+        assert result.outcome == ("failed" if provoked else "passed"), f"{result.name}: {result.message}"
+    # An assertion that does not hold would be one more, of the kind `exception`.
+    assert {found.kind for found in job.findings if found.test in results and found.severity == "error"} == provoked

@@ -18,7 +18,7 @@ def finish(store, claim):
         record = Record(attempt, Redactor({Path("/srv/job"): "."}))
         record.compilations = compilations
         for item in items:
-            record.report(item)
+            record.launched(item, []) if isinstance(item, Launch) else record.report(item)
         record.finish()
         return store.jobs.get(attempt.job_id)
 
@@ -74,6 +74,7 @@ def test_a_long_message_keeps_both_ends_and_loses_our_paths(finish):
     [
         Launch(kernel="add", grid=(1, 1, 1), compilation=1),
         Launch(kernel="add", grid=(1, 1, 1), compilation=-1),
+        finding("race", compilation=1),
         TestResult(name="a", outcome="passed", seconds=float("nan")),
     ],
 )

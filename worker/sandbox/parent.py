@@ -7,7 +7,6 @@ import contextlib
 import gc
 import io
 import os
-import pkgutil
 import resource
 import select
 import signal
@@ -20,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from npubolt import namespace
 from worker.sandbox import channel, libc, signals
 from worker.sandbox.orders import ORDER_BYTES, READY, Body, Order, Setup
 from worker.sandbox.policy import Budget
@@ -44,7 +44,8 @@ class _Parent:
             self._confinement = Confinement(setup.policy)
         for folder in setup.policy.packages:
             site.addsitedir(str(folder))
-        self._body: Body = pkgutil.resolve_name(setup.warm_up)(*setup.arguments)
+        module, _, function = setup.warm_up.partition(":")
+        self._body: Body = getattr(namespace.load(module), function)(*setup.arguments)
         self._children: dict[int, _Child] = {}
         self._listeners_in, self._listeners_out = channel.pair()
         self._deaths, wakeup = os.pipe2(os.O_NONBLOCK)
@@ -170,7 +171,3 @@ def main() -> None:
         control.send(READY)
         parent.serve()
     os._exit(0)  # tearing down torch takes a second, and serves nobody
-
-
-if __name__ == "__main__":
-    main()

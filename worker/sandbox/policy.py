@@ -9,16 +9,15 @@ from pathlib import Path
 from pydantic import BaseModel
 
 import npubolt
+from npubolt.namespace import ROOT
 
 _SYSTEM = """
     /bin /lib /lib64 /usr /etc/alternatives /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/python3.11
     /dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
 """
-# The checkout, or site-packages once installed.
-OUR_ROOT = Path(__file__).resolve().parents[2]
 OUR_PACKAGES = [
     Path(npubolt.__file__).resolve().parent,
-    *(OUR_ROOT / name for name in ("compiler", "host", "simulator", "worker")),
+    *(ROOT / name for name in ("compiler", "host", "reference", "simulator", "worker")),
 ]
 
 
@@ -38,7 +37,7 @@ class Policy(BaseModel):
     def grants(self) -> list[Path]:
         """The files and folders that Landlock is to leave readable."""
         python = _python_installation()
-        hidden = {path.resolve() for path in self.hidden} | ({OUR_ROOT} - python)
+        hidden = {path.resolve() for path in self.hidden} | ({ROOT} - python)
         wanted = [*map(Path, _SYSTEM.split()), *python, *OUR_PACKAGES, *self.packages, *self.readable]
         roots = {path.resolve() for path in wanted if path.exists()}
         return [part for root in sorted(roots) for part in _without(root, hidden)]

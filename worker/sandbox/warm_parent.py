@@ -19,6 +19,7 @@ from worker.sandbox.process import Sandbox, SandboxError
 log = logging.getLogger(__name__)
 
 _WARM_UP_SECONDS = 300
+_START = "from npubolt.namespace import load; load('worker.sandbox.parent').main()"
 _ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
     "LANG": "C.UTF-8",
@@ -77,7 +78,7 @@ class WarmParent:
         self._control.send(self._setup.model_dump_json().encode())
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-s", "-P", "-m", "worker.sandbox.parent", str(theirs.fileno())],
+                [sys.executable, "-s", "-P", "-c", _START, str(theirs.fileno())],
                 env=_ENVIRONMENT,
                 cwd=os.sep,
                 stdin=subprocess.DEVNULL,

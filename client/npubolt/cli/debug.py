@@ -7,13 +7,14 @@ from contextlib import suppress
 from functools import partial
 
 from npubolt.cli.console import Console
-from npubolt.cli.terminal import Terminal, plain
+from npubolt.cli.terminal import Terminal
 from npubolt.debug.debugger import Debugger
 from npubolt.errors import BadInput
 from npubolt.formats.recording import RECORDING_ARTIFACT
 from npubolt.http.client import Client, wait_or_cancel
 from npubolt.http.links import job_id
 from npubolt.models.result import Finding, Job
+from npubolt.wording import plain
 
 
 def debug(client: Client, arguments: argparse.Namespace) -> int:

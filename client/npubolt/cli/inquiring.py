@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from typing import Any
 
-from npubolt.cli.terminal import Terminal, plain
+from npubolt.cli.terminal import Terminal
 from npubolt.formats.recording import RECORDING_ARTIFACT
 from npubolt.http.client import Client, wait_or_cancel
 from npubolt.http.links import job_id
@@ -21,6 +21,7 @@ from npubolt.models.accuracy import (
     bisection_artifact,
 )
 from npubolt.models.result import UNFINISHED, Job, Launch, SourceLine
+from npubolt.wording import plain
 
 _MOST_LAUNCHES = 10
 _MOST_ELEMENTS = 5
@@ -110,10 +111,10 @@ def offer(client: Client, terminal: Terminal, job: Job) -> None:
         return
     if job.settings.record and any(each.name == RECORDING_ARTIFACT for each in client.artifacts(job.id)):
         terminal.line(f"Step through the recording: npubolt debug {job.id}")
-    if job.status == "failed" and not job.settings.examines and _may_be_wrong(job):
+    if job.status == "failed" and not job.settings.inquires and _may_be_wrong(job):
         terminal.line(f"Is it rounding?        npubolt accuracy {job.id}")
         terminal.line(f"Is it a compiler pass? npubolt bisect {job.id}")
-        if job.settings.executor == "simulator":
+        if job.settings.traits.records:
             terminal.line(f"Is it the kernel?      npubolt debug {job.id}")
 
 

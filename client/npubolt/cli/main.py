@@ -37,10 +37,10 @@ def main() -> None:
 def _execute(arguments: argparse.Namespace) -> int:
     import logging
 
-    from npubolt.cli.terminal import plain
     from npubolt.errors import NpuboltError
     from npubolt.http import links
     from npubolt.http.client import Client
+    from npubolt.wording import plain
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a job may print what this terminal's encoding lacks

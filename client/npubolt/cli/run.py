@@ -12,14 +12,14 @@ from typing import Any
 
 from npubolt.cli import history, profiling, reports
 from npubolt.cli.baseline import Gate
-from npubolt.cli.terminal import Terminal, plain
+from npubolt.cli.terminal import Terminal
 from npubolt.errors import BadInput, NpuboltError
 from npubolt.http.client import Client
 from npubolt.models.result import UNFINISHED, Finding, Job
+from npubolt.models.verdict import verdict_of
 from npubolt.upload import checkout
-from npubolt.wording import split_list
+from npubolt.wording import plain, split_list
 
-_EXIT_CODES = {"passed": 0, "failed": 1}
 _MOST_JOBS = 256
 _AS_GIVEN = (
     *("entry", "launch", "select", "compile_only", "no_cache", "checks", "profile", "executor", "toolchain"),
@@ -59,7 +59,7 @@ def run(client: Client, arguments: argparse.Namespace) -> int:
     elif len(matrix) > 1:
         Terminal().line("")
         Terminal().table([[job.status, title, job.url] for title, job in titled])
-    return max(_EXIT_CODES.get(job.status, 2) for job in judged) if len(jobs) == len(matrix) else 2
+    return max(verdict_of(job).exit_code for job in judged) if len(jobs) == len(matrix) else 2
 
 
 def _run(client: Client, arguments: argparse.Namespace, matrix: list[dict[str, Any]]) -> list[Job]:

@@ -12,9 +12,9 @@ from rich.text import Text
 
 from npubolt.models.events import Event, StatusChange, Stdout
 from npubolt.models.result import Compilation, Finding, Job, Launch, TestResult
+from npubolt.models.verdict import judge, verdict_of
+from npubolt.wording import plain
 
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _STYLES = {
     "passed": "bold green",
     "failed": "bold red",
@@ -25,12 +25,6 @@ _STYLES = {
     "advice": "bold cyan",
 }
 _MOST_ROWS = 20
-
-
-def plain(text: str) -> str:
-    """Text that cannot steer a terminal: colours are dropped, and other control characters are spelt out."""
-    text = re.sub(r"\r\n?", "\n", _COLOURS.sub("", text))
-    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 class _Console(Console):
@@ -87,7 +81,8 @@ class Terminal:
             self._console.print(line)
 
     def report(self, job: Job, read_source: Callable[[str], str], *, binaries: bool = False) -> None:
-        self._tests(job.tests)
+        tests = verdict_of(job).tests
+        self._tests(tests)
         self.findings(job, job.findings, read_source)
         self._print()
         self._kernels(job)
@@ -96,18 +91,18 @@ class Terminal:
         summary = [f"{job.name} on {job.target}"]
         if job.parent:
             summary.append(f"linked to {job.parent}")
-        if outcomes := Counter(test.outcome for test in job.tests):
+        if outcomes := Counter(test.outcome for test in tests):
             summary.append("tests: " + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
         if job.queue_position is not None:
             summary.append(f"{job.queue_position:,} ahead of it")
-        if job.started_at and job.finished_at:
-            summary.append(f"{(job.finished_at - job.started_at).total_seconds():.2f} s")
+        if job.seconds:
+            summary.append(f"{job.seconds:.2f} s")
         self._print((job.status, _STYLES.get(job.status, "")), "  " + "; ".join(summary))
         self._print((job.url, "dim"))
 
     def findings(self, job: Job, findings: list[Finding], read_source: Callable[[str], str]) -> None:
-        for finding in findings:
-            self._finding(finding, job.ignores(finding), read_source)
+        for finding in judge(findings, [], job.settings.ignore).findings:
+            self._finding(finding, read_source)
 
     def _tests(self, tests: list[TestResult]) -> None:
         shown = tests if len(tests) <= _MOST_ROWS else [test for test in tests if test.outcome == "failed"]
@@ -117,13 +112,16 @@ class Terminal:
             reason = test.message.strip().partition("\n")[0] if test.message else ""
             self._print((f"{test.outcome:8}", _STYLES[test.outcome]), test.name, (reason and f"  {reason}", "dim"))
 
-    def _finding(self, finding: Finding, ignored: bool, read_source: Callable[[str], str]) -> None:
+    def _finding(self, finding: Finding, read_source: Callable[[str], str]) -> None:
         place = f"{finding.file}:{finding.line}: " if finding.line else f"{finding.file}: "
         headline, _, details = finding.message.strip().partition("\n")
         self._print()
         self._print(
             (place if finding.file else "", "bold"),
-            (f"{finding.severity} [{finding.kind}{', ignored' if ignored else ''}]: ", _STYLES[finding.severity]),
+            (
+                f"{finding.severity} [{finding.kind}{', ignored' if finding.ignored else ''}]: ",
+                _STYLES[finding.severity],
+            ),
             headline,
         )
         if finding.file and finding.line and finding.line > 0:
@@ -159,7 +157,7 @@ class Terminal:
                 count = launched.total()
                 where = f"grid {'x'.join(map(str, next(iter(launched))))}" if len(launched) == 1 else "several grids"
                 facts.append(f"{count} {'launch' if count == 1 else 'launches'} on {where}")
-                if job.settings.executor == "reference":
+                if job.settings.traits.interprets:
                     facts.append("interpreted (not instruction-level, no profile)")
             self._print((compilation.kernel, "bold"), f": {', '.join(facts)}")
             if times := measured.get(index):

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from npubolt.models.request import Tolerance
-from npubolt.models.result import Finding, Model, SourceLine, Verdict
+from npubolt.models.result import AccuracyVerdict, Finding, Model, SourceLine
 
 Number = int | float
 
@@ -81,7 +81,7 @@ class OutputAccuracy(_Numbers):
     elements: int
     """How many were written, and so compared."""
     tolerance: Tolerance
-    verdict: Verdict
+    verdict: AccuracyVerdict
     own_precision: Errors
     """The reference interpreter's result, in the kernel's own types."""
     result: Errors | None
@@ -98,7 +98,7 @@ class NonFinite(Model):
 
 
 class Accuracy(_Numbers):
-    verdict: Verdict
+    verdict: AccuracyVerdict
     """The worst of the outputs'."""
     message: str
     lost_at: SourceLine | None = None

@@ -2,7 +2,7 @@
 
 import base64
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Base64Encoder, BaseModel, ConfigDict, EncodedBytes, Field, field_validator
 
@@ -15,6 +15,23 @@ OutputDType = Literal[DType, "float64", "float8_e4m3fn", "float8_e5m2"]
 Executor = Literal["simulator", "reference", "npu"]
 DEFAULT_TARGET = "Ascend910B4"
 _Index = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class ExecutorTraits(NamedTuple):
+    """What differs between executors for those who plan or show a job."""
+
+    records: bool = False
+    """It has instructions to keep for the debugger."""
+    interprets: bool = False
+    """It runs IR, not the compiler's code, so that it has no times and no sanitizer."""
+    needs_device: bool = False
+
+
+EXECUTORS: dict[Executor, ExecutorTraits] = {
+    "simulator": ExecutorTraits(records=True),
+    "reference": ExecutorTraits(interprets=True),
+    "npu": ExecutorTraits(needs_device=True),
+}
 
 
 class _Strict(BaseModel):
@@ -115,7 +132,7 @@ class Inquiry(_Strict):
         return self.accuracy or self.bisect
 
     @property
-    def examines(self) -> bool:
+    def inquires(self) -> bool:
         return self.compares or self.record is not None
 
     @property
@@ -161,6 +178,10 @@ class JobSettings(Inquiry):
     """For the history, in up to 500 characters. By default, the entry."""
     labels: dict[str, str] = {}
     """To find the job by, such as its commit. A name or a value has up to 500 characters."""
+
+    @property
+    def traits(self) -> ExecutorTraits:
+        return EXECUTORS[self.executor or "simulator"]
 
 
 class JobRequest(JobSettings):

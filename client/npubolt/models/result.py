@@ -10,7 +10,7 @@ from npubolt.models.request import JobSettings, OptionValue, Scalar
 Status = Literal["queued", "running", "passed", "failed", "error", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 Stage = Literal["triton", "linalg", "hfusion", "hivm", "final", "llvm"]
-Verdict = Literal["within-rounding", "lost-to-precision", "wrong"]
+AccuracyVerdict = Literal["within-rounding", "lost-to-precision", "wrong"]
 FindingKind = Literal[
     "compile-error",
     "compiler-crash",
@@ -80,6 +80,8 @@ class Finding(Model):
     """The instruction's number on that core, from 1."""
     test: str | None = None
     """The test during which it arose."""
+    ignored: bool = False
+    """Whether the job's `ignore` excuses it."""
 
 
 class TestResult(Model):
@@ -147,7 +149,7 @@ class Launch(Model):
     """A hash of its grid and arguments, by which a linked job knows that it repeats this launch."""
     interpreted: int | None = None
     """The pass whose dump the reference interpreter ran. Such a run is not instruction-level, and has no profile."""
-    accuracy: Verdict | None = None
+    accuracy: AccuracyVerdict | None = None
     """If it has an accuracy report."""
     bisected: bool = False
     culprit: int | None = None
@@ -172,6 +174,11 @@ class JobSummary(Model):
     parent: str | None = None
     """The job that this one repeats, with the same compilations, to answer an inquiry."""
 
+    @property
+    def seconds(self) -> float:
+        """How long it ran. 0 until it has ended."""
+        return (self.finished_at - self.started_at).total_seconds() if self.started_at and self.finished_at else 0
+
 
 class Job(JobSummary):
     queue_position: int | None = None
@@ -184,11 +191,6 @@ class Job(JobSummary):
     tests: list[TestResult]
     compilations: list[Compilation]
     launches: list[Launch]
-
-    def ignores(self, finding: Finding) -> bool:
-        """`ignore` does not excuse what cut the job short."""
-        may_have_ended_it = self.status != "passed" and finding.kind in ("exception", "service", "limit")
-        return finding.kind in self.settings.ignore and not may_have_ended_it
 
 
 class JobFilter(Model):

@@ -5,25 +5,22 @@ from pathlib import Path
 
 import psutil
 
-from compiler.targets import TARGETS
-from host import main
-from npubolt.models.request import DEFAULT_TARGET, JobSettings
-from worker.protocol import Assignment, Compiled
+from host import entry
+from host.protocol import Compiled
+from npubolt.models.request import JobSettings
+from tests.support import hosting
 from worker.settings import WorkerSettings
 
 scratch = Path(sys.argv[1])
 
 
-class Worker:
+class Service:
     def compile(self, request):
         return Compiled.of(compiler.compile(request, scratch), index=0)
 
-    def report(self, item):
-        print(getattr(item, "kind", "launch"))
-
 
 sys.modules["torch"] = None
-main.preload()
+entry.preload()
 print(psutil.Process().num_threads(), "thread")
 # Only now, since it loads NumPy, which would start threads.
 from compiler.pipeline import Compiler  # noqa: E402
@@ -31,7 +28,4 @@ from compiler.pipeline import Compiler  # noqa: E402
 compiler = Compiler(WorkerSettings().cache_dir)
 launch = {"kernel": "fill", "args": [{"shape": [64], "dtype": "float32"}, 2.5, 64]}
 settings = JobSettings(entry="kernels.py", launch=launch)
-folder = Path(__file__).parent
-main.run(
-    Assignment(settings=settings, target=TARGETS[DEFAULT_TARGET], folder=folder, artifacts=scratch, threads=1), Worker()
-)
+hosting.run(settings, Path(__file__).parent, Service(), scratch)

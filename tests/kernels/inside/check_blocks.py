@@ -13,13 +13,13 @@ def zeros(*shape, dtype=torch.int32):
 @pytest.fixture
 def on_any_threads(monkeypatch):
     """Runs a function with several thread counts, and returns the tensor that all of them must give."""
-    # A job has no setting for it, and cannot import our modules.
-    assignment = triton.runtime.driver.active.launcher_cls.__call__.__globals__["Session"].current.assignment
+    # A job has no setting for it.
+    executor = triton.compile.args[0].executor
 
     def run(function):
         results = []
         for threads in (1, 2, 3, 8):
-            monkeypatch.setattr(assignment, "threads", threads)
+            monkeypatch.setattr(executor, "_threads", threads)
             results.append(function())
         assert all(torch.equal(result, results[0]) for result in results)
         return results[0]

@@ -75,7 +75,7 @@ def test_no_process_outlives_its_sandbox(snippets):
 def test_no_process_outlives_a_killed_worker(snippets, tmp_path):
     worker = f"""if True:
         import pathlib, sys
-        from worker.sandbox.parent import WarmParent, Setup, Budget
+        from worker.sandbox.warm_parent import WarmParent, Setup, Budget
         parent = WarmParent(Setup.model_validate_json({snippets.setup.model_dump_json()!r}))
         print(parent.pid)
         budget = Budget(seconds=60, memory_bytes=10**9, disk_bytes=10**6, processes=9, output_bytes=999)

@@ -1,79 +1,72 @@
-"""A compiled kernel, ready to launch on a device."""
+"""Launches kernels on a device."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from compiler.executable import Executable
 from host.buffers import aligned_bytes
-from host.npu import cann
-from host.npu.arguments import Storage, moved, pack, storages_of
-from host.npu.cann import CannError
-from host.npu.device import Device
+from host.compilations import CompiledKernel
+from host.executors.npu import cann
+from host.executors.npu.arguments import Storage, moved, pack, storages_of
+from host.executors.npu.cann import CannError
+from host.executors.npu.device import Device
+from host.executors.protocol import Call, Signature
+from host.executors.simulator import SimulatorExecutor
 from npubolt.models.execution import Grid, Outcome, Tensor, Value
 from npubolt.models.result import Finding
 from simulator.capacity import grid_limit, launched_programs
-from simulator.kernel import Kernel
+from simulator.kernel import Observer
 from simulator.trace import Traces
 
 
-class NpuKernel:
-    """Takes the place of the simulator's Kernel, which still gives the estimate and the checks."""
+class NpuExecutor:
+    """The simulator still gives the estimate and the checks."""
 
-    def __init__(self, simulated: Kernel, device: Device) -> None:
-        self.executable = simulated.executable
-        self._simulated, self._device = simulated, device
+    caveat = None
 
-    def launch(
-        self,
-        grid: Grid,
-        arguments: Sequence[Value],
-        *,
-        threads: int = 1,
-        reachable: Sequence[Tensor] = (),
-        checks: bool = False,
-        profile: bool = False,
-    ) -> Outcome[Traces]:
+    def __init__(self, simulator: SimulatorExecutor, device: Device, checks: bool) -> None:
+        self._simulator, self._device, self._checks = simulator, device, checks
+
+    def signature(self, kernel: CompiledKernel) -> Signature:
+        return self._simulator.signature(kernel)
+
+    def run(self, call: Call, profile: bool = False, observer: Observer | None = None) -> Outcome[Traces]:
         """Leaves the device's results in the caller's memory, or after a fault leaves that memory as it was.
 
-        For `checks` and `profile`, the simulator also runs the launch, on copies.
+        For checks and `profile`, the simulator also runs the launch, on copies.
         """
-        if obstacle := self._obstacle(arguments, reachable):
-            message = f"The device cannot run {self.executable.kernel}: {obstacle}. The simulator may."
-            return Outcome([Finding(kind="unsupported", message=message)], True, "", frozenset())
-        if grid_limit(self.executable, grid) or not (blocks := launched_programs(self.executable, grid)):
-            return self._simulated.launch(grid, arguments)  # it runs nothing, and says why
+        executable, grid, arguments = call.kernel.executable, call.grid, call.arguments
+        if obstacle := _obstacle(executable, call):
+            message = f"The device cannot run {executable.kernel}: {obstacle}. The simulator may."
+            return Outcome([Finding(kind="unsupported", message=message)], stopped=True)
+        if grid_limit(executable, grid) or not (blocks := launched_programs(executable, grid)):
+            return self._simulator.run(call)  # it runs nothing, and says why
         storages = storages_of(arguments)
         simulated: Outcome[Traces] = Outcome()
-        if checks or profile:
+        if self._checks or profile:
             copies = [_aligned_copy(storage) for storage in storages]
             on_copies = moved(arguments, storages, [copy.ctypes.data for copy in copies])
-            simulated = self._simulated.launch(grid, on_copies, threads=threads, checks=checks, profile=profile)
+            simulated = self._simulator.run(replace(call, arguments=on_copies), profile)
         findings = [_beside_the_device(finding) for finding in simulated.findings]
         try:
             with self._device.in_use():
-                if self._device.chip != self.executable.target.name:
+                if self._device.chip != executable.target.name:
                     raise CannError(f"It is an {self._device.chip}, which NPUBOLT_NPU_TARGET has to name.")
-                microseconds, results = self._run(grid, blocks, arguments, storages)
+                microseconds, results = self._run(executable, grid, blocks, arguments, storages)
         except CannError as error:
-            return Outcome([*findings, self._finding(error)], True, "", frozenset(), simulated.seconds)
+            return Outcome([*findings, self._finding(executable.kernel, error)], True, seconds=simulated.seconds)
         written = simulated.written | _store(results, storages, arguments)
         traces = None if simulated.stopped else simulated.traces
         return Outcome(findings, False, "", written, simulated.seconds, traces, measured_us=microseconds)
 
-    def _obstacle(self, arguments: Sequence[Value], reachable: Sequence[Tensor]) -> str | None:
-        if self.executable.device is None:
-            return "CANN made no kernel.o of it"
-        pairs = zip(self.executable.arguments, arguments, strict=True)
-        if reachable or any(p.shape is not None and not isinstance(value, Tensor) and value for p, value in pairs):
-            return "it takes addresses as numbers, and those of a script's tensors are the host's"
-        return self.executable.device.obstacle
-
     def _run(
-        self, grid: Grid, blocks: int, arguments: Sequence[Value], storages: list[Storage]
+        self, executable: Executable, grid: Grid, blocks: int, arguments: Sequence[Value], storages: list[Storage]
     ) -> tuple[float, list[NDArray[np.uint8]]]:
-        executable, device = self.executable, self._device
+        device = self._device
         is_new = device.register(executable)
         addresses = [device.allocate(storage.size) for storage in storages]
         uploads = list(zip(addresses, storages, strict=True))
@@ -97,8 +90,7 @@ class NpuKernel:
             device.copy(result.ctypes.data, address, result.size, cann.DEVICE_TO_HOST)
         return microseconds, results
 
-    def _finding(self, error: CannError) -> Finding:
-        kernel = self.executable.kernel
+    def _finding(self, kernel: str, error: CannError) -> Finding:
         if error.code in cann.TIMEOUTS:
             limit = f"{self._device.access.seconds:g} s (NPUBOLT_NPU_SECONDS)"
             return Finding(kind="limit", message=f"{kernel} did not end on the device, which waits {limit}. {error}")
@@ -107,6 +99,15 @@ class NpuKernel:
         if error.code in cann.KERNEL_FAULTS:
             return Finding(kind="device-error", message=f"{kernel} failed on the device. {error}")
         return Finding(kind="service", message=f"The worker could not run {kernel} on its device. {error}")
+
+
+def _obstacle(executable: Executable, call: Call) -> str | None:
+    if executable.device is None:
+        return "CANN made no kernel.o of it"
+    pairs = zip(executable.arguments, call.arguments, strict=True)
+    if call.reachable or any(p.shape is not None and not isinstance(value, Tensor) and value for p, value in pairs):
+        return "it takes addresses as numbers, and those of a script's tensors are the host's"
+    return executable.device.obstacle
 
 
 def _aligned_copy(storage: Storage) -> NDArray[np.uint8]:

@@ -1,16 +1,16 @@
-"""Answers the questions on one launch: its accuracy, the pass that changes its result, and its recording."""
+"""Answers the job's inquiry for one launch: its accuracy, the pass that changes its result, and its recording."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from compiler.executable import Executable
 from host import failures
-from host.inquiry.dumps import Dumps
+from host.executors.protocol import Call
+from host.protocol import Assignment, InquiryPlan
 from npubolt.models.accuracy import Accuracy, Bisection, accuracy_artifact, bisection_artifact
-from npubolt.models.execution import Grid, Outcome, Tensor, Value
+from npubolt.models.execution import Outcome
 from npubolt.models.request import Tolerance
 from npubolt.models.result import Finding, FindingKind, Launch
 from reference import launch as reference
@@ -20,35 +20,32 @@ from reference.errors import Fault
 from simulator.kernel import Observer
 from simulator.recording import Recorder
 from simulator.trace import Traces
-from worker.protocol import Assignment, Questions
 
 LARGEST_BYTES = 128_000_000
 """Of a launch's storages together. The interpreter holds several copies of them, some in float64."""
 
 
-class Examination:
+class LaunchInquiry:
     """Make it before the launch runs, since it keeps the inputs, and `conclude` it afterwards."""
 
     def __init__(
         self,
         assignment: Assignment,
-        questions: Questions,
-        dumps: Dumps,
-        executable: Executable | None,
-        grid: Grid,
-        arguments: Sequence[Value],
-        reachable: Sequence[Tensor],
+        plan: InquiryPlan,
+        call: Call,
     ) -> None:
         self._settings, self._artifacts = assignment.settings, assignment.artifacts
-        self._questions, self._dumps = questions, dumps
+        self._plan, self._dumps = plan, call.kernel.dumps
+        grid, arguments, reachable = call.grid, call.arguments, call.reachable
+        executable = call.kernel.compiled.executable
         self._findings: list[Finding] = []
         self._live = reference.Launch(grid, arguments, reachable)
-        self._inputs = self._snapshot() if questions.compare else None
+        self._inputs = self._snapshot() if plan.compare else None
         self._deadline = 0.0
         self._recorder = None
-        if questions.record and executable:
+        if plan.record and executable:
             try:
-                self._recorder = Recorder(executable, grid, arguments, reachable, **questions.record.model_dump())
+                self._recorder = Recorder(executable, grid, arguments, reachable, **plan.record.model_dump())
             except ValueError as error:
                 self._findings.append(Finding(kind="bad-launch", message=str(error)))
 
@@ -62,9 +59,9 @@ class Examination:
             self._recorder.save(self._artifacts, outcome.findings)
         if inputs := self._inputs:
             # The reference executor's result is the kernel's own precision, and so no third opinion.
-            is_own = self._settings.executor == "reference" and not self._settings.passes
+            is_own = self._settings.traits.interprets and not self._settings.passes
             result = None if is_own or outcome.stopped else self._live
-            self._deadline = time.monotonic() + self._questions.seconds
+            self._deadline = time.monotonic() + self._plan.seconds
             if self._settings.accuracy and outcome.stopped:
                 self._unanswered("accuracy report", Finding(kind="unchecked", message="A fault stopped it."))
             elif self._settings.accuracy:
@@ -87,7 +84,7 @@ class Examination:
     def _assess(self, launch: Launch, inputs: reference.Launch, result: reference.Launch | None) -> None:
         program = self._dumps.first.module
         accuracy = assess(program, inputs, result, tolerances=self._tolerances, seconds=self._seconds_left)
-        _save(self._artifacts / accuracy_artifact(self._questions.launch), accuracy)
+        _save(self._artifacts / accuracy_artifact(self._plan.launch), accuracy)
         launch.accuracy = accuracy.verdict
         self._findings += _accuracy_findings(accuracy)
 
@@ -104,7 +101,7 @@ class Examination:
             tolerances=self._tolerances,
             seconds=self._seconds_left,
         )
-        _save(self._artifacts / bisection_artifact(self._questions.launch), bisection)
+        _save(self._artifacts / bisection_artifact(self._plan.launch), bisection)
         launch.bisected, launch.culprit = True, bisection.culprit
         self._findings += _bisection_findings(bisection, outcome)
 
@@ -125,7 +122,7 @@ class Examination:
             self._unanswered(what, Finding(kind="limit", message="The job ran out of memory. Use smaller shapes."))
 
     def _unanswered(self, what: str, cause: Finding) -> None:
-        message = f"Launch {self._questions.launch} has no {what}. {cause.message}"
+        message = f"Launch {self._plan.launch} has no {what}. {cause.message}"
         kind: FindingKind = cause.kind if cause.kind in ("limit", "unsupported") else "unchecked"
         self._findings.append(Finding(kind=kind, severity="warning", message=message, file=cause.file, line=cause.line))
 

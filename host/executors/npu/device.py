@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from compiler.executable import Executable
-from host.npu import cann
-from host.npu.cann import Cann, CannError
-from worker.protocol import NpuAccess
+from host.executors.npu import cann
+from host.executors.npu.cann import Cann, CannError
+from host.protocol import NpuAccess
 
 _SECTOR_BYTES = 32
 

@@ -1,4 +1,4 @@
-"""A compilation's dumps, fetched from the worker only when the reference interpreter needs them."""
+"""A compilation's dumps, fetched only when the reference interpreter needs them."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from compiler.executable import Parameter
 from compiler.ir.types import parse_signature
+from host.protocol import CompileService, Forms
 from npubolt.models.result import Pass
 from reference.decoded import DecodedModule
 from reference.errors import Fault, Unsupported
 from reference.types import Shaped, shaped
-from worker.protocol import Forms, Worker
 
 
-class Runnable(NamedTuple):
+class DecodedDump(NamedTuple):
     after: Pass
     module: DecodedModule
 
@@ -31,9 +31,9 @@ class Runnable(NamedTuple):
 class Dumps:
     """Its properties raise Fault."""
 
-    def __init__(self, worker: Worker, compilation: int, kernel: str | None) -> None:
+    def __init__(self, compiler: CompileService, compilation: int, kernel: str | None) -> None:
         self.kernel = kernel
-        self._worker = worker
+        self._compiler = compiler
         self._compilation = compilation
 
     @cached_property
@@ -41,7 +41,7 @@ class Dumps:
         return self._fetch(first_only=False)
 
     @cached_property
-    def first(self) -> Runnable:
+    def first(self) -> DecodedDump:
         """The kernel as it was written, or as near to that as the interpreter can run."""
         forms = self._fetch(first_only=True)
         try:
@@ -50,21 +50,21 @@ class Dumps:
             return self._runnable(self.all, self.all.lineage)
 
     @cached_property
-    def last(self) -> Runnable:
+    def last(self) -> DecodedDump:
         return self._runnable(self.all, self.all.lineage[-1:])
 
     def _fetch(self, first_only: bool) -> Forms:
-        forms = self._worker.forms(self._compilation, first_only)
+        forms = self._compiler.forms(self._compilation, first_only)
         if forms.failure:
             raise Fault(forms.failure.kind, forms.failure.message)
         return forms
 
-    def _runnable(self, forms: Forms, candidates: Iterable[Pass]) -> Runnable:
+    def _runnable(self, forms: Forms, candidates: Iterable[Pass]) -> DecodedDump:
         errors = []
         for each in candidates:
             try:
                 if each.index in forms.texts:
-                    return Runnable(each, DecodedModule(forms.texts[each.index], self.kernel))
+                    return DecodedDump(each, DecodedModule(forms.texts[each.index], self.kernel))
             except Unsupported as error:
                 errors.append(error)
         raise errors[0] if errors else Unsupported("a dump that the vendor's tools cannot read back")

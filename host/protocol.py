@@ -1,0 +1,113 @@
+"""All that the host needs from its surroundings: an assignment, a compiler to ask, and a sink for results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from pydantic import BaseModel
+
+from compiler.executable import Executable
+from compiler.request import CompileRequest, CompileResult
+from npubolt.models.capabilities import Limits, Target
+from npubolt.models.request import JobSettings, RecordRequest
+from npubolt.models.result import Finding, Launch, Pass, TestResult
+
+# Triton's name for each stage in `kernel.asm`, and the artifact that holds it.
+_STAGES = {"ttir": "kernel.ttir.mlir", "ttadapter": "kernel.linalg.mlir", "npuir": "kernel.hivm.mlir"}
+
+
+class NpuAccess(BaseModel):
+    """The device that a job has to itself."""
+
+    libraries: Path
+    """The folder of CANN's runtime."""
+    device: int
+    """As that runtime numbers it."""
+    seconds: float
+    """How long one launch may take."""
+
+
+class Assignment(BaseModel):
+    """What to run, and where."""
+
+    settings: JobSettings
+    """With `entry` resolved: a file or folder of the job, or "." for all of it."""
+    target: Target
+    folder: Path
+    """Holds the job's files, and is the working directory."""
+    artifacts: Path
+    """Files left here become the job's artifacts."""
+    threads: int
+    memory_bytes: int = Limits().job_memory_bytes
+    npu: NpuAccess | None = None
+
+
+class Compiled(BaseModel):
+    """A compilation's findings are not reported yet: the host adds the test and the line, and drops those of errors
+    that the script handles."""
+
+    index: int
+    """Among the job's compilations. A trial is not one of them, and has -1."""
+    succeeded: bool
+    findings: list[Finding]
+    stages: dict[str, str]
+    """The IR that Triton offers as `kernel.asm`, by its keys there."""
+    memory: dict[str, int] = {}
+    """As in `Compilation`."""
+    executable: Executable | None
+    unrunnable: Finding | None
+
+    @classmethod
+    def of(cls, result: CompileResult, index: int) -> "Compiled":
+        return cls(
+            index=index,
+            succeeded=result.compilation.succeeded,
+            findings=result.findings,
+            stages={
+                stage: result.artifacts[name].decode(errors="replace")
+                for stage, name in _STAGES.items()
+                if name in result.artifacts
+            },
+            memory=result.compilation.memory,
+            executable=result.executable,
+            unrunnable=result.unrunnable,
+        )
+
+
+class Forms(BaseModel):
+    """A compilation's dumps as the reference interpreter reads them."""
+
+    lineage: list[Pass]
+    texts: dict[int, str]
+    """By the index of the pass. A dump that the vendor's tools cannot read back is missing."""
+    failure: Finding | None = None
+
+
+class InquiryPlan(BaseModel):
+    """The part of the job's inquiry that applies to one launch."""
+
+    launch: int
+    compare: bool
+    """Whether `accuracy` and `bisect` do."""
+    record: RecordRequest | None
+    seconds: float
+
+
+class CompileService(Protocol):
+    def compile(self, request: CompileRequest) -> Compiled: ...
+
+    def forms(self, compilation: int, first_only: bool) -> Forms: ...
+
+
+class Sink(Protocol):
+    """It numbers the launches, since a job may fork."""
+
+    def report(self, item: Finding | TestResult) -> None: ...
+
+    def launched(self, launch: Launch, findings: Sequence[Finding]) -> None: ...
+
+    def begin_suite(self) -> None:
+        """The job runs tests, even if it turns out to have none."""
+
+    def plan_inquiry(self, compilation: int, inputs: str, tuning: bool) -> InquiryPlan:
+        """Comes before each launch of a job that has an inquiry."""

@@ -1,0 +1,26 @@
+"""Runs the host in this process, with no service or sandbox."""
+
+from pathlib import Path
+
+from compiler.targets import TARGETS
+from host import entry
+from host.protocol import Assignment
+
+
+class PrintingSink:
+    def report(self, item):
+        if getattr(item, "severity", "error") == "error":
+            print(item)
+
+    def launched(self, launch, findings):
+        print("launch", *(finding.kind for finding in findings))
+
+    def begin_suite(self):
+        pass
+
+
+def run(settings, folder: Path, compiler, artifacts: Path | None = None) -> None:
+    """Takes over the process. Call `entry.preload` first."""
+    target = TARGETS[settings.target]
+    assignment = Assignment(settings=settings, target=target, folder=folder, artifacts=artifacts or folder, threads=1)
+    entry.run(assignment, compiler, PrintingSink())
