@@ -32,9 +32,9 @@ def judge(before, after, same_inputs=False):
         submit=lambda labels, **_: SimpleNamespace(id=labels["recompiles"]),
         wait=lambda repeated: left[repeated].pop(0),
     )
-    verdict = Gate(client, "j", time_percent=5, memory_percent=20).judge(after[0])
+    comparison = Gate(client, "j", time_percent=5, memory_percent=20).compare(after[0])
     assert not any(left.values())
-    return [finding.message for finding in verdict.findings()]
+    return [finding.message for finding in comparison.findings()]
 
 
 def test_each_threshold_holds():

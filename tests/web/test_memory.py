@@ -53,3 +53,27 @@ def test_buffers_that_the_compiler_did_not_place_are_stacked_and_said_to_be(page
     # Two pixels is the least that a box is drawn.
     for a, b in itertools.combinations(boxes, 2):
         assert min(overlap(a, b, "x", "width"), overlap(a, b, "y", "height")) <= 2
+
+
+OVERFLOWS = """import torch, torch_npu, triton, triton.language as tl
+
+@triton.jit
+def grow(x, N: tl.constexpr):
+    tl.store(x + tl.arange(0, N), tl.exp(tl.load(x + tl.arange(0, N))))
+
+x = torch.ones(2**18, device="npu")
+try:
+    grow[(1,)](x, 2**18)
+except Exception:
+    grow[(1,)](x, 2**16)
+"""
+
+
+def test_an_overflow_leads_to_its_own_compilation(page, client):
+    job = client.submit(files={"grow.py": OVERFLOWS}, wait=120)
+    assert [compilation.succeeded for compilation in job.compilations] == [False, False]
+    page.goto(f"/jobs/{job.id}")
+    links = page.locator(".finding").last.get_by_role("link")
+    expect(links.filter(has_text="Last pass")).to_have_attribute("href", re.compile("compilation=1"))
+    links.filter(has_text="Memory").click()
+    expect(page.get_by_label("Memories")).to_contain_text("256 KiB of 192 KiB")

@@ -114,7 +114,9 @@ def test_trials_have_their_configuration_on_every_tab(page, tuned):
     expect(page.get_by_label("Launch", exact=True).locator("option:checked")).to_contain_text("trial [BLOCK=512")
 
 
-def test_trials_that_are_only_compiled_say_whether_they_compiled(page, client):
-    source = KERNEL.replace("(512, 4096)", "(512, 65536)")
+def test_trials_that_are_only_compiled_have_their_options_and_say_whether_they_compiled(page, client):
+    configs = '[triton.Config({"BLOCK": size}, multibuffer=False) for size in (512, 65536)]'
+    source = re.sub(r"\[triton.Config.*?\]", configs, KERNEL)
     page.goto(f"/jobs/{client.submit(files={'plotted.py': source}, compile_only=True, wait=120).id}/profile")
     expect(page.locator(".trials td:nth-child(3)")).to_have_text(["compiled", "did not compile"])
+    expect(page.locator(".trials td:first-child").last).to_have_text("BLOCK=65536, multibuffer=false")

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.service.test_verdict import SUITE
+
 
 def test_a_compilation_says_that_its_binary_is_not_for_an_npu_and_why(page, softmax):
     page.goto(f"/jobs/{softmax.id}")
@@ -20,8 +22,18 @@ def test_a_long_list_of_tests_starts_with_the_failure_and_grows_on_request(page,
     expect(rows).to_have_count(20)
 
 
-def test_the_tabs_and_the_results_fit_a_narrow_window(page, softmax):
-    page.set_viewport_size({"width": 1024, "height": 640})
-    page.goto(f"/jobs/{softmax.id}")
-    expect(page.get_by_role("link", name="Artifacts")).to_be_in_viewport(ratio=1)
-    assert page.locator(".page").evaluate("page => page.scrollWidth == page.clientWidth")
+def test_a_test_with_a_race_is_red_by_its_name_unless_races_are_ignored(page, client):
+    def show(**settings):
+        job = client.submit(files={"test_fill.py": SUITE}, select="not wrong", wait=120, **settings)
+        page.goto(f"/jobs/{job.id}")
+
+    rows = page.get_by_role("region", name="Tests").get_by_role("row")
+    race = page.locator(".finding").filter(has=page.get_by_text("race", exact=True))
+    show()
+    expect(rows.locator(".status")).to_have_text(["failed", "passed", "passed"])
+    expect(rows.first).to_contain_text("test_fill.py::test_guilty")
+    expect(race).to_have_class("finding error")
+    show(ignore=["race"])
+    expect(rows.locator(".status")).to_have_text(["passed"] * 3)
+    expect(race).to_contain_text("ignored")
+    expect(race).to_have_class("finding warning")

@@ -85,7 +85,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Comparison:
     baseline: Job
     changes: list[Change]
     unmatched: int
@@ -110,7 +110,7 @@ class Gate:
         is_label = "=" in self.baseline and "/jobs/" not in self.baseline
         return None if is_label else self.client.job(job_id(self.baseline))
 
-    def judge(self, job: Job) -> Verdict:
+    def compare(self, job: Job) -> Comparison:
         baseline = self.named_job() or self._newest(job)
         if baseline.target != job.target:
             raise BadInput(f"The baseline ran on {baseline.target}, and this job on {job.target}. Name it by a label.")
@@ -144,7 +144,7 @@ class Gate:
                         change.after.append(new[change.key])
         for change in suspects:
             change.rises = self._rises(change)
-        return Verdict(baseline, changes, unmatched)
+        return Comparison(baseline, changes, unmatched)
 
     def _rises(self, change: Change) -> list[str]:
         limits = (change.time, self.time_percent), (change.memory, self.memory_percent)

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from npubolt.cli.baseline import Verdict
+from npubolt.cli.baseline import Comparison
 from npubolt.cli.terminal import Terminal
 from npubolt.errors import BadInput
 from npubolt.formats import msprof
@@ -107,8 +107,8 @@ def _outcome(job: Job, trial: Trial) -> str:
     return "compiled" if job.settings.compile_only else "not timed"
 
 
-def show_verdict(terminal: Terminal, verdict: Verdict) -> None:
-    terminal.line(f"\nAgainst {verdict.baseline.url}", "bold")
+def show_comparison(terminal: Terminal, comparison: Comparison) -> None:
+    terminal.line(f"\nAgainst {comparison.baseline.url}", "bold")
     rows = dict.fromkeys(
         (
             "failed" if change.rises else "passed",
@@ -117,11 +117,13 @@ def show_verdict(terminal: Terminal, verdict: Verdict) -> None:
             str(change.memory),
             "the kernel is unchanged" * change.unchanged,
         )
-        for change in sorted(verdict.changes, key=lambda change: not change.rises)
+        for change in sorted(comparison.changes, key=lambda change: not change.rises)
     )
     shown = [list(row) for number, row in enumerate(rows) if number < _MOST_ROWS or row[0] == "failed"]
     terminal.table(shown)
     if len(shown) < len(rows):
         terminal.line(f"and {len(rows) - len(shown):,} more that passed", "dim")
-    if verdict.unmatched:
-        terminal.line(f"Not compared, since the baseline lacks them: {verdict.unmatched:,} of the launches.", "yellow")
+    if comparison.unmatched:
+        terminal.line(
+            f"Not compared, since the baseline lacks them: {comparison.unmatched:,} of the launches.", "yellow"
+        )

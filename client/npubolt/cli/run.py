@@ -16,7 +16,7 @@ from npubolt.cli.terminal import Terminal
 from npubolt.errors import BadInput, NpuboltError
 from npubolt.http.client import Client
 from npubolt.models.result import UNFINISHED, Finding, Job
-from npubolt.models.verdict import verdict_of
+from npubolt.models.verdict import judge, verdict_of
 from npubolt.upload import checkout
 from npubolt.wording import plain, split_list
 
@@ -104,17 +104,18 @@ def _judge(gate: Gate, arguments: argparse.Namespace, job: Job) -> Job:
     if job.status != "passed":
         return job
     try:
-        verdict = gate.judge(job)
+        comparison = gate.compare(job)
     except BadInput as error:
         print(f"npubolt: {plain(str(error))}", file=sys.stderr)
         problem = Finding(kind="regression", message=str(error))
         return job.model_copy(update={"status": "error", "findings": [*job.findings, problem]})
-    findings = verdict.findings()
+    findings = comparison.findings()
     if arguments.json:
         print("".join(f"npubolt: {plain(each.message)}\n" for each in findings), end="", file=sys.stderr)
     else:
-        profiling.show_verdict(Terminal(), verdict)
-    return job.model_copy(update={"status": "failed", "findings": [*job.findings, *findings]}) if findings else job
+        profiling.show_comparison(Terminal(), comparison)
+    verdict = judge([*job.findings, *findings], job.tests, job.settings.ignore)
+    return job.model_copy(update={"status": verdict.status, "findings": verdict.findings})
 
 
 def _matrix(arguments: argparse.Namespace) -> list[dict[str, Any]]:

@@ -57,9 +57,7 @@ export function LaunchInquiries({ job, launch }: { job: Job; launch: number }) {
 
 export function InquiryOffer({ job }: { job: Job }) {
   const { accuracy, bisect } = job.settings;
-  const mayBeWrong =
-    job.tests.some(({ outcome }) => outcome === "failed") ||
-    job.findings.some(({ kind }) => kind === "mismatch" || kind === "exception");
+  const mayBeWrong = job.findings.some(({ kind }) => kind === "mismatch" || kind === "exception");
   if (job.status !== "failed" || !mayBeWrong || accuracy || bisect || !mayInquire(job)) return null;
   return (
     <section class="banner wraps" aria-label="Find the cause">

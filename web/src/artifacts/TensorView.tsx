@@ -102,7 +102,6 @@ function HeatMap({ tensor, range }: { tensor: Tensor; range: [number | bigint, n
         <output>
           [{coordinates(tensor.shape, pointed).join(", ")}] = {figure(tensor.at(pointed))}
         </output>
-        <span class="spacer" />
         {figure(range[0])} <span class="ramp" style={{ background: `linear-gradient(to right, ${stops})` }} />{" "}
         {figure(range[1])}
       </div>

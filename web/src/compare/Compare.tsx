@@ -55,7 +55,7 @@ export function Compare({ parts: [before = "", after = ""] }: { parts: (string |
     );
   return (
     <div class="pane">
-      <header class="bar sides">
+      <header class="bar">
         {side("before")}
         <IconButton icon="swap" label="Swap the sides" onClick={swap} />
         {side("after")}

@@ -31,12 +31,12 @@ export function Speed({ before, after }: { before: Job; after: Job }) {
   return (
     <>
       <Section title="Estimated time">
-        <LongTable items={rows} look="rows figures speed" titles={["Kernel", "", "Before", "After", "Change"]}>
+        <LongTable items={rows} look="rows figures speed" titles={["Kernel", "Before", "After", "Change"]}>
           {({ work, a, b }) => {
             const change = a && b && changeOf(a.microseconds, b.microseconds);
             return (
               <tr key={work} aria-current={rows.length > 1 && work === chosen?.work}>
-                <td colSpan={2}>
+                <td class="breaks">
                   <button type="button" class="link mono" onClick={() => setParams({ work })}>
                     {work}
                   </button>

@@ -22,7 +22,7 @@ export function Offer({ job }: { job: Job }) {
     navigate(link(`/jobs/${linked.id}/debugger`, record));
   };
   const failed = asked && asked.launch === launch && asked.program === program && (asked.step ?? undefined) === step;
-  const causes = failed ? job.findings.filter((each) => each.severity === "error" && !each.step) : [];
+  const causes = failed ? job.findings.filter((each) => each.severity === "error" && !each.ignored && !each.step) : [];
   return (
     <div class="state offer">
       <h2>{step ? "Record the program of this finding" : "Record a program"}</h2>

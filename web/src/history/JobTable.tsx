@@ -53,7 +53,7 @@ export function JobTable({ jobs, reload, onCompare, renaming, setRenaming }: Pro
     ...(mayRun() ? changes : []),
   ]);
   const filter = (name: string, value: string, look = "muted") => (
-    <a key={value} class={look} href={here({ [name]: value })} title={`Only this ${name}`}>
+    <a key={value} class={look} href={here({ [name]: value })} title={`Only the ${name} ${value}`}>
       {value}
     </a>
   );

@@ -7,12 +7,15 @@ import { Prose } from "../ui/Prose";
 import { type LineMark, spell } from "../workbench/marks";
 
 const ORDER = { error: 0, warning: 1, advice: 2 };
-const bySeverity = (findings: Finding[]) => findings.toSorted((a, b) => ORDER[a.severity] - ORDER[b.severity]);
+/** An error that the job was told to ignore fails nothing, and so is not red. */
+const toneOf = ({ severity, ignored }: Finding) => (ignored && severity === "error" ? "warning" : severity);
+const bySeverity = (findings: Finding[]) => findings.toSorted((a, b) => ORDER[toneOf(a)] - ORDER[toneOf(b)]);
 
 /** A line gets one message of each kind, and the calls that led to it are coloured too. */
 export function findingMarks(findings: Finding[]): LineMark[] {
   const marks = new Map<string, LineMark>();
-  for (const { file, line, kind, severity, message, stack } of bySeverity(findings)) {
+  for (const finding of bySeverity(findings)) {
+    const [{ file, line, kind, message, stack }, severity] = [finding, toneOf(finding)];
     const key = `${file}:${line}:${kind}`;
     if (file && line && !marks.has(key))
       marks.set(key, { file, line, severity, message: message.split("\n")[0]?.replaceAll("`", "") });
@@ -61,6 +64,7 @@ export const SPEED_ADVICE = ["scalar-fallback", "small-copies", "idle-cores", "m
 export function FindingCard({ job, finding, inProfile }: { job: Job; finding: Finding; inProfile?: boolean }) {
   const { kind, severity, file, line, launch, program, core, step, count, test, stack, origin } = finding;
   const facts = [
+    finding.ignored && "ignored",
     origin === "compiler" && "caused by the compiler",
     test,
     launch != null && `launch ${launch}`,
@@ -70,7 +74,7 @@ export function FindingCard({ job, finding, inProfile }: { job: Job; finding: Fi
   ];
   const compilation = failedCompilation(job, finding);
   return (
-    <article class={`finding ${severity}`}>
+    <article class={`finding ${toneOf(finding)}`}>
       <header>
         <strong>{kind}</strong>
         {file && (line ? <SourceLink at={{ file, line }} /> : <code>{file}</code>)}

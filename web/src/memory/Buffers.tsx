@@ -59,7 +59,7 @@ export function Buffers({ space, chosen }: { space: Space; chosen?: Buffer }) {
                 ))}
               </td>
               <td class="muted">
-                {isLiveAtPeak(buffer, space) && <span class="badge">at peak</span>} {notesOf(buffer)}
+                {isLiveAtPeak(buffer, space) && <span class="badge unbroken">at peak</span>} {notesOf(buffer)}
               </td>
               <td class="muted">{buffer.offsets.map(number).join(" / ") || "not placed"}</td>
               <td class="tight muted">
