@@ -102,8 +102,10 @@ function HeatMap({ tensor, range }: { tensor: Tensor; range: [number | bigint, n
         <output>
           [{coordinates(tensor.shape, pointed).join(", ")}] = {figure(tensor.at(pointed))}
         </output>
-        {figure(range[0])} <span class="ramp" style={{ background: `linear-gradient(to right, ${stops})` }} />{" "}
-        {figure(range[1])}
+        <span class="inline">
+          {figure(range[0])} <span class="ramp" style={{ background: `linear-gradient(to right, ${stops})` }} />{" "}
+          {figure(range[1])}
+        </span>
       </div>
       <canvas
         ref={canvas}

@@ -14,10 +14,13 @@ export type FilePair = { name: string; before: string | null; after: string | nu
 type PassPair = Schemas["PassPair"];
 type Shown = { title: string; language: Language; diff: Diff; masked?: boolean };
 
+/** Two columns of IR need room. */
+const usualView = () => (innerWidth < 640 ? "diff" : "split");
+
 export const passName = (pair: PassPair) => (pair.after ?? pair.before)?.name ?? "";
 
 function DiffPane({ loading, sides }: { loading: Loading<Shown>; sides: [string, string] }) {
-  const { mode } = viewOf("split");
+  const { mode } = viewOf(usualView());
   if (!loading.latest) return <Pending of={loading} />;
   const { title, language, diff, masked } = loading.latest;
   const same = diff.before.ir === diff.after.ir ? "The two are the same" : "Only the names of values differ";
@@ -26,7 +29,7 @@ function DiffPane({ loading, sides }: { loading: Loading<Shown>; sides: [string,
       <div class="bar wraps">
         <h2 class="mono">{title}</h2>
         <span class="spacer" />
-        <ViewChoice usual="split" ofIr={masked !== undefined} />
+        <ViewChoice usual={usualView()} ofIr={masked !== undefined} />
       </div>
       <CodeView key={diff} text={diff.after.ir} language={language} diff={asCodeDiff(diff, mode, masked ?? false)} />
       <footer class="bar">
@@ -41,7 +44,7 @@ function DiffPane({ loading, sides }: { loading: Loading<Shown>; sides: [string,
 
 export function PassDiff({ sides: { before, after }, pair }: { sides: Sides; pair: PassPair }) {
   const query = {
-    mask: viewOf("split").masked,
+    mask: viewOf(usualView()).masked,
     against: before.job.id,
     against_compilation: before.compilation,
     against_index: pair.before_index,

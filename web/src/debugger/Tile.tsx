@@ -105,8 +105,9 @@ export function Tile({ job, stop, expression }: { job: Job; stop: Stop; expressi
           <small class="changed">changed by the operation</small>
           <small class="undefined">? undefined or not recorded</small>
           <span class="spacer" />
-          {pager("row", tile.row_count)}
-          {pager("column", tile.column_count)}
+          <span>
+            {pager("row", tile.row_count)} {pager("column", tile.column_count)}
+          </span>
         </div>
       )}
     </section>
