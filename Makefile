@@ -42,7 +42,7 @@ lock:
 	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip >requirements.lock
 
 clean:
-	rm -rf .venv build compiler/*.so simulator/*.so web/node_modules app/static
+	rm -rf .venv build compiler/*.so simulator/built web/node_modules app/static
 
 app/static/index.template: $(WEB) | .venv/installed
 	$(BIN)/python hatch_build.py web

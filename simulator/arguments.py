@@ -9,8 +9,7 @@ import numpy as np
 
 from compiler.executable import Executable, Parameter
 from npubolt.models.execution import Grid, Tensor, Value
-from simulator.memory import GlobalMemory
-from simulator.native import Role
+from simulator.memory import GlobalMemory, Role
 
 SUPPLIED = ("workspace", "locks", "tiling", "tiling_key")
 """The roles of the buffers that the launcher allocates. Their regions follow the caller's, in the parameters' order."""
@@ -50,7 +49,7 @@ class Arguments:
         count = math.prod(size or 0 for size in parameter.shape or [])
         return self.memory.allocate("the tiling data", count, 8), Role.TENSOR
 
-    def words(self, parameters: list[Parameter]) -> ctypes.Array[ctypes.c_uint64]:
+    def words(self, parameters: list[Parameter]) -> list[int]:
         words: list[int] = []
         values, grid = enumerate(self._values), iter(self._grid)
         for parameter in parameters:
@@ -65,7 +64,7 @@ class Arguments:
                 words += [pointer, *_extents(parameter, buffer)]
             else:
                 words.append(next(grid) if parameter.role == "grid" else 0)
-        return (ctypes.c_uint64 * len(words))(*words)
+        return words
 
     def positions(self, regions: set[int]) -> frozenset[int]:
         """Of the caller's values that are these regions."""

@@ -16,7 +16,7 @@ _BIAS_TABLE_BYTES, _FIXPIPE_BUFFER_BYTES = 1024, 2048
 
 
 def memory_bytes(target: Target) -> tuple[int, ...]:
-    """By the `Space` of core/footprint.hpp. GM is no memory of a core."""
+    """By the `Space` of core/api.hpp. GM is no memory of a core."""
     cube = target.l1_bytes, target.l0a_bytes, target.l0b_bytes, target.l0c_bytes
     return _BIAS_TABLE_BYTES, 0, *cube, target.ub_bytes, _FIXPIPE_BUFFER_BYTES
 

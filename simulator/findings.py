@@ -112,7 +112,7 @@ class Reports:
     def stopped(self) -> bool:
         return bool(self._fatal)
 
-    def add(self, report: native.Report) -> None:
+    def add(self, report: native.Struct) -> None:
         found = _finding(report, self._executable, self._is_triton)
         if report.stops:
             self._fatal.append(found)
@@ -127,8 +127,8 @@ class Reports:
         return any(place.file.endswith(".py") for site in self._executable.sites for place in site.stack)
 
 
-def _finding(report: native.Report, executable: Executable, is_triton: bool) -> Finding:
-    name, text = report.rule.decode(), report.message.decode(errors="replace")
+def _finding(report: native.Struct, executable: Executable, is_triton: bool) -> Finding:
+    name, text = native.text(report.rule), native.text(report.message)
     sites = executable.sites
     site = sites[report.site]
     # An assertion's message is the user's own text.
@@ -166,7 +166,7 @@ def _place(site: Site) -> str:
     return f"{site.stack[0].file}:{site.stack[0].line}" if site.stack else site.operation
 
 
-def _widened(name: str, report: native.Report, sites: list[Site]) -> tuple[Site, bool] | None:
+def _widened(name: str, report: native.Struct, sites: list[Site]) -> tuple[Site, bool] | None:
     """The access whose dropped mask explains the report, and whether it is a write."""
     own = sites[report.site]
     if name in ("stray-read", "stray-write", "undefined-address", "undefined-store"):

@@ -1,6 +1,5 @@
 """A compiled kernel, ready to launch."""
 
-import ctypes
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from npubolt.models.result import Finding
 from simulator import capacity, loader, native
 from simulator.arguments import Arguments
 from simulator.findings import Reports
+from simulator.native import ffi
 from simulator.trace import Traces
 
 # Loaded on import, so that sandboxes inherit them.
@@ -23,7 +23,8 @@ class Observer:
     """Is shown each instruction of one program. What it is shown is valid only during the call."""
 
     program: int
-    show: Callable[[native.Recorded], None]
+    show: Callable[[native.Struct], None]
+    """Takes a `Recorded` of core/api.hpp."""
 
 
 class Kernel:
@@ -55,15 +56,15 @@ class Kernel:
         and the pairing of flags. `profile` keeps the programs' traces.
         """
         started = time.perf_counter()
-        request = native.Request(threads=threads, checks=checks, profile=profile)
+        request = ffi.new("Request*", {"threads": threads, "checks": checks, "profile": profile})
         if observer:
             request.threads, request.checks, request.recorded_program = 1, True, observer.program
-            request.record = native.OnRecord(lambda recorded: observer.show(recorded.contents))
+            request.record = _kept = ffi.callback("void(Recorded*)", observer.show)
         outcome = self._launch(request, grid, arguments, reachable)
         return replace(outcome, seconds=time.perf_counter() - started)
 
     def _launch(
-        self, request: native.Request, grid: Grid, values: Sequence[Value], reachable: Sequence[Tensor]
+        self, request: native.Struct, grid: Grid, values: Sequence[Value], reachable: Sequence[Tensor]
     ) -> Outcome[Traces]:
         executable = self.executable
         if self._missing:
@@ -72,11 +73,12 @@ class Kernel:
             return _refusal(limit)
         arguments = Arguments(executable, grid, values, reachable)
         if executable.tiling_parameters:
-            tiling = native.Request(next(iter(self._code.values()))[TILE], programs=1, vector_cores=1, threads=1)
+            entry = next(iter(self._code.values()))[TILE]
+            tiling = ffi.new("Request*", {"vector_entry": entry, "programs": 1, "vector_cores": 1, "threads": 1})
             if (outcome := self._run(tiling, (1, 1, 1), arguments, executable.tiling_parameters)).stopped:
                 return outcome
         request.vector_entry, request.cube_entry = (
-            self._code[kind][RUN] if kind in self._code else None for kind in ("vector", "cube")
+            self._code[kind][RUN] if kind in self._code else 0 for kind in ("vector", "cube")
         )
         request.programs, request.vector_cores = capacity.launched_programs(executable, grid), executable.vector_cores
         if executable.locks:
@@ -85,21 +87,24 @@ class Kernel:
         return replace(outcome, findings=[*_short_float_scalars(executable), *outcome.findings])
 
     def _run(
-        self, request: native.Request, grid: Grid, arguments: Arguments, parameters: list[Parameter]
+        self, request: native.Struct, grid: Grid, arguments: Arguments, parameters: list[Parameter]
     ) -> Outcome[Traces]:
         reports = Reports(self.executable)
         chunks: list[bytes] = []
         traces: list[Traces] = []
         regions = arguments.memory.table()
-        request.arguments = arguments.words(parameters)
+        # A struct does not keep alive what it points to, so these have names until the launch ends.
+        request.arguments, request.report, request.traced, request.print = _kept = (
+            ffi.new("uint64_t[]", arguments.words(parameters)),
+            ffi.callback("void(Report*)", reports.add),
+            ffi.callback("void(Profile*)", lambda profile: traces.append(Traces.copy(profile, regions))),
+            ffi.callback("void(char*, uint64_t)", lambda text, size: chunks.append(native.read(text, size))),
+        )
         request.regions, request.region_count = regions, len(regions)
         request.resident_programs = capacity.resident_programs(self.executable)
         request.grid = grid
         request.capacity = capacity.memory_bytes(self.executable.target)
         request.output_limit = OUTPUT_LIMIT
-        request.report = native.OnReport(lambda report: reports.add(report.contents))
-        request.traced = native.OnTraced(lambda profile: traces.append(Traces.copy(profile.contents, regions)))
-        request.print = native.OnPrint(lambda text, size: chunks.append(ctypes.string_at(text, size)))
         self._core.npubolt_launch(request)
         written = arguments.positions({index for index, region in enumerate(regions) if region.written})
         output = printed(b"".join(chunks))

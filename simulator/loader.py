@@ -1,12 +1,12 @@
 """Maps a kernel's object code into this process, bound to the core's intrinsics."""
 
-import ctypes
 import itertools
 from functools import cache
 
 import llvmlite.binding as llvm
 
 from compiler.executable import IMPORT_PREFIX, ObjectCode
+from simulator import native
 
 _numbers = itertools.count()
 
@@ -22,11 +22,11 @@ def linker() -> llvm.LLJIT:
     return llvm.create_lljit_compiler(use_jit_link=True)
 
 
-def load(code: ObjectCode, exports: list[str], core: ctypes.CDLL) -> llvm.ResourceTracker:
+def load(code: ObjectCode, exports: list[str], core: native.Library) -> llvm.ResourceTracker:
     """The result gives the address of each export by name. The code stays mapped while it lives."""
     builder = llvm.JITLibraryBuilder().add_object_img(code.code).add_current_process()
     for name in code.intrinsics:
-        address = core.npubolt_intrinsic(name.encode())
+        address = int(native.ffi.cast("uintptr_t", core.npubolt_instruction(name.encode())))
         if not address:
             raise MissingIntrinsic(name)
         builder.import_symbol(IMPORT_PREFIX + name, address)

@@ -2,26 +2,38 @@
 
 import ctypes
 import mmap
+from enum import IntEnum
 
 from npubolt.models.execution import Tensor
 from simulator import native
+from simulator.native import constant, ffi
 
 _SMALL_BYTES = 16 << 20
-_TAG_SHIFT = 48  # see core/global_memory.hpp
+_TAG_SHIFT = constant("kTagShift")
+
+
+class Role(IntEnum):
+    TENSOR = constant("Role_Tensor")
+    WORKSPACE = constant("Role_Workspace")
+    LOCKS = constant("Role_Locks")
 
 
 class GlobalMemory:
     def __init__(self) -> None:
-        self._regions: list[native.Region] = []
+        self._regions: list[dict[str, native.Struct]] = []
         self._allocations: list[mmap.mmap] = []
 
-    def add(self, buffer: Tensor, role: native.Role = native.Role.TENSOR) -> int:
+    def add(self, buffer: Tensor, role: Role = Role.TENSOR) -> int:
         """Returns the pointer by which a kernel reaches the buffer."""
-        name = buffer.name.encode(errors="replace")
         self._regions.append(
-            native.Region(
-                name, buffer.address, buffer.storage_address, buffer.storage_bytes, buffer.element_bytes, 0, role
-            )
+            {
+                "name": ffi.new("char[]", buffer.name.encode(errors="replace")),
+                "address": buffer.address,
+                "storage_address": buffer.storage_address,
+                "storage_bytes": buffer.storage_bytes,
+                "element_bytes": buffer.element_bytes,
+                "role": role,
+            }
         )
         return buffer.address + (len(self._regions) << _TAG_SHIFT)
 
@@ -33,14 +45,14 @@ class GlobalMemory:
         address = ctypes.addressof(ctypes.c_char.from_buffer(pages))
         return Tensor(name, address, address, count * element_bytes, element_bytes, (count,))
 
-    def table(self) -> ctypes.Array[native.Region]:
-        """The regions, with those that overlap numbered as one storage."""
+    def table(self) -> native.Struct:
+        """An array of the regions, with those that overlap numbered as one storage. It is valid while this lives."""
         storage, end = -1, 0
-        for region in sorted(self._regions, key=lambda region: region.storage_address):
-            storage += region.storage_address >= end
-            end = max(end, region.storage_address + region.storage_bytes)
-            region.storage = storage
-        return (native.Region * len(self._regions))(*self._regions)
+        for region in sorted(self._regions, key=lambda region: region["storage_address"]):
+            storage += region["storage_address"] >= end
+            end = max(end, region["storage_address"] + region["storage_bytes"])
+            region["storage"] = storage
+        return ffi.new("Region[]", self._regions)
 
     @staticmethod
     def index(pointer: int) -> int:

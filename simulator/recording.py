@@ -1,4 +1,4 @@
-"""Records one program of a launch for the debugger, in the format of `npubolt.debug.encoding`."""
+"""Records one program of a launch for the debugger, in the format of `npubolt.formats.recording`."""
 
 import ctypes
 import math
@@ -8,17 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from compiler.executable import Executable, Site
-from npubolt.debug import memory
-from npubolt.debug.recording import memory_of
+from npubolt.formats import recorded_memory
 from npubolt.formats import recording as encoding
 from npubolt.formats.recording import ABSENT, INSTRUCTION, LENGTH, TOUCH, RecordedTensor, Space, Touch, Use
 from npubolt.models.execution import Grid, Tensor, Value
 from npubolt.models.result import Finding
+from simulator import native
 from simulator.arguments import SUPPLIED
 from simulator.capacity import launched_programs
+from simulator.instructions import Pipe, descriptor
 from simulator.kernel import Observer
-from simulator.native import Recorded, Touched
-from simulator.trace import instruction_names
 
 SNAPSHOT_BYTES = 16_000_000
 """Tensors are kept whole up to this total, smallest first. Of the others, what the program reads and writes."""
@@ -26,18 +25,7 @@ _LEAD = 2_000
 """How many of its core's instructions should come before the one that was asked for."""
 _SPACES = {"gm": Space.GM, "cbuf": Space.L1, "ca": Space.L0A, "cb": Space.L0B, "cc": Space.L0C, "ub": Space.UB}
 _UNUSED = encoding.Site(operation="", stack=[], operands=[])
-_REGISTERS = np.dtype(  # as core/registers.hpp has them
-    [
-        ("control", "u8"),
-        ("mask", "u8", 2),
-        ("compare_mask", "u1", 16),
-        ("pad_value", "u8"),
-        ("others", "u8", 71),
-        ("events", "u1", (11, 11, 8)),
-        ("cross_sets", "u4", (3, 16)),
-        ("cross_waits", "u4", 16),
-    ]
-)
+_REGISTERS = native.dtype("RecordedRegisters")
 
 
 class Recorder:
@@ -86,7 +74,8 @@ class Recorder:
             program=program,
             cores=["cube core"] * ("cube" in executable.objects)
             + [f"vector core {number}" for number in range(executable.vector_cores)],
-            names=instruction_names(),
+            pipes={pipe: pipe.label for pipe in Pipe},
+            descriptors=list(map(descriptor, self._descriptors)),
             sites=[site if index in used else _UNUSED for index, site in enumerate(self._sites)],
             tensors=[*self._tensors, *self._supplied.values()][:1000],
             scalars={
@@ -110,22 +99,23 @@ class Recorder:
 
     def _clear(self) -> None:
         self._instructions: list[bytes] = []
+        self._descriptors: dict[int, int] = {}  # from the core's number for an instruction to the recording's
         self._touches: list[Touch] = []
         self._data = bytearray()
         self._known: dict[bytes, int] = {}
         self._runs = self._initial_touches = 0
         self._skipped = self._total
 
-    def _show(self, shown: Recorded) -> None:
+    def _show(self, shown: native.Struct) -> None:
         try:
             if not self._is_full:
                 self._record(shown)
-        except Exception as error:  # ctypes would swallow it
+        except Exception as error:  # cffi would swallow it
             self._error, self._is_full = error, True
         self._total += 1
 
-    def _record(self, shown: Recorded) -> None:
-        touches: list[Touched] = shown.touched[: shown.touched_count]
+    def _record(self, shown: native.Struct) -> None:
+        touches = [shown.touched[index] for index in range(shown.touched_count)]
         is_near = self._goal == (shown.core, shown.step + _LEAD)
         if not self._total or (self._goal and self._load(touches) > (0.5 if is_near else 1)):
             self._start_over()
@@ -136,23 +126,24 @@ class Recorder:
             self._goal = None
         for touched in touches:
             self._touch(shown.core, touched)
-        registers = ctypes.string_at(shown.registers, _REGISTERS.itemsize)
+        registers = native.read(shown.registers, _REGISTERS.itemsize)
         if registers not in self._known:
             text = _registers(registers).model_dump_json().encode()
             self._known[registers] = self._store(LENGTH.pack(len(text)) + text)
         call = ABSENT
         if size := self._call_bytes[shown.site]:
-            if (words := ctypes.string_at(shown.call, size)) not in self._known:
+            if (words := native.read(shown.call, size)) not in self._known:
                 self._known[words] = self._store(words)
             call = self._known[words]
+        number = self._descriptors.setdefault(shown.instruction, len(self._descriptors))
         self._instructions.append(
             INSTRUCTION.pack(
-                *(shown.core, shown.instruction, shown.site, shown.step, *shown.operands, shown.result),
+                *(shown.core, number, shown.site, shown.step, *shown.operands, shown.result),
                 *(self._known[registers], call, len(self._touches)),
             )
         )
 
-    def _load(self, touches: list[Touched]) -> float:
+    def _load(self, touches: list[native.Struct]) -> float:
         """The largest share of a limit that the recording would take with one more instruction."""
         runs, size = self._runs, len(self._data) + 50_000  # room for its registers and operands
         for each in touches:
@@ -167,16 +158,16 @@ class Recorder:
 
     def _start_over(self) -> None:
         """Forgets the instructions so far, and keeps what they left in memory."""
-        memories: dict[tuple[int, int], memory.Pages] = {}
+        memories: dict[tuple[int, int], recorded_memory.Pages] = {}
         supplied = [range(*tensor.storage) for tensor in self._supplied.values()]
         for touch in self._touches:
             if touch.space != Space.GM or any(touch.end - 1 in each for each in supplied):
-                pages = memories.setdefault(memory_of(touch.space, touch.core), {})
-                memory.replay(pages, [touch], self._data, None)
+                pages = memories.setdefault(recorded_memory.memory_of(touch.space, touch.core), {})
+                recorded_memory.replay(pages, [touch], self._data, None)
         self._clear()
         for (space, core), pages in memories.items():
             for number, (values, undefined) in pages.items():
-                touch = Touch(space, Use.WRITE, core, number * memory.PAGE, memory.PAGE)
+                touch = Touch(space, Use.WRITE, core, number * recorded_memory.PAGE, recorded_memory.PAGE)
                 self._add(touch, bytes(values), bytes(undefined))
         room = SNAPSHOT_BYTES
         for first, end in sorted({tensor.storage for tensor in self._tensors}, key=lambda each: each[1] - each[0]):
@@ -185,7 +176,7 @@ class Recorder:
                 self._add(Touch(Space.GM, Use.WRITE, 0, first, end - first), ctypes.string_at(first, end - first))
         self._initial_touches = len(self._touches)
 
-    def _touch(self, core: int, touched: Touched) -> None:
+    def _touch(self, core: int, touched: native.Struct) -> None:
         is_global = touched.space == Space.GM
         steps = touched.inner_count, touched.inner_stride, touched.outer_count, touched.outer_stride
         touch = Touch(
@@ -198,7 +189,7 @@ class Recorder:
         else:
             self._add(touch, _gather(touched.data, touch), b"" if is_global else _gather(touched.undefined, touch))
 
-    def _note_supplied(self, touched: Touched, end: int) -> None:
+    def _note_supplied(self, touched: native.Struct, end: int) -> None:
         """The launcher's own buffers are known only from their use."""
         start = touched.data - touched.address
         if touched.region not in self._supplied or self._supplied[touched.region].storage[1] < end:

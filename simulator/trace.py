@@ -1,66 +1,46 @@
 """What a launch's programs issued: all that the timing model knows of them."""
 
-import ctypes
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
-from itertools import count, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simulator import native
-
-
-class Pipe(IntEnum):
-    SCALAR = 0
-    VECTOR = 1
-    CUBE = 2
-    MTE1 = 3
-    MTE2 = 4
-    MTE3 = 5
-    ALL = 6
-    FIX = 10
+from simulator.memory import Role
+from simulator.native import constant
 
 
 class EventType(IntEnum):
-    ON_CHIP = 0
+    ON_CHIP = constant("EventType_OnChip")
     """`count` is the vector unit's repeats, with `active_bytes` of their 256 bytes each in use, or the cube's products
     of two fractals. It is 0 for an instruction that only has bytes."""
-    READ_GM = 1
+    READ_GM = constant("EventType_ReadGM")
     """`count` is the bursts, `active_bytes` the length of an unbroken run in GM, and `region` the tensor. `detail` is
     2 if the runs start on multiples of 512 bytes, 1 if of 32, else 0."""
-    WRITE_GM = 2
-    UPDATE_GM = 3
+    WRITE_GM = constant("EventType_WriteGM")
+    UPDATE_GM = constant("EventType_UpdateGM")
     """An atomic store."""
-    LOAD_UB = 4
+    LOAD_UB = constant("EventType_LoadUB")
     """`count` scalar accesses of one site, somewhere between the events before and after."""
-    STORE_UB = 5
-    LOAD_GM = 6
-    STORE_GM = 7
-    SET = 8
+    STORE_UB = constant("EventType_StoreUB")
+    LOAD_GM = constant("EventType_LoadGM")
+    STORE_GM = constant("EventType_StoreGM")
+    SET = constant("EventType_Set")
     """Of event `count`, from `pipe` to pipe `detail`."""
-    WAIT = 9
+    WAIT = constant("EventType_Wait")
     """For event `count`, by `pipe`, from pipe `detail`."""
-    BARRIER = 10
-    FOLLOW = 11
+    BARRIER = constant("EventType_Barrier")
+    FOLLOW = constant("EventType_Follow")
     """A unit flag: the next instruction of `pipe` takes its data from the last one of pipe `detail`."""
-    CROSS_SET = 12
+    CROSS_SET = constant("EventType_CrossSet")
     """Of flag `count`, after `pipe`. `detail` is 0 for all programs, 1 for the two vector cores, 2 for the cube core
     and its vector cores."""
-    CROSS_WAIT = 13
+    CROSS_WAIT = constant("EventType_CrossWait")
 
 
-EVENT = np.dtype(
-    [
-        *((name, np.uint32) for name in ("site", "count", "read_bytes", "written_bytes", "active_bytes")),
-        ("calls", np.uint32),  # of intrinsics since the core's last event: how much the scalar unit had to set up
-        *((name, np.uint16) for name in ("instruction", "region")),
-        *((name, np.uint8) for name in ("type", "core", "pipe", "detail")),
-    ]
-)
-"""`core` numbers the cores of a program, the cube core first."""
-_PROGRAM = np.dtype([("program", np.uint32), ("trace", np.uint32), ("length", np.uint64)])
+EVENT = native.dtype("Event")
+_PROGRAM = native.dtype("TracedProgram")
 
 
 @dataclass(frozen=True)
@@ -90,7 +70,7 @@ class Traces:
     """By `region`."""
 
     @classmethod
-    def copy(cls, profile: native.Profile, regions: ctypes.Array[native.Region]) -> "Traces":
+    def copy(cls, profile: native.Struct, regions: native.Struct) -> "Traces":
         starts = _array(profile.starts, profile.traces + 1, np.dtype(np.uint64))
         events = _array(profile.events, int(starts[-1]), EVENT)
         programs = _array(profile.programs, profile.program_count, _PROGRAM)
@@ -100,18 +80,10 @@ class Traces:
         )
 
 
-@cache
-def instruction_names() -> list[str]:
-    """By an event's `instruction`."""
-    names = map(native.core(None).npubolt_intrinsic_name, count())
-    return [name.decode() for name in takewhile(bool, names)]
+def _array(pointer: native.Struct, length: int, dtype: np.dtype[np.generic]) -> NDArray[np.void]:
+    return np.frombuffer(native.read(pointer, length * dtype.itemsize), dtype)
 
 
-def _array(address: int | None, length: int, dtype: np.dtype[np.generic]) -> NDArray[np.void]:
-    return np.frombuffer(ctypes.string_at(address or 0, length * dtype.itemsize), dtype)
-
-
-def _traffic(region: native.Region) -> Traffic:
-    spans = (max(0, end - begin) for begin, end in region.spans)
-    is_workspace = region.role == native.Role.WORKSPACE
-    return Traffic(region.storage, is_workspace, *region.bytes, *spans)
+def _traffic(region: native.Struct) -> Traffic:
+    amounts = region.read_bytes, region.written_bytes, region.read_span, region.written_span
+    return Traffic(region.storage, region.role == Role.WORKSPACE, *amounts)

@@ -8,9 +8,10 @@ import numpy as np
 
 from compiler.executable import Site
 from npubolt.models.result import Finding, FindingKind
+from simulator.instructions import Pipe
 from simulator.timing.costs import CYCLES, LATENCY, SETUP, Floats, Mask
 from simulator.timing.estimate import Estimate
-from simulator.trace import EventType, Pipe
+from simulator.trace import EventType
 
 _LEAST_SHARE = 0.15
 _LEAST_MICROSECONDS = 1.0

@@ -70,11 +70,6 @@ class Chip:
 
 VECTOR_BYTES = 256
 """Of one repeat, and what an on-chip copy moves in a cycle (mskpp: 441 GiB/s from UB to UB)."""
-TWO_SOURCES = frozenset({"VADD", "VSUB", "VMUL", "VDIV", "VMAX", "VMIN", "VAND", "VOR", "VSEL", "VCMPV"})
-REPEAT_CYCLES = {"VEXP": 2, "VLN": 2, "VSQRT": 2, "VDIV": 2, "VCADD": 7, "VCMAX": 7, "VCMIN": 7, "VGATHER": 13}
-"""Where it is not 1: by the Ascend C table of vector instructions."""
-FRACTAL_PRODUCTS = {"f162f32": (16, 1), "bf162f32": (16, 1), "f322f32": (8, 2), "s8": (32, 1), "s4": (64, 1)}
-"""For each type, the depth of a product of two fractals and its cycles, by the table of cube instructions."""
 
 # Clocks and L2 are from CANN's platform_config files. HBM is 1.6 TB/s in the Ascend C guide. The 910B4 has half as
 # much HBM, and is taken to have half the bandwidth, as are the chips that share its clock.

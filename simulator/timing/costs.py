@@ -1,62 +1,80 @@
 """What each event costs by itself, before it meets the others."""
 
-import re
 from dataclasses import dataclass
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from npubolt.models.profile import PathName
-from simulator.timing.chips import FRACTAL_PRODUCTS, REPEAT_CYCLES, TWO_SOURCES, VECTOR_BYTES, Chip
-from simulator.trace import EventType, Pipe, instruction_names
+from simulator import native
+from simulator.instructions import INSTRUCTIONS, Instruction, Pipe
+from simulator.timing.chips import VECTOR_BYTES, Chip
+from simulator.trace import EventType
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-SETUP, CYCLES, LATENCY = range(3)
-"""The columns of an array of costs. core/schedule.cpp says what they mean."""
+_COLUMNS = [name for name, _ in native.ffi.typeof("EventCost").fields]
+SETUP, CYCLES, LATENCY = map(_COLUMNS.index, ("setup", "cycles", "latency"))
+"""The columns of an array of costs. core/api.hpp says what they mean."""
 PATHS: tuple[PathName, ...] = get_args(PathName)
 NO_PATH = len(PATHS)
-_PATH_OF_PREFIX: dict[str, PathName] = {
-    "MOV.OUT.TO.UB": "GM>UB",
-    "MOV.UB.TO.OUT": "UB>GM",
-    "MOV.OUT.TO.L1": "GM>L1",
-    "MOV.L1.TO.OUT": "L1>GM",
-    "LOAD.L1.TO.L0A": "L1>L0A",
-    "LOAD.L1.TO.L0B": "L1>L0B",
-    "FIX.L0C.TO.OUT": "L0C>GM",
+
+
+class Step(NamedTuple):
+    """A repeat of the vector unit, a product of two fractals, or what a copy's path moves in a cycle."""
+
+    cycles: float
+    path: PathName | None = None
+
+
+STEPS = {
+    "Scalar": Step(0),  # the chip has the costs of calls and of scalar accesses
+    "Repeat": Step(1),
+    "SlowRepeat": Step(2),
+    "Reduction": Step(7),
+    "Gather": Step(13),
+    "Product": Step(1),
+    "SlowProduct": Step(2),
+    "OnChipCopy": Step(1),
+    "GmToUb": Step(1, "GM>UB"),
+    "UbToGm": Step(1, "UB>GM"),
+    "GmToL1": Step(1, "GM>L1"),
+    "L1ToGm": Step(1, "L1>GM"),
+    "L1ToL0A": Step(1, "L1>L0A"),
+    "L1ToL0B": Step(1, "L1>L0B"),
+    "L0CToGm": Step(1, "L0C>GM"),
 }
-_MOVES = ("MOV", "VCOPY", "VBRCB", "S.VNCHWCONV", "VGATHER", "VREDUCE", "SET")
-_FRACTAL_SIDE = 16
+"""For each of the core's cost classes, by the Ascend C tables of vector and cube instructions."""
 
 
 @dataclass(frozen=True)
-class Instructions:
-    """Facts about instructions, by their number."""
+class InstructionCosts:
+    """By an instruction's number."""
 
     step_cycles: Floats
-    """For a repeat of the vector unit, or a product of two fractals."""
+    path: Integers
     two_sources: Mask
     step_operations: Floats
-    """Arithmetic in a step whose lanes are all active."""
-    path: Integers
 
-
-def _facts(name: str) -> tuple[float, bool, float, int]:
-    family, _, form = name.partition(".")
-    path = next((PATHS.index(path) for prefix, path in _PATH_OF_PREFIX.items() if name.startswith(prefix)), NO_PATH)
-    if family == "MAD":
-        depth, cycles = FRACTAL_PRODUCTS[form]
-        return cycles, False, 2.0 * depth * _FRACTAL_SIDE**2, path
-    bits = max(map(int, re.findall(r"[fsub](8|16|32|64)", form)), default=0)
-    elements = VECTOR_BYTES * 8 / bits if bits and not name.startswith(_MOVES) else 0
-    return float(REPEAT_CYCLES.get(family, 1)), family in TWO_SOURCES, elements, path
+    @classmethod
+    def of(cls, instructions: list[Instruction]) -> "InstructionCosts":
+        for each in instructions:
+            if each.cost_class not in STEPS:
+                raise LookupError(f"{each.name} has no cost: {__name__}.STEPS lacks its class, {each.cost_class}.")
+        steps = [STEPS[each.cost_class] for each in instructions]
+        return cls(
+            np.array([step.cycles for step in steps], np.float64),
+            np.array([PATHS.index(step.path) if step.path else NO_PATH for step in steps]),
+            np.array([each.two_sources for each in instructions]),
+            np.array([each.step_operations for each in instructions], np.float64),
+        )
 
 
 # Made on import, so that sandboxes inherit it.
-INSTRUCTIONS = Instructions(*map(np.array, zip(*map(_facts, instruction_names()), strict=True)))
+COSTS = InstructionCosts.of(INSTRUCTIONS)
 
 
 class Events:
@@ -92,7 +110,7 @@ class Events:
 
 def on_chip_costs(events: Events, chip: Chip) -> Floats:
     """All but the cycles of copies to and from GM, which depend on the other cores."""
-    facts, number = INSTRUCTIONS, events.raw["instruction"]
+    facts, number = COSTS, events.raw["instruction"]
     rate = np.full(NO_PATH + 1, float(VECTOR_BYTES))
     rate[[PATHS.index("L1>L0A"), PATHS.index("L1>L0B")]] = chip.l0a_rate, chip.l0b_rate
     steps = np.where(events.count > 0, events.count, events.bytes / rate[facts.path][number])
@@ -106,7 +124,7 @@ def on_chip_costs(events: Events, chip: Chip) -> Floats:
     latency[[EventType.WAIT, EventType.BARRIER]] = chip.flag_latency
     latency[EventType.CROSS_WAIT] = chip.cross_flag_latency
 
-    costs = np.empty((len(number), 3))
+    costs = np.empty((len(number), len(_COLUMNS)))
     costs[:, SETUP] = events.calls * chip.call_cycles
     costs[:, CYCLES] = np.where(events.type == EventType.ON_CHIP, steps * facts.step_cycles[number], 0)
     costs[:, CYCLES] += events.count * access[events.type]
@@ -118,7 +136,7 @@ def copy_cycles(events: Events, chip: Chip, rate: float) -> Floats:
     """For each copy to or from GM, if its share of the chip's bandwidth is `rate` bytes a cycle."""
     own_rate = np.full(NO_PATH + 1, float(chip.core_rate))
     own_rate[[PATHS.index("GM>L1"), PATHS.index("L0C>GM")]] = chip.cube_rate, chip.fixpipe_rate
-    own_rate = own_rate[INSTRUCTIONS.path[events.raw["instruction"][events.copies]]]
+    own_rate = own_rate[COSTS.path[events.raw["instruction"][events.copies]]]
     size, alignment = events.bytes[events.copies], events.alignment
     streaming = size / np.minimum(rate, own_rate * np.where(alignment == 2, 1, chip.unaligned_efficiency))
     bursts = events.runs * np.where(alignment == 0, chip.ragged_burst_cycles, chip.burst_cycles)

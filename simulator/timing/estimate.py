@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from compiler.executable import Executable
 from npubolt.models.profile import PipeName
 from simulator.capacity import resident_programs
+from simulator.instructions import Pipe
 from simulator.timing import costs
 from simulator.timing.chips import CHIPS, Chip
 from simulator.timing.costs import CYCLES, SETUP, Events, Floats, Integers
 from simulator.timing.schedule import deal, schedule
-from simulator.trace import Pipe, Traces, Traffic
+from simulator.trace import Traces, Traffic
 
 _VECTOR_PIPES: dict[Pipe, PipeName] = {
     Pipe.SCALAR: "aiv_scalar",

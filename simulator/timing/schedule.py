@@ -1,6 +1,4 @@
-"""The queues of a program's pipes, and the dealing of programs to cores, as core/schedule.cpp has them."""
-
-from ctypes import c_double, c_uint32, c_uint64, c_void_p
+"""The queues of a program's pipes, and the dealing of programs to cores, as core/shared/schedule.cpp has them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,35 +7,25 @@ from simulator import native
 from simulator.timing.chips import Chip
 from simulator.timing.costs import Events, Floats, Integers
 
-SPAN = np.dtype([("start", np.float64), ("end", np.float64), ("cause", np.int64)])
+SPAN = native.dtype("Span")
 
-_schedule, _deal = native.core(None).npubolt_schedule, native.core(None).npubolt_deal
-_schedule.argtypes = [
-    c_void_p,
-    c_void_p,
-    c_void_p,
-    c_uint64,
-    c_uint32,
-    c_uint32,
-    c_double,
-    c_void_p,
-    c_void_p,
-    c_uint32,
-]
-_deal.argtypes = [c_void_p, c_uint64, c_uint32, c_double, c_void_p, c_void_p]
-_schedule.restype = _deal.restype = None
+
+def _as(element: str, array: NDArray[np.generic]) -> native.Struct:
+    return native.ffi.from_buffer(f"{element}[]", array)
 
 
 def schedule(events: Events, costs: Floats, cores: int, has_cube: bool, chip: Chip) -> tuple[NDArray[np.void], Floats]:
     """The span of each event, and the duration of each trace."""
     spans, durations = np.empty(len(costs), SPAN), np.empty(len(events.sizes))
-    given = (events.raw.ctypes.data, costs.ctypes.data, events.starts.ctypes.data, len(durations))
-    _schedule(*given, cores, has_cube, chip.start_cycles, spans.ctypes.data, durations.ctypes.data, chip.queue_depth)
+    given = _as("Event", events.raw), _as("EventCost", costs), _as("uint64_t", events.starts), len(durations)
+    filled = _as("Span", spans), _as("double", durations)
+    native.core(None).npubolt_schedule(*given, cores, has_cube, chip.start_cycles, *filled, chip.queue_depth)
     return spans, durations
 
 
 def deal(durations: Floats, slots: int, interval: float) -> tuple[Integers, Floats]:
     """The slot and start of each program. A slot is as many cores as a program takes."""
     slot, start = np.empty(len(durations), np.int64), np.empty(len(durations))
-    _deal(durations.ctypes.data, len(durations), slots, interval, slot.ctypes.data, start.ctypes.data)
+    filled = _as("int64_t", slot), _as("double", start)
+    native.core(None).npubolt_deal(_as("double", durations), len(durations), slots, interval, *filled)
     return slot, start

@@ -7,12 +7,13 @@ import numpy as np
 from compiler.executable import Executable
 from npubolt.models.execution import Grid
 from npubolt.models.profile import CoreUse, PathName, Profile, Roofline
+from simulator.instructions import Pipe
 from simulator.timing.bottleneck import BOUND, bottleneck
 from simulator.timing.chips import VECTOR_BYTES
-from simulator.timing.costs import INSTRUCTIONS, NO_PATH, PATHS, Events, Floats, Integers
+from simulator.timing.costs import COSTS, NO_PATH, PATHS, Events, Floats, Integers
 from simulator.timing.estimate import Estimate
 from simulator.timing.table import CostTable
-from simulator.trace import EventType, Pipe
+from simulator.trace import EventType
 
 _FLOAT32_LANES = VECTOR_BYTES // 4
 _SCALAR_PATHS: dict[EventType, PathName] = {
@@ -70,7 +71,7 @@ def _cores(estimate: Estimate) -> list[CoreUse]:
     reads, writes = (by_trace(core_of * paths + path, layout.cores * paths, size) for path, size in _moves(events))
     moved = by_slot(reads + writes)
     operations = by_slot(
-        by_trace(core_of, layout.cores, _steps(events) * INSTRUCTIONS.step_operations[events.raw["instruction"]])
+        by_trace(core_of, layout.cores, _steps(events) * COSTS.step_operations[events.raw["instruction"]])
     )
     programs = np.bincount(run.slot, minlength=layout.slots).tolist()
     cycles = np.bincount(run.slot, run.duration, layout.slots).round().tolist()
@@ -93,7 +94,7 @@ def _cores(estimate: Estimate) -> list[CoreUse]:
 
 def _moves(events: Events) -> list[tuple[Integers, np.ndarray]]:
     """For each event, the path and the bytes of what it copies or reads, and of what else it writes."""
-    first = np.where(events.type <= EventType.UPDATE_GM, INSTRUCTIONS.path[events.raw["instruction"]], NO_PATH)
+    first = np.where(events.type <= EventType.UPDATE_GM, COSTS.path[events.raw["instruction"]], NO_PATH)
     for kind, path in _SCALAR_PATHS.items():
         first[events.type == kind] = PATHS.index(path)
     first[events.is_vector] = PATHS.index("UB>vector")
@@ -112,7 +113,7 @@ def _steps(events: Events) -> Floats:
 def _roofline(estimate: Estimate) -> Roofline:
     """Of the cube if the launch uses it. The peak is the unit's with every lane active and one step a cycle, for the
     types that it worked on."""
-    events, chip, layout, facts = estimate.events, estimate.chip, estimate.layout, INSTRUCTIONS
+    events, chip, layout, facts = estimate.events, estimate.chip, estimate.layout, COSTS
     on_cube = bool(((events.pipe == Pipe.CUBE) & events.is_work).any())
     chosen = (events.type == EventType.ON_CHIP) & (events.pipe == (Pipe.CUBE if on_cube else Pipe.VECTOR))
     number, weight = events.raw["instruction"][chosen], estimate.weight[chosen]

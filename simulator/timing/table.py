@@ -7,9 +7,10 @@ import numpy as np
 
 from compiler.executable import Site
 from npubolt.models.profile import InstructionCost, LineCost, PipeName
+from simulator.instructions import INSTRUCTIONS, Pipe
 from simulator.timing.costs import SETUP, Floats
 from simulator.timing.estimate import Estimate
-from simulator.trace import EventType, Pipe, instruction_names
+from simulator.trace import EventType
 
 PROGRAM_START, ISSUE = "program start", "issue"
 """The scalar unit's work before a program's first instruction, and that of setting up and issuing each."""
@@ -34,8 +35,8 @@ class CostTable:
         self._pipes = list(dict.fromkeys(name for _, name in layout.lanes))
         pipe_of_lane = np.array([self._pipes.index(name) for _, name in layout.lanes])
         # Events that are no instruction of the core's table are numbered after those.
-        self._names = [*instruction_names(), *(_NAMES.get(kind, "") for kind in EventType), ISSUE]
-        other = len(instruction_names()) + events.type.astype(np.int64)
+        self._names = [*(each.name for each in INSTRUCTIONS), *(_NAMES.get(kind, "") for kind in EventType), ISSUE]
+        other = len(INSTRUCTIONS) + events.type.astype(np.int64)
         name = np.where(events.type <= EventType.UPDATE_GM, events.raw["instruction"], other)
         site = events.raw["site"].astype(np.int64)
 

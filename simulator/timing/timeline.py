@@ -5,10 +5,10 @@ from itertools import islice, zip_longest
 import numpy as np
 
 from npubolt.models.profile import Arrows, ProgramSpan, Timeline, Track
+from simulator.instructions import Pipe
 from simulator.timing.costs import Integers
 from simulator.timing.estimate import Estimate
 from simulator.timing.table import PROGRAM_START, CostTable
-from simulator.trace import Pipe
 
 _SHOWN_SLOTS = 4
 _PROGRAMS_A_SLOT = 8

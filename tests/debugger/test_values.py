@@ -5,12 +5,11 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from npubolt.debug import elements, instructions
+from npubolt.debug import elements
 from npubolt.debug.tiles import Window
 from npubolt.errors import BadInput, NpuboltError
-from npubolt.formats.recording import Instruction, Space
+from npubolt.formats.recording import Space
 from simulator import recording
-from simulator.trace import instruction_names
 from tests.debugger.steps import line_of, run_to, values, whole
 
 
@@ -102,7 +101,7 @@ def test_scalar_loops_conditions_and_casts_in_place(debug, record, scores):
 def test_decoded_operands_agree_with_what_the_simulator_touched(debug, softmax):
     recorded, checked = debug(softmax).recording, 0
     for position, instruction in enumerate(recorded.instructions):
-        fields = instructions.fields(recorded.name(position), instruction)
+        fields = recorded.descriptor(position).decode(instruction)
         for touch in recorded.touches_of(position):
             if "bursts" in fields and touch.space == Space.GM:
                 assert (touch.runs, touch.size) == (fields["bursts"], fields["bytes"])
@@ -110,13 +109,6 @@ def test_decoded_operands_agree_with_what_the_simulator_touched(debug, softmax):
                 assert touch.address == fields["dst"]
                 checked += 1
     assert checked > 30
-
-
-def test_every_instruction_has_a_form():
-    blank = Instruction(*[0] * len(Instruction._fields))
-    assert {name for name in instruction_names() if not instructions.fields(name, blank)} == {
-        *("PRINTF", "TRAP", "MISSING", "BRANCH.UNDEFINED", "DCCI")
-    }
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ from bisect import bisect_left
 from itertools import accumulate
 from typing import NamedTuple
 
-from npubolt.debug.recording import Path, Recording, memory_of
+from npubolt.debug.recording import Path, Recording
 from npubolt.debug.tiles import Tile
 from npubolt.errors import BadInput
+from npubolt.formats.recorded_memory import memory_of
 from npubolt.formats.recording import Use
 from npubolt.models.result import SourceLine
 
@@ -33,8 +34,9 @@ def at_location(recording: Recording, text: str, present_file: str | None) -> Br
             raise BadInput(f"The recorded instructions have no {text}.")
         return Breakpoint(text, sorted(hits))
     wanted = f"{text.upper()}."
-    names = {index for index, name in enumerate(recording.header.names) if f"{name.upper()}.".startswith(wanted)}
-    found = [position for position, each in enumerate(recording.instructions) if each.name in names]
+    descriptors = enumerate(recording.header.descriptors)
+    named = {index for index, each in descriptors if f"{each.name.upper()}.".startswith(wanted)}
+    found = [position for position, each in enumerate(recording.instructions) if each.descriptor in named]
     operations = (each for thread in recording.threads for each in thread.operations)
     found = found or sorted(each.first for each in operations if text and text.lower() in each.site.operation.lower())
     if not found:

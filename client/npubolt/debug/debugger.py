@@ -5,13 +5,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from npubolt.debug import breakpoints, instructions, tiles
+from npubolt.debug import breakpoints, elements, tiles
 from npubolt.debug.breakpoints import Breakpoint
 from npubolt.debug.recording import Cursor, Recording
+from npubolt.debug.registers import spell_flags, spell_registers
 from npubolt.debug.scope import ADDRESS_MASK, Scope, element_types, place
 from npubolt.debug.views import InstructionView, Move, RecordedFinding, RecordingSummary, Stop, TileRow, TileView
 from npubolt.errors import BadInput
-from npubolt.formats.recording import Space
+from npubolt.formats.recording import OperandField, Space
 
 LONGEST_EXPRESSION = 300
 _WATCH = re.compile(r"([ra]?watch)\s+(.+?)(?: at (\d{1,9})/(\d))?")
@@ -112,8 +113,8 @@ class Debugger:
             operation=scope.operation.site.operation,
             instruction=self._instruction(cursor.own),
             listing=list(map(self._instruction, positions[max(0, index - _LISTED) : index + _LISTED])),
-            registers=instructions.spell_registers(registers),
-            flags=instructions.spell_flags(registers),
+            registers=spell_registers(registers),
+            flags=spell_flags(registers, recording.header.pipes),
             symbols=[binding.symbol for binding in scope.bindings.values()],
             suggested=scope.suggested(),
             findings=[each for each in recording.header.findings if recording.position_of_finding(each) == cursor.own],
@@ -132,18 +133,26 @@ class Debugger:
 
     def _instruction(self, position: int) -> InstructionView:
         recording = self.recording
-        name, instruction = recording.name(position), recording.instructions[position]
+        descriptor, instruction = recording.descriptor(position), recording.instructions[position]
         element = element_types(recording, position)[0]
-        in_gm = {"src": re.match(r"MOV\.OUT|LOAD\.GM", name), "dst": re.match(r".*\.TO\.OUT|STORE\.GM", name)}
-        operands = {
-            title: place(recording, Space.GM, value & ADDRESS_MASK)
-            if in_gm.get(title)
-            else instructions.spell_field("scalar" if title == "result" and "LOAD" in name else title, value, element)
-            for title, value in instructions.fields(name, instruction).items()
-        }
-        line = next(iter(recording.header.sites[instruction.site].stack), None)
-        pipe = instructions.pipe(name)
-        return InstructionView(at=position, step=instruction.step, name=name, pipe=pipe, operands=operands, line=line)
+        return InstructionView(
+            at=position,
+            step=instruction.step,
+            name=descriptor.name,
+            pipe=descriptor.pipe,
+            operands={each.name: self._spell(each, each.value(instruction), element) for each in descriptor.fields},
+            line=next(iter(recording.header.sites[instruction.site].stack), None),
+        )
+
+    def _spell(self, field: OperandField, value: int, element: str) -> str:
+        match field.notation:
+            case "global":
+                return place(self.recording, Space.GM, value & ADDRESS_MASK)
+            case "pipe":
+                return self.recording.header.pipes.get(value, str(value))
+            case "element":
+                return elements.spell(value, element)
+        return hex(value) if field.notation == "hex" or value >= 2**32 else str(value)
 
 
 def _beyond(positions: Sequence[int], position: int, backwards: bool) -> int | None:

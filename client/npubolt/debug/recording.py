@@ -10,12 +10,15 @@ from typing import NamedTuple
 
 from npubolt.errors import BadInput, NpuboltError
 from npubolt.formats import recording as encoding
+from npubolt.formats import recording_1
+from npubolt.formats.recorded_memory import memory_of
 from npubolt.formats.recording import (
     ABSENT,
     INSTRUCTION,
     LENGTH,
     MAGIC,
     TOUCH,
+    Descriptor,
     Header,
     Instruction,
     Site,
@@ -27,6 +30,7 @@ from npubolt.models.result import Finding
 
 Path = tuple[tuple[str, int], ...]
 """Files and lines, from the kernel's own to the innermost inlined one."""
+_HEADERS = {MAGIC: Header, recording_1.MAGIC: recording_1.Header1}
 _BOOKKEEPING = re.compile(r"hivm\.hir\.(set_|wait_flag|pipe_barrier|sync_block|dcci)")
 
 
@@ -97,8 +101,8 @@ class Recording:
             if touch.data != ABSENT:
                 self._stores[memory_of(touch.space, touch.core)].append(index)
 
-    def name(self, position: int) -> str:
-        return self.header.names[self.instructions[position].name]
+    def descriptor(self, position: int) -> Descriptor:
+        return self.header.descriptors[self.instructions[position].descriptor]
 
     def thread(self, position: int) -> Thread:
         return self.threads[self.instructions[position].core]
@@ -165,9 +169,9 @@ class Recording:
 
     def _parse(self, content: bytes) -> None:
         (size,) = LENGTH.unpack_from(content, len(MAGIC))
-        _require(content.startswith(MAGIC) and size <= encoding.MOST_HEADER_BYTES)
+        _require((magic := content[: len(MAGIC)]) in _HEADERS and size <= encoding.MOST_HEADER_BYTES)
         start = len(MAGIC) + LENGTH.size
-        header = self.header = Header.model_validate_json(content[start : start + size])
+        header = self.header = _HEADERS[magic].model_validate_json(content[start : start + size])
         middle = start + size + header.instructions * INSTRUCTION.size
         end = middle + header.touches * TOUCH.size
         _require(end <= len(content) <= end + encoding.MOST_DATA_BYTES)
@@ -175,10 +179,10 @@ class Recording:
         self.touches = list(map(Touch._make, TOUCH.iter_unpack(content[middle:end])))
         self.data = content[end:]
         _require(all(len(tensor.shape) == len(tensor.strides) for tensor in header.tensors))
-        _require(all(len(name) <= 100 for name in header.names))
         touches_end = header.initial_touches
         for each in self.instructions:
-            _require(each.core < len(header.cores) and each.name < len(header.names) and each.site < len(header.sites))
+            _require(each.core < len(header.cores) and each.site < len(header.sites))
+            _require(each.descriptor < len(header.descriptors))
             _require(touches_end <= each.touches_end <= header.touches)
             touches_end = each.touches_end
         # These sums bound the work of any question.
@@ -222,11 +226,6 @@ class Recording:
                 own |= {visit.path[:depth]: (firsts[visit.path, name], name) for depth in range(1, len(visit.path) + 1)}
             endings |= {line: max(ending, endings.get(line, ending)) for line, ending in own.items()}
         return {line: name for line, (_, name) in endings.items()}
-
-
-def memory_of(space: int, core: int) -> tuple[int, int]:
-    """The cores share GM, and nothing else."""
-    return space, 0 if space == Space.GM else core
 
 
 def _statement_path(site: Site) -> Path:

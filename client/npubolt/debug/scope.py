@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
-from npubolt.debug import elements, instructions
+from npubolt.debug import elements
 from npubolt.debug.recording import Cursor, Operation, Recording
 from npubolt.debug.tiles import Tile
 from npubolt.debug.views import Symbol
 from npubolt.errors import BadInput
 from npubolt.formats.recording import ABSENT, Space, Touch, Use
+from npubolt.wording import nearest
 
 ADDRESS_MASK = (1 << 48) - 1
 """A pointer to GM carries the number of its tensor above these bits."""
@@ -25,6 +25,7 @@ _CAST = re.compile(
 _SUBSCRIPTED = re.compile(r"(.+)\[([^][]*)\]")
 _ASSIGNMENT = re.compile(r"\s*(\w+)\s*(?::[^=]+)?[-+*/%&|^]?=(?!=)")
 _RESULT = "the result"
+_PRODUCT_FIELDS = {"a", "b", "c", "m", "k", "n", "k_in_sixteens"}
 _MOST_ACCESSES, _MOST_BUFFERS, _LOOK_BACK = 8, 40, 5_000
 
 
@@ -69,10 +70,9 @@ class Scope:
         if _PLACE.fullmatch(text) or _SHIFTED.fullmatch(text):
             space, address = self.address(text)
             return self._tile(text, "buffer", Tile.dense(space, "x8", 8 * address, []))
-        nearest = "".join(f" Did you mean {name}?" for name in get_close_matches(text, self.bindings, 1))
         raise BadInput(
-            f"Nothing is called {text!r} here.{nearest} A variable has a value once its line has left a tile in "
-            "memory; any memory can be read as in f32[8,16]@ub:4096."
+            f"Nothing is called {text!r} here.{nearest(text, self.bindings)} A variable has a value once its line has "
+            "left a tile in memory; any memory can be read as in f32[8,16]@ub:4096."
         )
 
     def address(self, expression: str) -> tuple[Space, int]:
@@ -146,17 +146,19 @@ class Scope:
     def _products(self) -> Iterator[Binding]:
         """The operands of the last MAD, for which the IR has no buffers."""
         recording, positions = self._recording, self._thread.positions
-        earlier = (each for each in reversed(positions) if each <= self._position)
-        if (position := next((each for each in earlier if recording.name(each).startswith("MAD")), None)) is None:
+        descriptors = enumerate(recording.header.descriptors)
+        products = {index for index, each in descriptors if {field.name for field in each.fields} >= _PRODUCT_FIELDS}
+        earlier = (recording.instructions[each] for each in reversed(positions) if each <= self._position)
+        if (instruction := next((each for each in earlier if each.descriptor in products), None)) is None:
             return
-        name, instruction = recording.name(position), recording.instructions[position]
-        given, (element, total) = instructions.fields(name, instruction), instructions.element_types(name)
+        descriptor = recording.header.descriptors[instruction.descriptor]
+        given, element = descriptor.decode(instruction), elements.known(descriptor.reads)
         m, k, n = given["m"], given["k"], given["n"]
         left = Tile.dense(Space.L0A, element, 8 * given["a"], [k] if m == 1 else [m, k])
-        if m > 1 and instruction.d >> 58 & 1:  # k is padded to sixteens
+        if m > 1 and given["k_in_sixteens"]:
             left = replace(left, axes=(left.axes[0]._replace(group_stride=256 * -(-k // 16)), left.axes[1]))
         right = Tile.dense(Space.L0B, element, 8 * given["b"], [k, n])
-        product = Tile.dense(Space.L0C, "f32" if total == "f32" else "i32", 8 * given["c"], [m, n])
+        product = Tile.dense(Space.L0C, "f32" if descriptor.writes == "f32" else "i32", 8 * given["c"], [m, n])
         for tile in (left, right, product):
             yield self._tile(tile.space.name.lower(), "buffer", tile, f"of the MAD at step {instruction.step}")
 
@@ -200,15 +202,16 @@ def place(recording: Recording, space: Space, address: int) -> str:
     ranked = (
         (distance(*each.storage), each.address > address, abs(address - each.address), each.name) for each in tensors
     )
-    if not (nearest := min(ranked, default=None)):
+    if not (closest := min(ranked, default=None)):
         return hex(address)
-    _, is_before, offset, name = nearest
+    _, is_before, offset, name = closest
     return f"{name}{'-' if is_before else '+'}{offset}" if offset else name
 
 
 def element_types(recording: Recording, position: int) -> tuple[str, str]:
     """An instruction that only moves bits takes the type of its operation's buffers."""
-    read, written = instructions.element_types(recording.name(position))
+    descriptor = recording.descriptor(position)
+    read, written = elements.known(descriptor.reads), elements.known(descriptor.writes)
     if not read.startswith("x"):
         return read, written
     buffers = (each.element for each in recording.operation(position).site.operands if each.space is not None)

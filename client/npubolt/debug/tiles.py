@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from npubolt.debug import elements, memory
+from npubolt.debug import elements
 from npubolt.debug.recording import Recording
 from npubolt.debug.views import TileRow, TileView
 from npubolt.errors import BadInput
+from npubolt.formats import recorded_memory
 from npubolt.formats.recording import Space, Use
 
 _FRACTAL_ROWS, _BLOCK_BITS = 16, 256
@@ -144,14 +145,18 @@ def view(recording: Recording, tile: Tile, core: int, times: tuple[int, int], wi
             indices = (row * width + column for column in columns)
             bits = [tile.bit + tile.bits * across.offset(index) for index in indices if index < across.size]
             places[str(across.start + row * width)] = bits
-    wanted = {page for row_bits in places.values() for bit in row_bits for page in memory.pages_of(bit, tile.bits)}
-    pages: memory.Pages = {}
+    wanted = {
+        page for row_bits in places.values() for bit in row_bits for page in recorded_memory.pages_of(bit, tile.bits)
+    }
+    pages: recorded_memory.Pages = {}
     states = []
     earlier, later = (recording.stores(tile.space, core, *span) for span in ((None, times[0]), times))
     # A read may be the first news of some bytes of GM, but does not change them.
     for touches in (earlier + [touch for touch in later if touch.use == Use.READ], later):
-        memory.replay(pages, touches, recording.data, wanted)
-        states.append([[memory.read(pages, bit, tile.bits) for bit in row_bits] for row_bits in places.values()])
+        recorded_memory.replay(pages, touches, recording.data, wanted)
+        states.append(
+            [[recorded_memory.read(pages, bit, tile.bits) for bit in row_bits] for row_bits in places.values()]
+        )
     rows = [
         TileRow(
             label=label,

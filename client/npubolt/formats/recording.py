@@ -3,17 +3,18 @@
 import struct
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from npubolt.models.result import Finding, Model, SourceLine
 
 RECORDING_ARTIFACT = "recording.bin"
-MAGIC = b"npubolt recording 1\n"
+MAGIC = b"npubolt recording 2\n"
 LENGTH = struct.Struct("<I")
 
 MOST_INSTRUCTIONS = 100_000
+MOST_DESCRIPTORS = 5_000
 MOST_TOUCHES = 300_000
 MOST_RUNS = 2_000_000
 MOST_DATA_BYTES = 48_000_000
@@ -41,8 +42,8 @@ class Use(IntEnum):
 
 class Instruction(NamedTuple):
     core: int
-    name: int
-    """An index into the header's names."""
+    descriptor: int
+    """An index into the header's."""
     site: int
     step: int
     a: int
@@ -57,6 +58,10 @@ class Instruction(NamedTuple):
     """Where in the data the words of its site's operands are."""
     touches_end: int
     """Its touches start where those of the instruction before end."""
+
+    @property
+    def words(self) -> tuple[int, ...]:
+        return self.a, self.b, self.c, self.d, self.e, self.result
 
 
 class Touch(NamedTuple):
@@ -97,6 +102,40 @@ class Touch(NamedTuple):
 
 INSTRUCTION = struct.Struct("<BHII6QIiI")
 TOUCH = struct.Struct("<BBBQIIQIQii")
+
+
+Name = Annotated[str, Field(max_length=100)]
+Bit = Annotated[int, Field(ge=0, le=64)]
+
+
+class OperandField(Model):
+    name: Name
+    word: int = Field(ge=0, le=5)
+    """An index into `Instruction.words`."""
+    pieces: list[tuple[Bit, Bit]] = Field(max_length=2)
+    """The position and width of each, low bits first."""
+    notation: Literal["number", "hex", "pipe", "element", "global"] = "number"
+    """An `element` has the type that the instruction reads. `global` is an address in GM."""
+
+    def value(self, instruction: Instruction) -> int:
+        word, value = instruction.words[self.word], 0
+        for position, width in reversed(self.pieces):
+            value = value << width | word >> position & (1 << width) - 1
+        return value
+
+
+class Descriptor(Model):
+    """What the core's definition says of an instruction. A recording carries these, since its reader has no core."""
+
+    name: Name
+    pipe: Name
+    reads: Name
+    """An element type, such as `f32`, or `x16` for bits that are only moved."""
+    writes: Name
+    fields: list[OperandField] = Field(max_length=40)
+
+    def decode(self, instruction: Instruction) -> dict[str, int]:
+        return {field.name: field.value(instruction) for field in self.fields}
 
 
 class Registers(Model):
@@ -142,7 +181,8 @@ class Header(Model):
     launch: int
     program: int
     cores: list[str] = Field(min_length=1, max_length=3)
-    names: list[str]
+    pipes: dict[int, Name]
+    descriptors: list[Descriptor] = Field(max_length=MOST_DESCRIPTORS)
     sites: list[Site]
     tensors: list[RecordedTensor] = Field(max_length=1000)
     scalars: dict[str, str]

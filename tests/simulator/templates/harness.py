@@ -14,17 +14,14 @@ from compiler.device.library import Library
 from compiler.executable import RUN, Executable, ObjectCode, Parameter, Site
 from compiler.targets import TARGETS
 from npubolt.models.execution import Tensor
+from simulator.instructions import INSTRUCTIONS
 from simulator.kernel import Kernel
 from simulator.memory import GlobalMemory
 from worker.settings import WorkerSettings
 
 TARGET = TARGETS["Ascend910B4"]
-# A script may call these intrinsics too: to fill and inspect the chip's memories, and in ways that no template does.
-_TOOLS = [
-    *("MOV.OUT.TO.UB.ALIGN.b8.V220", "MOV.UB.TO.OUT.ALIGN.b8.V220", "MOV.OUT.TO.L1.v220", "MOV.L1.TO.OUT.V220.CUBE"),
-    *("SET.ND.PARA", "FIX.L0C.TO.OUT.s32", "BARRIER"),
-    *("CREATE.CBUF.MATRIX.v2.u16", "FIX.L0C.TO.OUT.s322f16", "MOV.L1.TO.FB.v220", "SET.CTRL"),
-]
+# A script may call instructions too: to fill and inspect the chip's memories, and in ways that no template does.
+_INSTRUCTIONS = [each.name for each in INSTRUCTIONS]
 _STEP_WORDS = 24
 _ATTRIBUTES = "noinline nounwind optnone"
 # A step is a function's number and its operands. The script ends with a number that is negative.
@@ -65,7 +62,7 @@ def _step(core, number, name):
     def word(index):
         return code.value(f"load i64, ptr {code.value(f'getelementptr i64, ptr %step, i64 {index + 1}')}")
 
-    if name in _TOOLS:
+    if name in _INSTRUCTIONS:
         code.intrinsic(name, *map(word, range(5)))
     else:
         symbol, types = library(core).signature(name)
@@ -90,7 +87,7 @@ def _marked(text, intrinsics):
 class Harness:
     def __init__(self, core):
         self.core = core
-        self._numbers = {name: number for number, name in enumerate([*library(core).templates(), *_TOOLS])}
+        self._numbers = {name: number for number, name in enumerate([*library(core).templates(), *_INSTRUCTIONS])}
         self._intrinsics = library(core).intrinsics()
         self._marks = np.zeros(len(self._intrinsics), np.uint8)
         steps = [_step(core, number, name) for name, number in self._numbers.items()]
@@ -116,7 +113,9 @@ class Harness:
         """Runs steps of a name and operand words, with the bytes of `memory` as GM."""
         script = np.full((len(steps) + 1, _STEP_WORDS), 2**64 - 1, np.uint64)
         for row, (name, *words) in zip(script, steps, strict=False):
-            assert name in _TOOLS or len(words) == len(library(self.core).signature(name)[1]), f"operands of {name}"
+            assert name in _INSTRUCTIONS or len(words) == len(library(self.core).signature(name)[1]), (
+                f"operands of {name}"
+            )
             row[: len(words) + 1] = [self._numbers[name], *(word % 2**64 for word in words)]
         if variant not in self._kernels:
             self._kernels[variant] = Kernel(self._executable, variant)

@@ -16,7 +16,9 @@ NEVER_CALLED = "get.sycl.fix.stack.object"
 
 @pytest.mark.parametrize("core", ["vector", "cube"])
 def test_the_core_has_every_intrinsic_that_the_library_declares(core, variant):
-    missing = [name for name in library(core).intrinsics() if not native.core(variant).npubolt_intrinsic(name.encode())]
+    missing = [
+        name for name in library(core).intrinsics() if not native.core(variant).npubolt_instruction(name.encode())
+    ]
     assert missing == [NEVER_CALLED]
 
 
@@ -24,7 +26,7 @@ def test_the_core_has_every_intrinsic_that_the_library_declares(core, variant):
 def test_the_core_has_all_that_any_template_links_to(core):
     _, imports = library(core).link([library(core).signature(name)[0] for name in library(core).templates()])
     assert len(imports) > 50
-    assert [name for name in imports if not native.core(None).npubolt_intrinsic(name.encode())] == []
+    assert [name for name in imports if not native.core(None).npubolt_instruction(name.encode())] == []
 
 
 def test_l1_is_filled_with_a_word_of_32_bits(variant):

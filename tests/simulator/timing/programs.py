@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from simulator.instructions import INSTRUCTIONS, Pipe
 from simulator.timing.chips import Chip
 from simulator.timing.estimate import Estimate, Layout
-from simulator.trace import EVENT, EventType, Pipe, Traces, Traffic, instruction_names
+from simulator.trace import EVENT, EventType, Traces, Traffic
 
 S, V, M, MTE1, MTE2, MTE3, ALL, FIX = Pipe
 CHIP = Chip(
@@ -36,7 +37,7 @@ def event(kind, pipe, name=None, **fields):
     made = np.zeros(1, EVENT)
     for field, value in (fields | {"type": kind, "pipe": pipe}).items():
         made[field] = value
-    made["instruction"] = instruction_names().index(name) if name else 0
+    made["instruction"] = [each.name for each in INSTRUCTIONS].index(name) if name else 0
     return made
 
 

@@ -13,7 +13,7 @@ from simulator.trace import Traces
 from tests.support.compiling import compile_ir, ttir
 from tests.support.mutation.oracle import Oracle
 
-Verdict = Literal["reported", "harmless", "missed"]
+Fate = Literal["reported", "harmless", "missed"]
 GRID = (2, 1, 1)
 _DTYPES = {"fp16": np.float16, "fp32": np.float32, "i8": np.int8, "i32": np.int32, "i64": np.int64}
 _REMOVALS = {
@@ -29,7 +29,7 @@ _BUFFERS = re.compile(r"^( *%\S+ = hivm\.hir\.pointer_cast\()(%\w+)(\)[^\n]*?x(?
 class Mutant(NamedTuple):
     kind: str
     where: str
-    verdict: Verdict
+    verdict: Fate
 
 
 class Subject:

@@ -1,20 +1,16 @@
 """A slow second opinion on ordering, to show that a mutant which the sanitizer passes is harmless.
 
 It keeps, for each instruction, the whole set of those that have finished before it, and the set of bytes that it
-touches, and compares all pairs. It shares the instructions' footprints with the sanitizer, and nothing else.
+touches, and compares all pairs. It shares the instructions' pipes and footprints with the sanitizer, and nothing else.
 """
 
 from collections import defaultdict
 from typing import NamedTuple
 
-from simulator.native import Recorded, Touched
-from simulator.trace import Pipe, instruction_names
+from simulator.instructions import INSTRUCTIONS, Pipe
+from simulator.native import Struct
 
 _GM, _READ, _ATOMIC, _CUBE_AND_VECTORS = 1, 0, 2, 2
-_NAMES = instruction_names()
-_PIPES = {"MOV.OUT": Pipe.MTE2, "CREATE": Pipe.MTE2, "MOV.UB.TO.OUT": Pipe.MTE3, "MOV.L1.TO.OUT": Pipe.MTE3}
-_PIPES |= {"LOAD.L1": Pipe.MTE1, "MOV.L1.TO.BT": Pipe.MTE1, "MAD": Pipe.CUBE, "FIX": Pipe.FIX}
-_PIPES |= {"LOAD.UB": Pipe.SCALAR, "LOAD.GM": Pipe.SCALAR, "STORE": Pipe.SCALAR}
 
 
 class _Access(NamedTuple):
@@ -23,7 +19,7 @@ class _Access(NamedTuple):
     bytes: int
 
 
-def _bytes(touched: Touched) -> int:
+def _bytes(touched: Struct) -> int:
     run = (1 << touched.bytes) - 1
     found = 0
     for outer in range(touched.outer_count):
@@ -43,8 +39,8 @@ class Oracle:
         self._in_flight: defaultdict[tuple[int, ...], list[int]] = defaultdict(list)
         self._accesses: defaultdict[tuple[int, ...], list[_Access]] = defaultdict(list)
 
-    def show(self, step: Recorded) -> None:
-        name, core, (first, second, third, *_) = _NAMES[step.instruction], step.core, step.operands
+    def show(self, step: Struct) -> None:
+        name, core, (first, second, third, *_) = INSTRUCTIONS[step.instruction].name, step.core, step.operands
         if name.startswith("SET.FLAG"):
             self._in_flight[core, first, second, third].append(self._drained(core, first))
         elif name.startswith("WAIT.FLAG"):
@@ -60,13 +56,12 @@ class Oracle:
             for sender in (0,) if core else (1, 2):
                 self._finished[core, Pipe.SCALAR] |= self._in_flight[sender, core, second].pop(0)
         elif step.touched_count:
-            pipe = next((pipe for start, pipe in _PIPES.items() if name.startswith(start)), Pipe.VECTOR)
-            self._execute(core, pipe, step.touched[: step.touched_count])
+            self._execute(core, INSTRUCTIONS[step.instruction].pipe, list(step.touched[0 : step.touched_count]))
 
     def _drained(self, core: int, pipe: int) -> int:
         return self._issued[core, pipe] | self._finished[core, pipe] | self._finished[core, Pipe.SCALAR]
 
-    def _execute(self, core: int, pipe: Pipe, touches: list[Touched]) -> None:
+    def _execute(self, core: int, pipe: Pipe, touches: list[Struct]) -> None:
         own, self._instructions = self._instructions, self._instructions + 1
         self._issued[core, pipe] |= 1 << own
         before = self._finished[core, pipe] | self._finished[core, Pipe.SCALAR] | 1 << own
