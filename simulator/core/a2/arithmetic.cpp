@@ -1,4 +1,5 @@
 // Element-wise arithmetic, logic, shifts and fills.
+#include "a2/estimates.hpp"
 #include "a2/kernels.hpp"
 #include "shared/nan.hpp"
 #include "shared/transcendental.hpp"
@@ -117,8 +118,6 @@ constexpr auto lesser = [](auto a, auto b) { return minimum(a, b); };
 constexpr auto rectified = []<class T>(T a) { return maximum(a, T{0}); };
 constexpr auto magnitude = [](float a) { return std::fabs(a); };
 constexpr auto root = [](float a) { return with_one_nan(std::sqrt(a)); };
-constexpr auto reciprocal = [](float a) { return 1 / a; };
-constexpr auto reciprocal_root = [](float a) { return with_one_nan(1 / std::sqrt(a)); };
 constexpr auto both = [](u16 a, u16 b) { return a & b; };
 constexpr auto either = [](u16 a, u16 b) { return a | b; };
 constexpr auto inverted = [](u16 a) { return u16(~a); };
@@ -145,9 +144,9 @@ void define_arithmetic() {
   define_float_function<magnitude>("VABS", CostClass::Repeat);
   define_float_function<exponential>("VEXP", CostClass::SlowRepeat);
   define_float_function<logarithm>("VLN", CostClass::SlowRepeat);
-  define_float_function<reciprocal>("VREC", CostClass::Repeat);
+  define_float_function<estimate_reciprocal>("VREC", CostClass::Repeat);
   define_float_function<root>("VSQRT", CostClass::SlowRepeat);
-  define_float_function<reciprocal_root>("VRSQRT", CostClass::Repeat);
+  define_float_function<estimate_reciprocal_root>("VRSQRT", CostClass::Repeat);
   define_float_function<rectified>("VRELU", CostClass::Repeat);
   define_unary("VRELU", CostClass::Repeat, {"s32", 4, unary_kernel<i32, rectified>});
 

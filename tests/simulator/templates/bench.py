@@ -1,6 +1,6 @@
 """Lays operands out in the chip's memories, runs templates on them, and checks every byte afterwards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import ml_dtypes
 import numpy as np
@@ -61,10 +61,52 @@ class Memref:
             step % per_block(self.dtype) == 0 for step in (self.offset, *self.strides[:-1])
         )
 
-    def view(self, elements, shape=None):
+    def laid_out(self, shape=None, strides=None, shift=0):
+        """Other elements of the same memory, from `shift` elements further on. They may lie outside its room."""
+        shape, strides = tuple(shape or self.shape), tuple(strides or self.strides)
+        blocks, offset = divmod(self.offset + shift, per_block(self.dtype))
+        capacity = _capacity(self.dtype, shape, strides, offset)
+        place = {"address": self.address + blocks * BLOCK, "offset": offset, "capacity": capacity}
+        return replace(self, shape=shape, strides=strides, **place)
+
+    def run_of(self, length, shift=0):
+        return self.laid_out((length,), (1,), shift)
+
+    def view(self, elements):
         size = elements.itemsize
         strides = [stride * size for stride in self.strides]
-        return np.ndarray(shape or self.shape, elements.dtype, elements, self.offset * size, strides)
+        return np.ndarray(self.shape, elements.dtype, elements, self.offset * size, strides)
+
+
+def _capacity(dtype, shape, strides, offset, least_elements=0):
+    extent = offset + 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
+    return round_up(max(extent, least_elements), per_block(dtype)) * bits(dtype) // 8
+
+
+class Image:
+    """The bytes of all memories, indexed by a Memref."""
+
+    def __init__(self, content, starts):
+        self.content, self._starts = content, starts
+
+    def copy(self):
+        return Image(self.content.copy(), self._starts)
+
+    def room(self, memref):
+        return self.content[self._starts[memref.space] + memref.address :][: memref.capacity]
+
+    def _elements(self, memref):
+        room = self.room(memref)
+        return np.unpackbits(room, bitorder="little").view(bool) if memref.dtype == BOOL else room.view(memref.dtype)
+
+    def __getitem__(self, memref):
+        return memref.view(self._elements(memref)).copy()
+
+    def __setitem__(self, memref, values):
+        elements = self._elements(memref)
+        memref.view(elements)[...] = values
+        if memref.dtype == BOOL:
+            self.room(memref)[:] = np.packbits(elements, bitorder="little")
 
 
 class Bench:
@@ -83,8 +125,7 @@ class Bench:
         """`elements` asks for more room than the shape takes."""
         if strides is None:
             strides = [int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
-        extent = offset + 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
-        capacity = round_up(max(extent, elements), per_block(dtype)) * bits(dtype) // 8
+        capacity = _capacity(dtype, shape, strides, offset, elements)
         # A gap shows a write just past the end.
         address = self._used[space] and round_up(self._used[space] + BLOCK, 1024 if space == "L0C" else BLOCK)
         if address + capacity > self._capacities[space]:
@@ -119,9 +160,10 @@ class Bench:
         self.memory[:] = _NOISE[:size]
         if "L0C" in self._starts:  # nothing loads it, so it keeps what the simulator puts in unwritten memory
             self.memory[self._starts["L0C"] : self._starts["GM"]] = 0xFF
+        self.after = Image(self.memory, self._starts)
         for memref, values in self.contents:
-            self._store(self.memory, memref, values)
-        self._before = self.memory.copy()
+            self.after[memref] = values
+        self.before = self.after.copy()
         self._descriptors = []
         first, last = self._transfers(pointer_to(self.memory))
         steps = [first, *((name, *map(self._word, operands)) for name, *operands in self.calls), *last]
@@ -150,54 +192,44 @@ class Bench:
             return self._descriptors[-1].ctypes.data
         return operand if isinstance(operand, int) else int.from_bytes(operand.tobytes(), "little")
 
-    def _room(self, memory, memref):
-        return memory[self._starts[memref.space] + memref.address :][: memref.capacity]
-
-    def _elements(self, memory, memref):
-        room = self._room(memory, memref)
-        return np.unpackbits(room, bitorder="little").view(bool) if memref.dtype == BOOL else room.view(memref.dtype)
-
-    def _store(self, memory, memref, values, shape=None):
-        elements = self._elements(memory, memref)
-        memref.view(elements, shape)[...] = values
-        if memref.dtype == BOOL:
-            self._room(memory, memref)[:] = np.packbits(elements, bitorder="little")
-
     def read(self, memref):
-        return memref.view(self._elements(self.memory, memref)).copy()
+        return self.after[memref]
 
-    def check_bounds(self):
-        """Nothing else than what may be written has changed."""
+    def stray_bytes(self, expected):
+        """Says where memory differs from the image `expected`, outside what may be written. None if nowhere."""
+        expected = expected.copy()
         for memref, extent in self._writable:
             if extent == "all":
-                self._room(self._before, memref)[:] = self._room(self.memory, memref)
+                expected.room(memref)[:] = self.after.room(memref)
             elif extent == "elements":
-                self._store(self._before, memref, self.read(memref))
+                expected[memref] = self.after[memref]
             else:
                 touched = np.zeros(memref.capacity * 8 // bits(memref.dtype), bool)
                 memref.view(touched)[...] = True
                 blocks = np.flatnonzero(touched.reshape(-1, per_block(memref.dtype)).any(axis=1))
-                old, new = (self._room(memory, memref).reshape(-1, BLOCK) for memory in (self._before, self.memory))
+                old, new = (image.room(memref).reshape(-1, BLOCK) for image in (expected, self.after))
                 # What lies before the first element is not padding.
                 lead = memref.offset * bits(memref.dtype) // 8
                 kept = old.ravel()[:lead].copy()
                 old[blocks] = new[blocks]
                 old.ravel()[:lead] = kept
-        if self._before.tobytes() != self.memory.tobytes():
-            changed = np.flatnonzero(self._before != self.memory)
-            space, start = next(item for item in reversed(self._starts.items()) if item[1] <= changed[0])
-            raise AssertionError(f"{changed.size} stray bytes written, from byte {changed[0] - start} of {space}")
+        if expected.content.tobytes() == self.memory.tobytes():
+            return None
+        changed = np.flatnonzero(expected.content != self.memory)
+        space, start = next(item for item in reversed(self._starts.items()) if item[1] <= changed[0])
+        return f"{changed.size} stray bytes written, from byte {changed[0] - start} to {changed[-1] - start} of {space}"
 
 
-def assert_equal(actual, expected, ulps=0):
-    """Bit for bit, or within `ulps` units in the last place. All NaNs are alike."""
+def mismatch(actual, expected, ulps=0):
+    """None if they agree bit for bit, or within `ulps` units in the last place. All NaNs are alike."""
     expected = np.broadcast_to(expected, actual.shape).astype(actual.dtype)
     if actual.tobytes() == expected.tobytes():
-        return
+        return None
     left, right = (array.view(f"i{array.itemsize}").astype(INT64) for array in (actual, expected))
-    wrong = abs(left - right) > ulps if ulps else left != right
+    wrong = abs(left - right) > ulps if np.any(ulps) else left != right
     if is_float(actual.dtype):
         wrong = np.where(np.isnan(expected), ~np.isnan(actual), wrong | (np.isinf(expected) != np.isinf(actual)))
-    if wrong.any():
-        place = tuple(np.argwhere(wrong)[0].tolist())
-        raise AssertionError(f"{wrong.sum()} of {wrong.size} wrong: {actual[place]} at {place}, not {expected[place]}")
+    if not wrong.any():
+        return None
+    place = tuple(np.argwhere(wrong)[0].tolist())
+    return f"{wrong.sum()} of {wrong.size} wrong: {actual[place]} at {place}, not {expected[place]}"

@@ -1,7 +1,8 @@
 """Where the vendor's templates are themselves wrong, as their source shows.
 
 The simulator runs them as they are, so a kernel that meets one of these fails as it would on the device. The table says
-which cases meet each, and a test fails when one no longer shows.
+what each does to a case: which wrong values it gives, which finding, or which other bytes it writes. Any other result
+fails the case, and a test fails when a fault no longer shows.
 """
 
 from enum import Enum
@@ -9,7 +10,7 @@ from enum import Enum
 
 class Fault(Enum):
     # Wrong results
-    ATOMIC_DROPPED = "An atomic store from UB that is not in whole blocks stores nothing."
+    ATOMIC_DROPPED = "An atomic store from UB that is not in whole blocks stores nothing, and may stay atomic."
     BIT_OFFSET = "The offset of packed booleans is taken as bytes."
     BOOL_COLUMN = "Spreading packed booleans along rows reads only the first, or the first 128 again and again."
     BOOL_XOR = "The 2-D xor of booleans pads the rows of its temporary buffer to 32 bits, not 32 bytes."
@@ -36,8 +37,13 @@ class Fault(Enum):
     ARGMAX_ROOM = "Argmax and argmin get less temporary room than they write, such as one block for all repeats."
     BYTE_FILL = "Spreading one byte fills as many 16-bit words as there are bytes."
     BOOL_FILL = "Spreading booleans along padded rows fills as many 16-bit words as there are bits."
+    EXTRA_BLOCK = "The copy from L1 for printing moves one block too many after rows of whole blocks."
     FILLS_GAPS = "A broadcast fills the gaps between rows too."
     ODD_BYTES = "A reduction of an odd number of bytes writes its identity after each row of the source."
     REDUCE_ROOM = "A reduction writes more than the temporary room that the compiler gives it."
     STAGES_IN_TARGET = "The target serves as temporary room, which may be larger than it."
     WHOLE_SQUARES = "A transpose writes whole squares, though the compiler has not rounded the target up to them."
+
+
+OVERRUNS = set(list(Fault)[list(Fault).index(Fault.ARGMAX_ROOM) :])
+"""Those that leave the results right."""

@@ -16,8 +16,8 @@ from tests.simulator.templates.bench import (
     INT32,
     INT64,
     UINT8,
-    assert_equal,
     is_float,
+    mismatch,
 )
 from tests.simulator.templates.harness import library
 from tests.simulator.templates.rounding import AWAY, CEIL, EVEN, FLOOR, ODD, WRAP, ZERO, converted
@@ -88,7 +88,7 @@ def test_integers_wrap_on_request(source, target, variant):
 
 @pytest.mark.parametrize(("source", "target"), [each for each in CONVERSIONS if is_float(each[1])][1:], ids=str)
 def test_the_reference_rounds_to_even_as_numpy_does(source, target):
-    assert_equal(_expected(source, target, EVEN), _inputs(source).astype(target))
+    assert not mismatch(_expected(source, target, EVEN), _inputs(source).astype(target))
 
 
 @pytest.mark.parametrize(

@@ -67,10 +67,26 @@ def test_functions(function, dtype, variant):
     for values in (_special(dtype), *np.split(everywhere, 2)):
         expected = _expected(np.maximum, values, dtype.type(0)) if function == "relu" else OPERATIONS[function](values)
         trial = Trial("vector", f"v{function}_1d_{spelled(dtype)}")
-        target = trial.target(expected, ulps=int(function in ("exp", "ln", "rsqrt")))
+        target = trial.target(expected, ulps=int(function in ("exp", "ln")))
         trial.invoke(trial.source(values), target, trial.temporary(dtype, 0))
         trial.check(variant)
         assert (np.signbit(trial.read(target)) == np.signbit(expected))[expected == 0].all()
+
+
+@pytest.mark.parametrize(
+    ("function", "operands", "results"),
+    [
+        ("rec", [-7.152, -7.24, 1.771, -1.339, 4.473], [-0.1396, -0.1382, 0.5645, -0.748, 0.2231]),
+        ("rsqrt", [0.8335, 2.2, 2.672, 2.312, 5.36], [1.094, 0.676, 0.6113, 0.6562, 0.4316]),
+    ],
+)
+def test_estimates_are_those_of_the_vendors_examples(function, operands, results, variant):
+    """From the pages of Reciprocal and Rsqrt in the Ascend C API reference."""
+    trial = Trial("vector", f"v{function}_1d_half")
+    trial.invoke(
+        trial.source(np.array(operands, HALF)), trial.target(np.array(results, HALF)), trial.temporary(HALF, 0)
+    )
+    trial.check(variant)
 
 
 @floats

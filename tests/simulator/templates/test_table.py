@@ -36,24 +36,24 @@ def test_each_template_is_in_the_table_once_or_excluded(core):
 
 @pytest.mark.parametrize("family", TABLE, ids=lambda family: f"{family.core}-{family.draw.__name__}")
 def test_templates_agree_with_numpy(family):
-    verdicts = {name: examine(family, name) for name in family.templates()}
-    assert verdicts
-    failures = [failure for verdict in verdicts.values() for failure in verdict.failures]
+    tallies = {name: examine(family, name) for name in family.templates()}
+    assert tallies
+    failures = [failure for tally in tallies.values() for failure in tally.failures]
     assert not failures, "\n".join([f"{len(failures)} cases fail:", *failures[:10]])
-    for name, verdict in verdicts.items():
+    for name, tally in tallies.items():
         spoiler = [fault for pattern, fault in NEVER_RIGHT.items() if re.fullmatch(pattern, name)]
-        assert (not verdict.passed and list(verdict.faults) == spoiler) if spoiler else verdict.passed, name
+        assert (not tally.passed and spoiler[0] in tally.faults) if spoiler else tally.passed, name
 
 
-def _verdicts():
+def _tallies():
     return [examine(family, name) for family in TABLE for name in family.templates()]
 
 
 def test_each_of_the_vendors_faults_still_shows():
-    assert {fault for verdict in _verdicts() for fault in verdict.faults} == set(Fault)
+    assert {fault for tally in _tallies() for fault in tally.faults} == set(Fault)
 
 
 def test_the_table_runs_every_intrinsic():
-    _verdicts()
+    _tallies()
     missed = {name for core in CORES for name in set(library(core).intrinsics()) - harness(core).reached()}
     assert missed <= set(UNREACHED)

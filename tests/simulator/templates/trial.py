@@ -16,12 +16,13 @@ from tests.simulator.templates.bench import (
     HALF,
     Bench,
     DoesNotFit,
-    assert_equal,
     bits,
     is_float,
+    mismatch,
     per_block,
     round_up,
 )
+from tests.simulator.templates.faults import OVERRUNS
 from tests.simulator.templates.harness import library
 
 # How the operands of a case lie in UB.
@@ -89,7 +90,7 @@ class Trial(Bench):
         super().__init__(core)
         self.template, self.layout = template, layout
         self.random = np.random.default_rng([zlib.crc32(f"{template} {layout}".encode()), *seed])
-        self.spoiled_by, self.overrun_by = set(), set()
+        self._effects, self._overruns, self._failure, self._misprint = [], [], None, None
         self.prints, self.fails_with = "", None
         self._shift = self.between(1, 31)
         self._expectations = []
@@ -151,37 +152,79 @@ class Trial(Bench):
     def invoke(self, *operands):
         self.call(self.template, *operands)
 
-    def meets(self, fault, condition=True):
-        """The case may fail, since it meets one of the vendor's faults."""
-        if condition:
-            self.spoiled_by.add(fault)
+    def instead(self, fault, effect):
+        """A vendor's fault replaces the right results with what `effect(image)` makes of memory as it was before."""
+        self._effects.append((fault, effect))
 
-    def overruns(self, fault, condition=True):
-        """The case may write where it should not, but its results must be right."""
-        if condition:
-            self.overrun_by.add(fault)
+    def gives(self, fault, memref, values):
+        self.instead(fault, lambda image: image.__setitem__(memref, values))
+
+    def reads(self, fault, target, source, convert=np.asarray):
+        """The target gets what lay at `source`."""
+        self.instead(fault, lambda image: image.__setitem__(target, convert(image[source])))
+
+    def writes_nothing(self, fault):
+        self.instead(fault, lambda image: None)
+
+    def gives_garbage(self, fault, memref):
+        """The template stores a variable that it never set, so only these elements may hold anything."""
+        self.instead(fault, lambda image: image.__setitem__(memref, self.read(memref)))
+
+    def misprints(self, fault, text):
+        """`text(image)` is what it prints."""
+        self._misprint = fault, text
+
+    def fails(self, fault, pattern):
+        """The first finding matches the pattern. The device would stop there, so nothing else is checked."""
+        self._failure = fault, pattern
+
+    def misaligns(self, fault, memref):
+        byte = memref.address + memref.offset * bits(memref.dtype) // 8
+        self.fails(fault, rf"UB at byte {byte} with \S+, which needs a multiple of 32")
+
+    def overruns(self, fault, memref, values=None):
+        """It also writes these elements: with `values`, or if there are none, with intermediate results."""
+        self._overruns.append((fault, memref, values))
 
     def supports(self, layouts, when=True):
         if when and self.layout not in layouts:
             raise NotSupported
 
     def check(self, variant=None):
-        """Returns the vendor's faults that explain a failure, and raises if none does."""
-        excuses = self.spoiled_by
-        try:
-            outcome = self.run(variant)
-            message = outcome.findings[0].message if outcome.findings else None
-            assert message == self.fails_with, message
-            assert self.prints in (None, outcome.output), f"printed {outcome.output!r}, not {self.prints!r}"
-            for memref, expected, ulps in self._expectations:
-                assert_equal(self.read(memref), expected, ulps)
-            excuses = excuses | self.overrun_by
-            self.check_bounds()
-        except AssertionError:
-            if not excuses:
-                raise
-            return excuses
-        return set()
+        """Raises unless all is as expected, with the vendor's faults. Returns those that made a difference."""
+        outcome = self.run(variant)
+        message = outcome.findings[0].message if outcome.findings else None
+        if self._failure:
+            fault, pattern = self._failure
+            assert re.search(pattern, message or ""), f"{fault.name} should give {pattern!r}, not {message!r}"
+            return {fault}
+        assert message == self.fails_with, message
+        image = self.before.copy() if self._effects or self._overruns else self.before
+        return self._check_output(outcome.output) | self._check_results(image) | self._check_bounds(image)
+
+    def _check_output(self, output):
+        expected = self._misprint[1](self.before) if self._misprint else self.prints
+        assert expected in (None, output), f"printed {output!r}, not {expected!r}"
+        return {self._misprint[0]} if expected != self.prints else set()
+
+    def _check_results(self, image):
+        for _, effect in self._effects:
+            effect(image)
+        faults, shown = {fault for fault, _ in self._effects}, set()
+        for memref, right, ulps in self._expectations:
+            difference = mismatch(self.read(memref), image[memref] if faults else right, ulps)
+            assert not difference, " ".join([*(fault.name for fault in faults), difference])
+            if faults and mismatch(self.read(memref), right, ulps):
+                shown = faults
+        return shown
+
+    def _check_bounds(self, image):
+        overran = self._overruns and self.stray_bytes(image)
+        for _, memref, values in self._overruns:
+            image[memref] = self.read(memref) if values is None else values
+        strays = self.stray_bytes(image)
+        assert not strays, " ".join([*(each[0].name for each in self._effects + self._overruns), strays])
+        return {fault for fault, _, _ in self._overruns if overran}
 
 
 @np.errstate(all="ignore")
@@ -198,18 +241,18 @@ def draw(family, template, layout, number):
 
 
 @dataclass
-class Verdict:
+class Tally:
     passed: int = 0
     """How many cases gave the right results."""
     failures: list = field(default_factory=list)
     faults: Counter = field(default_factory=Counter)
-    """How many cases went wrong that met just one of the vendor's faults."""
+    """How many cases each of the vendor's faults changed."""
 
 
 @cache
 @np.errstate(all="ignore")
 def examine(family, template):
-    verdict = Verdict()
+    tally = Tally()
     for layout in family.layouts:
         for number in range(family.cases if layout == family.layouts[0] else -(-family.cases // 3)):
             try:
@@ -218,8 +261,8 @@ def examine(family, template):
             except NotSupported:
                 break
             except AssertionError as error:
-                verdict.failures.append(f"{layout} {number} {trial.calls[-1]}: {error}")
+                tally.failures.append(f"{layout} {number} {trial.calls[-1]}: {error}")
             else:
-                verdict.passed += not faults & trial.spoiled_by
-                verdict.faults.update(faults if len(faults) == 1 else ())
-    return verdict
+                tally.passed += faults <= OVERRUNS
+                tally.faults.update(faults)
+    return tally

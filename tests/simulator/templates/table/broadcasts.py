@@ -4,24 +4,29 @@ import numpy as np
 
 from tests.simulator.templates.bench import BOOL, bits, per_block, round_up
 from tests.simulator.templates.faults import Fault
-from tests.simulator.templates.trial import ALIGNED, CONTIGUOUS, DENSE, IN_BLOCKS, PADDED, SHIFTED, SKEWED, covers
+from tests.simulator.templates.trial import ALIGNED, CONTIGUOUS, DENSE, IN_BLOCKS, SHIFTED, SKEWED, covers
 
 
 @covers("broadcast_scalar_{T}_to_{N}d", CONTIGUOUS)
 def scalar(trial, dtype, rank):
     trial.supports(IN_BLOCKS, when=dtype == BOOL)
-    trial.overruns(Fault.FILLS_GAPS, trial.layout == PADDED and rank == 2 and bits(dtype) == 8)
     value = trial.scalar(dtype)
-    trial.invoke(value, trial.target(np.full(trial.shape(rank, dtype), value)))
+    target = trial.target(np.full(trial.shape(rank, dtype), value))
+    if rank == 2 and bits(dtype) == 8 and target.in_blocks:
+        trial.overruns(Fault.FILLS_GAPS, target.run_of(target.shape[0] * target.strides[0]), value)
+    trial.invoke(value, target)
 
 
 @covers("broadcast_1d_{T}", IN_BLOCKS)
 def element(trial, dtype):
     value = trial.values(dtype, (1,))
     source = trial.source(value)
-    trial.meets(Fault.BIT_OFFSET, dtype == BOOL and source.offset)
-    trial.overruns(Fault.BYTE_FILL, bits(dtype) == 8)
-    trial.invoke(source, trial.target(np.broadcast_to(value, trial.shape(1, dtype))))
+    target = trial.target(np.broadcast_to(value, trial.shape(1, dtype)))
+    if dtype == BOOL and source.offset:
+        trial.reads(Fault.BIT_OFFSET, target, source.laid_out(shift=7 * source.offset))
+    if bits(dtype) == 8:
+        trial.overruns(Fault.BYTE_FILL, target.run_of(max(1, target.shape[0] // 2 * 4)), value)
+    trial.invoke(source, target)
 
 
 def _along(trial, axis, shape, dtype):
@@ -34,10 +39,13 @@ def outer_axis(trial, axis, rank, dtype):
     trial.supports(IN_BLOCKS, when=dtype == BOOL)
     values, expected = _along(trial, int(axis == "middle"), trial.shape(rank, dtype), dtype)
     source, target = trial.source(values), trial.target(expected)
-    trial.meets(Fault.ONLY_SOURCE_CHECKED, source.in_blocks and not target.in_blocks)
-    if axis == "first" and rank == 3:
-        trial.meets(Fault.REPEAT_OVERFLOW, source.strides[1] != target.strides[1] and values.shape[1] > 255)
-        trial.overruns(Fault.FILLS_GAPS, trial.layout == PADDED)
+    if source.in_blocks and not target.in_blocks:
+        trial.misaligns(Fault.ONLY_SOURCE_CHECKED, target)
+    elif source.in_blocks and axis == "first" and rank == 3:
+        planes, rows, columns = target.shape
+        trial.overruns(Fault.FILLS_GAPS, target.laid_out((planes, rows, min(source.strides[1], target.strides[1]))))
+        if source.strides[1] != target.strides[1] and rows > 255:
+            trial.gives(Fault.REPEAT_OVERFLOW, target.laid_out((planes, rows % 256, columns)), values[:, : rows % 256])
     trial.invoke(source, target)
 
 
@@ -59,12 +67,16 @@ def last_axis(trial, dtype):
     room = (rows + 2) * block + rows * 16 if dtype == BOOL else rows * block * (dtype.itemsize < 8)
     source = trial.source(values, trial.pick(DENSE, None))
     target = trial.target(expected)
-    trial.meets(Fault.ONLY_SOURCE_CHECKED, source.offset % block == 0 and not target.in_blocks)
+    if source.offset % block == 0 and not target.in_blocks:
+        trial.misaligns(Fault.ONLY_SOURCE_CHECKED, target)
     if dtype == BOOL:
         packed, dense = source.strides[0] == 1, target.strides[0] == shape[1]
-        trial.meets(Fault.BOOL_COLUMN, packed and shape[0] > (128 if dense else 1))
-        trial.meets(Fault.BIT_OFFSET, packed and dense and source.offset)
-        trial.overruns(Fault.BOOL_FILL, not (packed and dense))
+        if packed:
+            trial.gives(Fault.BOOL_COLUMN, target, values[np.arange(shape[0]) % (128 if dense else 1)])
+        if not (packed and dense):
+            last_row = target.run_of(16 * round_up(shape[1], 16), (shape[0] - 1) * target.strides[0])
+            trial.overruns(Fault.BOOL_FILL, target.run_of(shape[0] * target.strides[0]))
+            trial.overruns(Fault.BOOL_FILL, last_row, values[0 if packed else -1])
     trial.invoke(source, target, trial.temporary(dtype, room))
 
 
@@ -74,5 +86,6 @@ def last_axis_unaligned(trial, alignment, dtype):
     values, expected = _along(trial, 1, shape, dtype)
     room = round_up(shape[0], 8 if dtype.itemsize < 8 else 1) * round_up(shape[1], per_block(dtype))
     target = trial.target(expected, DENSE if alignment == "unalign" else trial.layout)
-    trial.overruns(Fault.STAGES_IN_TARGET, shape[1] > per_block(dtype) and round_up(shape[0], 8) * 32 > target.capacity)
+    if shape[1] > per_block(dtype):
+        trial.overruns(Fault.STAGES_IN_TARGET, target.run_of(round_up(shape[0], 8) * per_block(dtype)))
     trial.invoke(trial.source(values, DENSE), target, trial.temporary(dtype, room))

@@ -1,14 +1,16 @@
 """Copies between GM and UB, and within UB."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from tests.simulator.templates.bench import BFLOAT, BOOL, FLOAT, HALF, INT8, INT16, INT32, per_block
+from tests.simulator.templates.bench import BFLOAT, BOOL, FLOAT, HALF, INT8, INT16, INT32, per_block, round_up
 from tests.simulator.templates.faults import Fault
 from tests.simulator.templates.trial import ANYWHERE, DENSE, IN_BLOCKS, STRIDED, covers
 
 NO_PADDING, PAD_WITH_VALUE = 0, 2
+PLAIN_CONTROL = 1 << 48
 ATOMICS = {1: np.add, 2: np.maximum, 3: np.minimum}
 ATOMIC_TYPES = (FLOAT, HALF, BFLOAT, INT8, INT16, INT32)
 
@@ -25,6 +27,46 @@ def _step(trial):
     return trial.pick(1, 3) if trial.layout == STRIDED else 1
 
 
+def _counts_as_aligned(memref):
+    """As the templates judge strides."""
+    axes = zip(memref.shape, memref.strides, strict=True)
+    return all(
+        stride % per_block(memref.dtype) == 0 or stride == 1 or size == 1 < len(memref.shape) for size, stride in axes
+    )
+
+
+def _as_bursts(memref):
+    """Where the copies put the rows of a buffer in UB, since each burst takes whole blocks; and the axis, if there is
+    one, over which the template loops."""
+    looped = int(memref.shape[0] > memref.shape[1]) if len(memref.shape) == 3 else None
+    strides = [round_up(stride, per_block(memref.dtype)) for stride in memref.strides[:-1]]
+    if looped is not None:
+        strides[looped] = memref.strides[looped]
+    return memref.laid_out(strides=(*strides, 1)), looped
+
+
+def _misaligns_a_plane(trial, memref):
+    bursts, looped = _as_bursts(memref)
+    if misaligned := looped is not None and bursts.shape[looped] > 1 and bursts.strides[looped] == 1:
+        trial.misaligns(Fault.DENSE_COLUMN, memref.laid_out(shift=1))
+    return misaligned
+
+
+def _load_dense_column(target, values, image):
+    bursts, looped = _as_bursts(target)
+    order = np.ndindex(values.shape[:-1]) if looped != 1 else (index[::-1] for index in np.ndindex(values.shape[1::-1]))
+    block = per_block(target.dtype)
+    for index in order:
+        image[target.run_of(block, int(np.dot(index, bursts.strides[:-1])))] = np.pad(values[index], (0, block - 1))
+
+
+def _load_with_padding(target, values, image):
+    """Zeros follow each row, up to the end of its last block."""
+    image[target] = values
+    *rows, columns = target.shape
+    image[target.laid_out((*rows, -(target.offset + columns) % per_block(target.dtype)), shift=columns)] = 0
+
+
 @covers("load_gm_to_ubuf_{N}d_{T}", ANYWHERE)
 def load(trial, rank, dtype):
     values = trial.values(dtype, trial.shape(rank, dtype))
@@ -32,9 +74,11 @@ def load(trial, rank, dtype):
     if trial.layout not in IN_BLOCKS or trial.between(0, 1):
         target = trial.target(values)
         if rank > 1 and trial.layout != STRIDED:
-            head = target.offset % per_block(dtype)
-            trial.meets(Fault.LOAD_PADS_OVER_HEAD, head and head + values.shape[-1] > target.strides[-2])
-            trial.meets(Fault.DENSE_COLUMN, target.strides[-2] == 1)
+            head, columns = target.offset % per_block(dtype), values.shape[-1]
+            if head and head + columns > max(target.strides[-2], per_block(dtype)):
+                trial.instead(Fault.LOAD_PADS_OVER_HEAD, partial(_load_with_padding, target, values))
+            if target.strides[-2] == 1 and _counts_as_aligned(target) and not _misaligns_a_plane(trial, target):
+                trial.instead(Fault.DENSE_COLUMN, partial(_load_dense_column, target, values))
         trial.invoke(source, target, NO_PADDING, dtype.type(0), 0)
         return
     # The target is a view that starts `left` elements into its rows, which are padded on both sides.
@@ -53,11 +97,17 @@ def store(trial, rank, dtype):
     atomic = trial.between(0, 3) if dtype in ATOMIC_TYPES else 0
     trial.expect(target, ATOMICS[atomic](old, values) if atomic else values, "elements")
     source = trial.source(values)
-    trial.meets(Fault.ATOMIC_DROPPED, atomic and not source.in_blocks and source.strides[-1] < per_block(dtype))
-    if rank > 1 and trial.layout == DENSE and not source.in_blocks:
-        trial.meets(Fault.DENSE_STORE, rank == 2 and not atomic and source.strides == target.strides)
-        trial.meets(Fault.DENSE_COLUMN, source.strides[-2] == 1)
     trial.invoke(source, target, atomic)
+    if atomic and not (_counts_as_aligned(source) and source.offset % per_block(dtype) == 0):
+        trial.writes_nothing(Fault.ATOMIC_DROPPED)
+        trial.call("SET.CTRL", PLAIN_CONTROL)  # or the store that brings UB back would be atomic
+    elif rank > 1 and trial.layout == DENSE and not source.in_blocks:
+        stored = partial(ATOMICS[atomic], old) if atomic else np.asarray
+        if _counts_as_aligned(source):
+            if source.strides[-2] == 1 and not _misaligns_a_plane(trial, source):
+                trial.reads(Fault.DENSE_COLUMN, target, _as_bursts(source)[0], stored)
+        elif rank == 2 and source.strides == target.strides:
+            trial.reads(Fault.DENSE_STORE, target, _as_bursts(source)[0])
 
 
 @covers("copy_ubuf_to_ubuf_{N}d_{T}", ANYWHERE)

@@ -38,13 +38,15 @@ def _product(left, right, dtype):
     return (left.astype(np.float64) @ right.astype(np.float64) + 0).astype(dtype)
 
 
-def expect_matrix(trial, tiles, expected):
-    """Expects the matrix in the tiles of L0C. What lies beyond it there is undefined."""
+def expect_matrix(trial, tiles, expected, fault=None, wrong=None):
+    """Expects the matrix in the tiles of L0C, or with a fault the wrong one. What lies beyond it is undefined."""
     trial.may_write(tiles, "all")
     for start in range(0, expected.shape[1], 16):
         part = expected[:, start : start + 16]
         view = {"offset": start // 16 * tiles.strides[0], "shape": part.shape, "strides": (16, 1)}
         trial.expect(replace(tiles, **view), part, "all")
+        if fault:
+            trial.gives(fault, replace(tiles, **view), wrong[:, start : start + 16])
 
 
 def accumulator(bench, dtype, m, n):
@@ -86,16 +88,28 @@ def from_fractals(trial, rank, dtype):
     values, tiles = batch, np.stack([fractals(matrix) for matrix in batch])
     if rank == 4:
         values, tiles = values[0], tiles[0]
-    trial.meets(Fault.FRACTALS_TO_ROWS, dtype.itemsize == 1 or (rank == 5 and len(values) > 1))
-    trial.overruns(Fault.STAGES_IN_TARGET, values.shape[-1] % per_block(dtype) == 0)
-    trial.invoke(trial.given(tiles, "L1"), trial.expect(trial.allocate(dtype, values.shape, space="GM"), values))
+    target, block = trial.expect(trial.allocate(dtype, values.shape, space="GM"), values), per_block(dtype)
+    if dtype.itemsize == 1:
+        trial.writes_nothing(Fault.FRACTALS_TO_ROWS)
+    elif rank == 5 and len(values) > 1:
+        # The last matrix's first block is staged last, and then that matrix is put right.
+        staged = np.concatenate([tiles[-1, 0, 0, 0], values.ravel()[block:]])
+        staged[values.size - values[-1].size : values.size] = values[-1].ravel()
+        trial.gives(Fault.FRACTALS_TO_ROWS, target.run_of(len(staged)), staged)
+    if dtype.itemsize > 1 and values.shape[-1] % block == 0:
+        trial.overruns(Fault.EXTRA_BLOCK, target.run_of(block, values.size))
+    trial.invoke(trial.given(tiles, "L1"), target)
 
 
 @on_cube("set_l1_2d_{T}")
 def fill(trial, dtype):
     value, count = trial.pick(dtype.type(0), trial.scalar(dtype)), round_up(trial.length(dtype, long=True), 2)
-    trial.meets(Fault.FILL_L1, dtype.itemsize != 2 and value != 0)
-    trial.invoke(value, trial.expect(trial.allocate(dtype, (count,), space="L1"), value))
+    target = trial.expect(trial.allocate(dtype, (count,), space="L1"), value)
+    if dtype.itemsize != 2:
+        halves = [value, value] if dtype == FLOAT else [int(value) * 0x101 & 0xFFFF, 0]
+        pattern = np.array(halves, HALF if dtype == FLOAT else np.uint16).view(dtype)
+        trial.gives(Fault.FILL_L1, target, np.resize(pattern, count))
+    trial.invoke(value, target)
 
 
 @on_cube("mma_tile_(?:with_{T}_bias_)?{T}_to_{T}(_ta)?(_tb)?(?:_hf32)?", 24)
@@ -122,16 +136,24 @@ def _nibbles(matrix):
     return matrix[:, ::2] & 15 | matrix[:, 1::2] << 4
 
 
+def _as_loaded(matrix, rows):
+    """L0B once only the first rows are loaded, in squares of 64 that are padded with zeros. The rest reads as -1."""
+    tiles = np.full((len(matrix) // 64, matrix.shape[1] // 16), -1)
+    if rows:
+        tiles[rows // 64 :].reshape(-1)[: -matrix.shape[1] % 64 // 16] = 0
+    return np.concatenate([matrix[:rows], np.kron(tiles, np.ones((64, 16), int))[rows:]])
+
+
 @on_cube("mma_tile_int8_t_to_int32_t(_tb)?(?:_hf32)?_i4", 12)
 def nibble_product(trial, transposed):
     """Sizes count bytes, of two elements each."""
     m, k, n = _size(trial), 64 * trial.pick(1, 1, 2, 4), 16 * trial.between(1, 8)
-    trial.meets(Fault.NIBBLE_TRANSPOSED, transposed)
-    trial.meets(Fault.NIBBLE_DEPTH, k > 64 and not transposed)
     left, right = (trial.random.integers(-8, 8, shape, INT8) for shape in ((m, k), (k, n)))
     operands = [trial.given(fractals(_nibbles(each)), "L1") for each in (left, right.T if transposed else right)]
     result = accumulator(trial, INT32, m, n)
-    expect_matrix(trial, result, _product(left, right, INT32))
+    loaded = _as_loaded(right, 0 if transposed else round_up(k // 2, 64))
+    fault = Fault.NIBBLE_TRANSPOSED if transposed else Fault.NIBBLE_DEPTH
+    expect_matrix(trial, result, _product(left, right, INT32), fault, _product(left, loaded, INT32))
     multiply(trial, trial.template, *operands, True, (m, k // 2, n // 2), result)
 
 
@@ -185,17 +207,21 @@ def fixpipe(trial, sums, dtype):
 @on_cube("fixpipe_normal_{T}_to_{T}_2d_to_2d")
 def fixpipe_in_fractals(trial, sums, dtype):
     """Both sides are [columns / 16][rows * 16]."""
-    trial.meets(Fault.FIXPIPE_FRACTALS)
     tiles, values = computed(trial, sums, 16 * trial.between(1, 3), 16 * trial.between(1, 4))
     expected = fractals(values.astype(dtype)).reshape(values.shape[1] // 16, -1)
     source = replace(tiles, shape=expected.shape, strides=(expected.shape[1], 1))
     target = trial.expect(trial.allocate(dtype, expected.shape, space="GM"), expected, "elements")
+    # It takes the bytes of one group of columns for the number of rows.
+    rows, start = source.shape[1] * sums.itemsize, TARGET.l1_bytes + TARGET.l0c_bytes + target.address
+    reads, writes = f"reads bytes 0 to {64 * rows - 1} of L0C", rf"writes memory\[{start}:{start + 32 * rows}\]"
+    trial.fails(Fault.FIXPIPE_FRACTALS, reads if 64 * rows > TARGET.l0c_bytes else writes)
     trial.invoke(source, target, QUANTIZATIONS[dtype], 0, 0, 0)
 
 
 @on_cube("matmul_Xbias_Xdescale_(X?)transposeA_(X?)transposeB_TA{T}_TB.*_TC{T}")
 def whole_product(trial, left_plain, right_plain, dtype, result):
-    trial.meets(Fault.NULL_SCALES, dtype == INT8)
+    if dtype == INT8:
+        trial.fails(Fault.NULL_SCALES, r"reads \d+ bytes at address 0, which lies in no tensor")
     for space, size in (("L1", TARGET.l1_bytes), ("L0C", TARGET.l0c_bytes)):
         trial.may_write(trial.allocate(INT8, (size,), space=space), "all")
     m, k, n = (_size(trial, 600) for _ in "mkn")

@@ -56,7 +56,9 @@ def print_tensor(trial, rank, dtype, memory):
     trial.supports((ALIGNED, PADDED), when=dtype == BOOL)
     values, in_hex = trial.values(dtype, _small_shape(trial, rank)), trial.between(0, 1)
     source = _operand(trial, values, memory)
-    trial.meets(Fault.BIT_OFFSET, dtype == BOOL and source.offset)
+    if dtype == BOOL and source.offset:
+        read = source.laid_out(shift=7 * source.offset)
+        trial.misprints(Fault.BIT_OFFSET, lambda image: f"{_HEAD}{_listed(image[read], in_hex)}\n")
     trial.prints = f"{_HEAD}{_listed(values, in_hex)}\n"
     trial.invoke(*PREFIX, source, in_hex)
 

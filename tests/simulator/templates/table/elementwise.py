@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tests.simulator.templates.bench import BOOL, INT8, INT32, INT64, bits, is_float, per_block, round_up
-from tests.simulator.templates.faults import Fault
-from tests.simulator.templates.trial import ANYWHERE, DENSE, IN_BLOCKS, PADDED, covers
+from tests.simulator.templates.bench import BOOL, INT8, INT32, INT64, is_float, per_block, round_up
+from tests.simulator.templates.table import elementwise_faults
+from tests.simulator.templates.trial import ANYWHERE, IN_BLOCKS, covers
 
 
 def _on_bits(operation):
@@ -21,6 +21,23 @@ def _rounded(function):
     return lambda values: function(values.astype(np.float64)).astype(values.dtype)
 
 
+def _estimated(function, kept_bits):
+    """The function at the middle of the interval that the operand's first bits give, to nine significant bits."""
+
+    def estimate(values):
+        wide = values.astype(np.float64)
+        fraction, exponent = np.frexp(abs(wide))
+        middle = np.copysign(np.ldexp(np.floor(np.ldexp(fraction, kept_bits)) + 0.5, exponent - kept_bits), wide)
+        fraction, exponent = np.frexp(function(np.where(np.isfinite(wide) & (wide != 0), middle, wide)))
+        return np.ldexp(np.rint(fraction * 512), exponent - 9).astype(values.dtype)
+
+    return estimate
+
+
+def _reciprocal_root(values):
+    return 1 / np.sqrt(values)
+
+
 OPERATIONS = {
     **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "min": np.minimum, "max": np.maximum},
     **{
@@ -29,10 +46,18 @@ OPERATIONS = {
         "xor": np.bitwise_xor,
         "not": _on_bits(np.invert),
     },
-    **{"shl": np.left_shift, "shr": np.right_shift, "abs": np.abs, "sqrt": np.sqrt, "rec": np.reciprocal},
-    **{"exp": _rounded(np.exp), "ln": _rounded(np.log), "rsqrt": _rounded(lambda values: 1 / np.sqrt(values))},
+    **{
+        "shl": np.left_shift,
+        "shr": np.right_shift,
+        "abs": np.abs,
+        "sqrt": np.sqrt,
+        "rec": _estimated(np.reciprocal, 9),
+    },
+    **{"exp": _rounded(np.exp), "ln": _rounded(np.log), "rsqrt": _estimated(_reciprocal_root, 8)},
     "relu": lambda values: np.where(values <= 0, values.dtype.type(0), values),
 }
+ON_THE_SCALAR_UNIT = {"rec": np.reciprocal, "rsqrt": _rounded(_reciprocal_root)}
+"""Where that differs."""
 COMPARISONS = {
     **{"eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal},
     **{"gt": np.greater, "ge": np.greater_equal},
@@ -52,31 +77,44 @@ def _broadcast_room(shape, dtype, operands):
     return sum(1 if count == 1 else round_up(count, 8) for count in rows) * per_block(dtype)
 
 
+def _scalar_columns(memrefs):
+    """How many elements at the start of each row the scalar unit computes."""
+    block, columns = per_block(memrefs[0].dtype), memrefs[-1].shape[-1]
+    strides_do = all(
+        each.strides[-1] == 1 and all(step == 1 or step % block == 0 for step in each.strides) for each in memrefs
+    )
+    heads = {-each.offset % block for each in memrefs}
+    return heads.pop() if strides_do and len(heads) == 1 else columns
+
+
 def _apply(trial, operation, shape, dtype, operands, room=0):
     trial.supports(IN_BLOCKS, when=dtype == BOOL)
-    trial.meets(Fault.DENSE_COLUMN, trial.layout == DENSE and len(shape) > 1 and shape[-1] == 1)
-    expected = np.broadcast_to(OPERATIONS[operation](*operands), shape)
-    ulps = int(operation in ("exp", "ln", "rsqrt"))
-    if operation in ("exp", "ln", "rsqrt", "sqrt") and trial.layout not in IN_BLOCKS:
-        ulps = 128 if dtype.itemsize == 4 else 1  # the scalar path runs the vendor's own approximations
     placed = [trial.source(each) if each.ndim else each for each in operands]
-    if operands[0].shape == shape and operation != "xor" and not trial.between(0, 2):
-        target = trial.expect(placed[0], expected, ulps=ulps)
-    else:
-        target = trial.target(expected, ulps=ulps)
+    in_place = operands[0].shape == shape and operation != "xor" and not trial.between(0, 2)
+    target = placed[0] if in_place else trial.place(dtype, shape)
+    scalar_columns = _scalar_columns(
+        [*(each for each, given in zip(placed, operands, strict=True) if given.ndim), target]
+    )
+    by_scalar, function = np.arange(shape[-1]) < scalar_columns, OPERATIONS[operation]
+    expected, ulps = np.broadcast_to(function(*operands), shape), int(operation in ("exp", "ln"))
+    if operation in ON_THE_SCALAR_UNIT:
+        expected = np.where(by_scalar, ON_THE_SCALAR_UNIT[operation](*operands), expected)
+    if operation in ("exp", "ln", "rsqrt", "sqrt"):  # the scalar path runs the vendor's own approximations
+        ulps = np.where(by_scalar, 128 if dtype.itemsize == 4 else 1, ulps)
+    trial.expect(target, expected, ulps=ulps)
     room += _broadcast_room(shape, dtype, [each for each in operands if each.ndim])
     if operation == "xor":
         room = max(each.capacity for each in placed) // 32 * per_block(dtype)
-    trial.invoke(*placed, target, trial.temporary(dtype, room))
+    temporary = trial.temporary(dtype, room)
+    if not scalar_columns:
+        elementwise_faults.expect(trial, operation, function, placed, target, temporary)
+    trial.invoke(*placed, target, temporary)
 
 
 @covers("v(add|sub|mul|div|min|max|and|or|xor)_{N}d_{T}", ANYWHERE, cases=6)
 def binary(trial, operation, rank, dtype):
     shape = trial.shape(rank, dtype)
     shapes = [shape if operation == "xor" else _operand_shape(trial, shape, dtype) for _ in range(2)]
-    if rank == 3 and round_up(shape[2] * bits(dtype), 16) == 256:
-        trial.meets(Fault.ROWS_OF_ONE_BLOCK, trial.layout == PADDED or max(shape[:2]) > 255)
-    trial.meets(Fault.BOOL_XOR, (operation, rank, dtype) == ("xor", 2, BOOL) and round_up(shape[1], 32) % 256)
     _apply(trial, operation, shape, dtype, [trial.values(dtype, each) for each in shapes])
 
 

@@ -64,13 +64,15 @@ def transpose(trial, rank, dtype):
     shape = trial.shape(2, dtype)
     values = trial.values(dtype, shape if rank == 2 else (shape[0], trial.between(1, 5), shape[1]))
     room = [trial.temporary(dtype, 512)] if dtype.itemsize == 8 else []
+    side = 16 if dtype.itemsize == 4 else per_block(dtype)
     if trial.layout not in IN_BLOCKS:
         source, target = trial.source(values), trial.target(values.T)
-        trial.overruns(Fault.WHOLE_SQUARES, all(each.offset % per_block(dtype) == 0 for each in (source, target)))
+        if all(each.offset % per_block(dtype) == 0 for each in (source, target)):
+            first, *middle, last = target.shape
+            trial.overruns(Fault.WHOLE_SQUARES, target.laid_out((round_up(first, side), *middle, round_up(last, side))))
         trial.invoke(source, target, *room)
         return
     # Whole squares move, so the compiler rounds both outer axes up to them.
-    side = 16 if dtype.itemsize == 4 else per_block(dtype)
 
     def place(first, *rest):
         whole = [*rest[:-1], round_up(rest[-1], side) + side * (trial.layout == PADDED) * trial.between(0, 2)]

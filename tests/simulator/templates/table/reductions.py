@@ -4,6 +4,7 @@ import numpy as np
 
 from tests.simulator.templates.bench import INT32, is_float, per_block, round_up
 from tests.simulator.templates.faults import Fault
+from tests.simulator.templates.table import reduction_faults
 from tests.simulator.templates.trial import CONTIGUOUS, DENSE, IN_BLOCKS, covers
 
 OPERATIONS = {
@@ -65,14 +66,10 @@ def reduce(trial, by_blocks, operation, axes, dtype):
     source = trial.source(values)
     target = trial.target(expected, trial.pick(DENSE, None) if axis == rank - 1 else None)
     room = trial.temporary(dtype, _room(operation, dtype, source, axis, by_blocks))
-    length, repeat = values.shape[axis], 8 * per_block(dtype)
-    trial.meets(Fault.REDUCE_ONE_ROW, length == 1)
-    trial.meets(Fault.REDUCE_BY_BLOCKS, by_blocks and length > repeat * per_block(dtype))
-    trial.overruns(Fault.ODD_BYTES, dtype.itemsize == 1 and axis == rank - 1 and (source.offset + length) % 2)
-    if is_float(dtype) and axis == rank - 1:
-        trial.overruns(
-            Fault.REDUCE_ROOM, by_blocks or (operation == "sum" and length == repeat and not source.in_blocks)
-        )
+    reduction = reduction_faults.Reduction(
+        operation, OPERATIONS[operation], identity(operation, dtype), axis, source, target, room
+    )
+    reduction.expect(trial, by_blocks)
     trial.invoke(source, target, room, identity(operation, dtype))
 
 
@@ -85,23 +82,27 @@ def extreme_with_index(trial, operation, side, specified, axes, dtype):
     index = first = find(values, axis, keepdims=True)
     if side == "right":
         index = shape[axis] - 1 - find(np.flip(values, axis), axis, keepdims=True)
-        trial.meets(Fault.RIGHT_TIES, axes != "ra" and (index != first).any())
     sources, extremes = [trial.source(values)], np.take_along_axis(values, index, axis)
     if specified:
         # Labels rise along the axis, so that the first position has the lowest.
         labels = np.cumsum(trial.random.integers(1, 4, shape), axis).astype(INT32)
         sources.append(trial.source(labels))
-        index = np.take_along_axis(labels, index, axis)
+        index, first = (np.take_along_axis(labels, each, axis) for each in (index, first))
     layout = trial.pick(DENSE, None) if axes == "ar" else None
     targets = [trial.target(extremes, layout), trial.target(index.astype(INT32), layout)]
     if axes == "ra":
         room = round_up(4 * values.size, 8 * block) // dtype.itemsize + round_up(values.size, 8 * block) // 8 + block
-        trial.overruns(Fault.ARGMAX_ROOM, round_up(4 * values.size, 8 * block) < round_up(4 * shape[1], 256))
-        trial.invoke(*sources, *targets, trial.temporary(dtype, room))
-    else:
-        trial.invoke(*sources, *targets, trial.temporary(dtype, block), identity(operation, dtype))
-        trial.overruns(Fault.ARGMAX_ROOM, shape[axis] > block // 2 * 8 * block)
-        trial.allocate(dtype, (1024,))  # so that the overrun stays in UB
+        temporary = trial.temporary(dtype, room)
+        trial.overruns(Fault.ARGMAX_ROOM, temporary.run_of(room + 256 // dtype.itemsize))
+        trial.invoke(*sources, *targets, temporary)
+        return
+    if side == "right":
+        trial.gives(Fault.RIGHT_TIES, targets[0], extremes)
+        trial.gives(Fault.RIGHT_TIES, targets[1], first)
+    temporary = trial.temporary(dtype, block)
+    trial.overruns(Fault.ARGMAX_ROOM, temporary.run_of(2 * -(-shape[axis] // (8 * block))))  # a pair for each repeat
+    trial.invoke(*sources, *targets, temporary, identity(operation, dtype))
+    trial.allocate(dtype, (1024,))  # so that the overrun stays in UB
 
 
 @covers("cum(sum|prod)_(ra|ara)(_reverse)?_{T}", IN_BLOCKS)
@@ -111,5 +112,6 @@ def scan(trial, operation, axes, reverse, dtype):
     order = (lambda array: np.flip(array, axis)) if reverse else np.asarray
     expected = order(OPERATIONS[operation].accumulate(order(values), axis, dtype))
     source, target = trial.source(values), trial.target(expected)
-    trial.meets(Fault.REVERSE_SCAN, reverse and rank == 3 and source.strides[1] != target.strides[1])
+    if reverse and rank == 3 and source.strides[1] != target.strides[1]:
+        reduction_faults.expect_reverse_scan(trial, OPERATIONS[operation], source, target)
     trial.invoke(source, target)
