@@ -62,4 +62,4 @@ def _dtype(ctype: Any) -> np.dtype[Any]:
         return np.dtype((_dtype(ctype.item), (ctype.length,)))
     if ctype.kind == "struct":
         return np.dtype([(name, _dtype(field.type)) for name, field in ctype.fields], align=True)
-    return np.dtype(ctype.cname.removesuffix("_t"))
+    return np.dtype(str(ctype.cname).removesuffix("_t"))

@@ -13,8 +13,8 @@ for name in sys.argv[1:] or SUBJECTS:
         sys.exit(f"{name} has findings before any mutation: {subject.false_alarms}")
     for mutant in subject.mutants():
         for row in (mutant.kind, "all"):
-            tally[row][mutant.verdict] += 1
-        if mutant.verdict == "missed":
+            tally[row][mutant.fate] += 1
+        if mutant.fate == "missed":
             print(f"missed in {name}: {mutant.kind}, {mutant.where}", flush=True)
 
 tally["all"] = tally.pop("all")

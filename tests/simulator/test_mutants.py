@@ -12,5 +12,5 @@ def test_mutants_are_reported_or_harmless(name):
     mutants = list(subject.mutants(["remove a wait", "remove a barrier", "remove a mask", "shorten a tensor"]))
 
     assert subject.false_alarms == []
-    assert [mutant for mutant in mutants if mutant.verdict == "missed"] == []
-    assert sum(mutant.verdict == "reported" for mutant in mutants) >= 8
+    assert [mutant for mutant in mutants if mutant.fate == "missed"] == []
+    assert sum(mutant.fate == "reported" for mutant in mutants) >= 8

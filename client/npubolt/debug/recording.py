@@ -30,7 +30,7 @@ from npubolt.models.result import Finding
 
 Path = tuple[tuple[str, int], ...]
 """Files and lines, from the kernel's own to the innermost inlined one."""
-_HEADERS = {MAGIC: Header, recording_1.MAGIC: recording_1.Header1}
+_HEADERS: dict[bytes, type[Header]] = {MAGIC: Header, recording_1.MAGIC: recording_1.Header1}
 _BOOKKEEPING = re.compile(r"hivm\.hir\.(set_|wait_flag|pipe_barrier|sync_block|dcci)")
 
 

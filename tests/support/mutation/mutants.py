@@ -29,7 +29,7 @@ _BUFFERS = re.compile(r"^( *%\S+ = hivm\.hir\.pointer_cast\()(%\w+)(\)[^\n]*?x(?
 class Mutant(NamedTuple):
     kind: str
     where: str
-    verdict: Fate
+    fate: Fate
 
 
 class Subject:
