@@ -15,7 +15,7 @@ type PassPair = Schemas["PassPair"];
 type Shown = { title: string; language: Language; diff: Diff; masked?: boolean };
 
 /** Two columns of IR need room. */
-const usualView = () => (innerWidth < 640 ? "diff" : "split");
+const usualView = () => (innerWidth < 640 ? "inline" : "split");
 
 export const passName = (pair: PassPair) => (pair.after ?? pair.before)?.name ?? "";
 
