@@ -145,7 +145,7 @@ print(tuned.best_config.kwargs)
 
     text = npubolt("profile", job.id, "--launch", "0", "--export", "trial")
     assert text.startswith("double [BLOCK=64")
-    assert re.search("BLOCK=65536.* did not compile", text)
+    assert re.search("BLOCK=65536.* did not compile.* compilation 2", text)
     assert json.loads(Path("trial/trace.json").read_text())["otherData"]["config"].startswith("BLOCK=64")
     assert rows(Path("trial/config.csv").read_bytes())[0] == {"name": "BLOCK", "value": "64"}
 

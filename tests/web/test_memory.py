@@ -77,3 +77,11 @@ def test_an_overflow_leads_to_its_own_compilation(page, client):
     expect(links.filter(has_text="Last pass")).to_have_attribute("href", re.compile("compilation=1"))
     links.filter(has_text="Memory").click()
     expect(page.get_by_label("Memories")).to_contain_text("256 KiB of 192 KiB")
+
+    # In a job from before findings named their compilation, no link is better than a guess.
+    stored = job.model_dump(mode="json")
+    stored["findings"] = [finding | {"compilation": None} for finding in stored["findings"]]
+    page.route(f"**/api/v1/jobs/{job.id}", lambda route: route.fulfill(json=stored))
+    page.goto(f"/jobs/{job.id}")
+    expect(page.locator(".finding").last).to_contain_text("memory-overflow")
+    expect(links.filter(has_text="Memory")).to_have_count(0)

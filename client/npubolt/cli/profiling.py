@@ -93,6 +93,7 @@ def show_tunings(terminal: Terminal, job: Job, tunings: Iterable[Tuning]) -> Non
                 spell_config(trial.config),
                 _outcome(job, trial),
                 "" if trial.ub_bytes is None else f"{trial.ub_bytes / 1024:,.1f} KiB of UB",
+                "" if trial.compilation is None else f"compilation {trial.compilation}",
             ]
             for trial in tuning.trials
         ]
