@@ -21,6 +21,8 @@ _OVERFLOW = re.compile(r"\b(\w+) overflow, requires (\d{1,20}) bits while (\d{1,
 _RETRY = re.compile(r"^\[NOTE\] (.+) detected; automatically set (\S+) to (\S+) and retrying", re.MULTILINE)
 _CRASH_REASON = re.compile(r"LLVM ERROR: (.*)|(Assertion `[^`\n]*' failed)|what\(\): +(.*)|(UNREACHABLE executed)")
 _AFTERMATH = re.compile(r"Failed to run \w+ pipeline")
+_UNSETTABLE = re.compile(r"If this is intended, please .*-allow-unregistered-dialect.*")
+_UNREGISTERED = "Only a job with `passes` may have operations, types or attributes of unknown dialects."
 MEMORIES = {name: name for name in SPACES.values()} | {"UB": "the Unified Buffer"}
 _GIVEN_UP = {"enable-code-motion": "code motion", "enable-auto-multi-buffer": "multi-buffering"}
 _MOST_FINDINGS = 20
@@ -123,7 +125,7 @@ def _finding(error: _Error, failed_pass: str | None) -> Finding:
             "Use smaller tiles, or keep fewer of them alive at once."
         )
         return _located(Finding(kind="memory-overflow", message=message), error.where)
-    text = _cut("; ".join([error.text, *error.notes]))
+    text = _cut("; ".join([_UNSETTABLE.sub(_UNREGISTERED, error.text), *error.notes]))
     message = f"{text} (in the pass {failed_pass})" if failed_pass else text
     return _located(Finding(kind="compile-error", message=message), error.where)
 

@@ -11,6 +11,7 @@ from compiler.device.build import Backend, Built
 from compiler.device.errors import Unsupported
 from compiler.errors import CompileFailed, refusal
 from compiler.ir import parser
+from compiler.languages import lit
 from compiler.languages.lowering import FINAL, Lowering
 from compiler.memory import overflow, plan
 from compiler.request import CompileRequest, CompileResult
@@ -61,7 +62,8 @@ class Compiler:
             unrunnable = diagnostics.with_advice(unsupported.finding)
 
         history = runner.history
-        memory = plan.read(runner, target) if history.passes else None
+        has_parts = request.passes is not None and len(lit.parts(request.ir)) > 1  # which share no memory
+        memory = plan.read(runner, target) if history.passes and not has_parts else None
         for finding in errors:
             if memory and finding.kind == "memory-overflow":
                 overflow.explain(finding, memory)

@@ -8,6 +8,7 @@ from compiler.errors import refusal
 from compiler.executable import Ordering
 from compiler.ir import syntax
 from compiler.ir.syntax import STRING
+from npubolt.models.result import Stage
 from npubolt.wording import nearest
 
 _COMMENT_OR_STRING = re.compile(rf"//[^\n]*|{STRING}")
@@ -35,6 +36,10 @@ class Level(Enum):
     HIVM = auto()
     FINAL = auto()
 
+    @property
+    def stage(self) -> Stage:
+        return "final" if self is Level.FINAL else "hivm" if self is Level.HIVM else "linalg"
+
 
 @dataclass(frozen=True)
 class Function:
@@ -56,6 +61,11 @@ def is_ttir(text: str) -> bool:
 
 def is_torch(text: str) -> bool:
     return bool(re.search(r"[ !]torch\.\w", _COMMENT_OR_STRING.sub("", text)))
+
+
+def is_tritons(module: str) -> bool:
+    """Whether a module past TTIR began as a Triton kernel."""
+    return bool(_TRITON_ATTRIBUTE.search(syntax.blank_strings(module)))
 
 
 def without_locations(text: str) -> str:

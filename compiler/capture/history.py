@@ -34,13 +34,28 @@ class History:
             dump = annotate(module)
             if self.on_change:
                 self.on_change(name, module)
-        self._append(name, dump if dump and dump.ir != self._latest.ir else None, failed)
+        self.add(name, dump if dump and dump.ir != self._latest.ir else None, failed=failed)
+
+    def add(self, name: str, dump: PassDump | None, *, failed: bool = False) -> None:
+        """Adds a pass to the present stage and attempt, with its dump if it changed the IR."""
+        index = len(self.passes)
+        self.passes.append(
+            Pass(index=index, name=name, stage=self.stage, changed=bool(dump), failed=failed, attempt=self.attempt)
+        )
+        if not dump:
+            return
+        self._latest = dump
+        self._room -= len(dump.ir)
+        if self._room < 0 and not failed:
+            self.dropped += 1
+            dump = PassDump(ir="// Not kept: this compilation's dumps are too large.", sources=[], lines=[[]])
+        self.dumps[index] = dump
 
     def result(self, name: str, stage: Stage, dump: PassDump) -> None:
         """Adds a product of the compilation, which is kept whatever came before it."""
         self.stage = stage
         self._room = max(self._room, len(dump.ir))
-        self._append(name, dump, failed=False)
+        self.add(name, dump)
 
     def complete(self, start: int, stage: Stage, outline: Sequence[tuple[str, bool]], *, finished: bool) -> None:
         """Lists the passes that printed no dump in the run that began at index `start`, in `stage`.
@@ -82,17 +97,3 @@ class History:
             self.stage = "hfusion"
         if self.stage == "hfusion" and name == "convert-hfusion-to-hivm":
             self.stage = "hivm"
-
-    def _append(self, name: str, dump: PassDump | None, failed: bool) -> None:
-        index = len(self.passes)
-        self.passes.append(
-            Pass(index=index, name=name, stage=self.stage, changed=bool(dump), failed=failed, attempt=self.attempt)
-        )
-        if not dump:
-            return
-        self._latest = dump
-        self._room -= len(dump.ir)
-        if self._room < 0 and not failed:
-            self.dropped += 1
-            dump = PassDump(ir="// Not kept: this compilation's dumps are too large.", sources=[], lines=[[]])
-        self.dumps[index] = dump

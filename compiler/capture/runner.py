@@ -56,9 +56,10 @@ class Runner:
     def read(self, name: str) -> str:
         return self._scrub((self.folder / name).read_text(encoding="utf-8", errors="replace"))
 
-    def help(self, tool: str) -> str:
+    def ask(self, tool: str, arguments: Sequence[str]) -> str:
+        """What a tool prints about itself."""
         transcript = Transcript(History(), self._scrub)
-        self._spawn(tool, ["--help"], transcript)
+        self._spawn(tool, arguments, transcript)
         return transcript.close(completed=True)
 
     def run(self, tool: str, arguments: Sequence[str]) -> None:
@@ -81,6 +82,15 @@ class Runner:
         with self._outlined(tool, arguments) if is_large else nullcontext():
             status = self._spawn(tool, [*arguments, *flags], transcript)
             return self._conclude(tool, transcript, status, lambda: self._crashing_pass(tool, arguments))
+
+    def trace_apart(self, tool: str, arguments: Sequence[str], history: History) -> None:
+        """Like `trace`, into another history, and with no line in the script that repeats the compilation."""
+        kept = self.history, self.commands
+        self.history, self.commands = history, []
+        try:
+            self.trace(tool, arguments)
+        finally:
+            self.history, self.commands = kept
 
     def trace_function(self, name: str, function: Callable[[], None]) -> None:
         """Like `trace`, for native code that prints as a tool does. It gets a process, since it can crash or hang."""

@@ -1,13 +1,12 @@
 """Takes a request through the vendor's tools, from the level at which it is written to final HIVM."""
 
-from itertools import pairwise
-
 from compiler import diagnostics, source
 from compiler.capture.runner import SOURCE, Runner
 from compiler.errors import CompileFailed, refusal
 from compiler.executable import Ordering
 from compiler.ir.locations import annotate
-from compiler.languages import pass_list, ttir
+from compiler.languages import lit, resuming, ttir
+from compiler.languages.chosen_passes import INPUT, ChosenPasses
 from compiler.languages.masks import Masks
 from compiler.request import CompileRequest
 from compiler.source import Level
@@ -16,21 +15,11 @@ from compiler.toolchains import launch_options, options
 from compiler.toolchains.tools import ADAPTER, FINAL_MODULE, tool_for
 from npubolt.models.capabilities import Target
 from npubolt.models.request import OptionValue
-from npubolt.models.result import Finding, SourceLine, Stage
+from npubolt.models.result import Finding, SourceLine
 
 TTIR = "kernel.ttir.mlir"
 LINALG = "kernel.linalg.mlir"
-INPUT = "kernel.input.mlir"
 FINAL = "kernel.hivm.mlir"
-OUTPUT = "kernel.output.mlir"
-
-_STAGES: dict[Level, Stage] = {
-    Level.TRITON_LINALG: "linalg",
-    Level.TORCH: "linalg",
-    Level.GRAPH: "linalg",
-    Level.HIVM: "hivm",
-    Level.FINAL: "final",
-}
 
 
 class Lowering:
@@ -49,27 +38,23 @@ class Lowering:
         self._definition: SourceLine | None = None
 
     def run_passes(self, passes: list[str], target: Target) -> None:
-        if source.is_ttir(self._write_source()):
+        if source.is_ttir(text := self._write_source()):
             message = "`passes` runs bishengir-opt, which cannot read TTIR. Start from the kernel's linalg or later IR."
             raise refusal(message, self._request.file)
-        tool = tool_for("bishengir-opt", target)
-        runs = pass_list.runs(passes, pass_list.catalogue(self._runner.help(tool)))
-        self._parse(target)
-        self._save(INPUT, self._history.module)
-        self.kernel = next((function.name for function in source.defined_functions(self._history.module)), self.kernel)
-        files = [INPUT, *(f"kernel.step{number}.mlir" for number in range(1, len(runs))), OUTPUT]
-        for arguments, (before, after) in zip(runs, pairwise(files), strict=True):
-            self._runner.trace(tool, [before, *arguments, "--mlir-print-debuginfo", "-o", after])
-        if len(self._history.passes) == 1:
-            message = "No pass ran: the module has no operation of the kind that `passes` applies to."
-            raise refusal(message, self._request.file)
-        self.files[OUTPUT] = self._runner.read(OUTPUT)
+        self._check_dialects(target)
+        chosen = ChosenPasses(self._runner, tool_for("bishengir-opt", target), self.files)
+        try:
+            chosen.run(passes, text, self._request.file)
+        finally:
+            self.kernel = chosen.kernel or self.kernel
 
     def to_final_hivm(self, target: Target) -> None:
         """Leaves it in the file FINAL."""
         options.check(self._request.options, target)
         launch_options.check(self._request.launch_options)
         self.warnings += launch_options.warnings(self._request.launch_options)
+        if self._request.file:
+            self.warnings += lit.advice(self._request.ir.removeprefix("\ufeff"), self._request.file)
         if source.is_ttir(self._write_source()):
             self._to_linalg()
             level = Level.TRITON_LINALG
@@ -82,6 +67,12 @@ class Lowering:
             marked = source.with_entry(self._history.module, function)
             if level is not Level.TRITON_LINALG and marked != self._history.module:
                 self._history.record("add-entry-attributes", marked)
+            if level is Level.GRAPH:
+                resuming.check_graph(self._history.module, self._request.file)
+            is_resumable = level is Level.HIVM and not is_register_based(target)
+            if is_resumable and (landmarks := resuming.landmarks(self._history.module, self._request.file)):
+                self._resume(landmarks)
+                return
         self._compile(level, target)
 
     def _write_source(self) -> str:
@@ -91,15 +82,18 @@ class Lowering:
         self._runner.write(SOURCE, text)
         return text
 
-    def _parse(self, target: Target) -> Level:
-        """Has the tool check and reprint the text, after which its locations name the user's lines."""
+    def _check_dialects(self, target: Target) -> None:
         if is_register_based(target) and source.is_torch(self._request.ir):
             message = f"The compiler for {target.name} does not read the torch dialect. Submit linalg instead."
             raise refusal(message, self._request.file)
+
+    def _parse(self, target: Target) -> Level:
+        """Has the tool check and reprint the text, after which its locations name the user's lines."""
+        self._check_dialects(target)
         self._runner.run(tool_for("bishengir-opt", target), [SOURCE, "--mlir-print-debuginfo", "-o", INPUT])
         module = self._runner.read(INPUT)
         level = source.level(module)
-        self._history.stage = _STAGES[level]
+        self._history.stage = level.stage
         self._history.record("input", module)
         return level
 
@@ -148,6 +142,20 @@ class Lowering:
             raise
         if self._history.attempt:
             self.warnings.append(diagnostics.fallback(messages, self._definition))
+        self._keep_final()
+
+    def _resume(self, landmarks: list[resuming.Landmark]) -> None:
+        self._save(INPUT, self._history.module)
+        self.options = dict(self._request.options)
+        if source.is_tritons(self._history.module):
+            self.options = {"enable-triton-kernel-compile": True} | self.options
+        self._require_options("bishengir-compile")
+        resuming.resume(self._runner, INPUT, landmarks, self.options)
+        if self._history.attempt:
+            self.warnings.append(diagnostics.fallback("", self._definition))
+        self._keep_final()
+
+    def _keep_final(self) -> None:
         self._save(FINAL, self._runner.read(FINAL_MODULE))
         self._history.result("final-hivm", "final", annotate(self.files[FINAL]))
 

@@ -25,6 +25,8 @@ _REFUSED_OPTION = re.compile(r"file|path|library|pipelines?$|save-temps|-output$
 _VALUE = re.compile(r"[\w.,+-]*", re.ASCII)
 _PASS = re.compile(r"-{0,2}(?P<name>[\w.-]+)(?:=(?P<flat>.*)|\s*\{(?P<braced>[^{}]*)\})?", re.DOTALL)
 _PIPELINE_PART = re.compile(r"\s*(?:(?P<anchor>[\w.]+)\s*\(|(?P<end>\))|,|(?P<pass>[\w-]+(?:\s*\{[^{}]*\})?))\s*")
+# Passes for the vendor's own tests take these as flags of the tool, not as options.
+_TEST_FLAG = re.compile(r"-{0,2}((?:fusion-kind|test-buffer-utils-var)=[\w,-]+)", re.ASCII)
 _MOST_PASSES = 1000
 
 
@@ -48,6 +50,8 @@ def runs(passes: list[str], known: Catalogue) -> list[list[str]]:
     for entry in _entries(passes):
         if "(" in entry:
             found += [[f"--pass-pipeline={_pipeline(entry, known)}"], []]
+        elif flag := _TEST_FLAG.fullmatch(entry):
+            found[-1].append(f"--{flag[1]}")
         else:
             name, options = _checked(entry, known)
             found[-1].append(f"--{name}={options}" if options else f"--{name}")
