@@ -18,12 +18,14 @@ from npubolt.wording import nearest
 SETTINGS_BYTES = 1_000_000
 _BOOL = TypeAdapter(bool)
 _TEXT_LENGTH = 500
+_LAUNCH_FILE = "launch.json"
 
 
 def default_executor(settings: JobSettings, capabilities: Capabilities) -> Executor:
     """After a few passes there is nothing yet that the simulator could run."""
-    is_modelled = any(target.runnable for target in capabilities.targets if target.name == settings.target)
-    return "simulator" if is_modelled and not (settings.passes and settings.compares) else "reference"
+    if settings.passes and settings.compares:
+        return "reference"
+    return next((target.executor for target in capabilities.targets if target.name == settings.target), "reference")
 
 
 def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], capabilities: Capabilities) -> JobSettings:
@@ -41,6 +43,9 @@ def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], capabiliti
         raise Invalid("select", "`select` picks pytest tests, and a job with MLIR or `launch` runs none. Leave it out.")
     if settings.launch:
         _check_launch(settings.launch, files)
+    elif is_mlir(entry) and _LAUNCH_FILE in files and not (settings.passes or settings.compile_only):
+        advice = "Give it as `launch` (--launch), or remove it to run on generated inputs."
+        raise Invalid("launch", f"{_LAUNCH_FILE} is among the files, where nothing would read it. {advice}")
     check_inquiry(settings)
     if entry == "." and not settings.name:
         settings.name = "tests"

@@ -65,3 +65,18 @@ def test_pages_come_under_a_strict_policy_and_leave_the_api_its_errors(service):
         first, second = (http.get("/jobs/any/passes").headers["Content-Security-Policy"] for _ in range(2))
         assert first != second and first.startswith("default-src 'none'") and "unsafe" not in first
         assert http.get("/api/v1/nothing").json()["status"] == 404
+
+
+def test_the_command_line_offers_a_run_lines_passes_and_prints_every_part(npubolt, tmp_path):
+    part = 'func.func @f(%x: {0}) {{\n  "placeholder.use"(%x) : ({0}) -> ()\n  return\n}}\n'
+    test = tmp_path / "test.mlir"
+    test.write_text(f"// RUN: bishengir-opt -cse %s\n{part.format('f32')}// -----\n{part.format('i32')}")
+    refusal = npubolt("run", str(test), code=1)
+    assert "(cse)" in refusal and "--passes RUN" in refusal and "allow-unregistered" not in refusal
+    printed = npubolt("run", str(test), "--passes", "RUN")
+    assert "(f32) -> ()" in printed and "(i32) -> ()" in printed
+
+
+def test_a_launch_file_that_nothing_would_read_is_refused(http):
+    answer = http.post("/jobs", json={"files": {"k.mlir": MODULE.read_text(), "launch.json": "{}"}})
+    assert answer.status_code == 422 and "Give it as `launch`" in answer.json()["detail"]

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, computed_field
 
-from npubolt.models.request import OptionValue
+from npubolt.models.request import DEFAULT_TARGET, Executor, OptionValue
 from npubolt.models.result import Model
 
 
@@ -19,6 +19,18 @@ class Target(Model):
     l0a_bytes: int
     l0b_bytes: int
     l0c_bytes: int
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def default(self) -> bool:
+        """Whether a job that names no target gets this one."""
+        return self.name == DEFAULT_TARGET
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def executor(self) -> Executor:
+        """What runs a job that names no executor."""
+        return "simulator" if self.runnable else "reference"
 
 
 class Option(Model):
