@@ -1,7 +1,9 @@
 """What the tests of several pages do."""
 
+import io
 import re
 
+import numpy as np
 from playwright.sync_api import expect
 
 _PASTE = """text => {
@@ -38,3 +40,21 @@ def shown_pass(page, index):
 
 def line_of(path, text):
     return next(number for number, line in enumerate(path.read_text().split("\n"), 1) if text in line)
+
+
+def upload(page, files):
+    """`files` are contents by name. The last must become a tab, unless it is a launch."""
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Upload files").click()
+    contents = {name: each.encode() if isinstance(each, str) else each for name, each in files.items()}
+    chooser.value.set_files([{"name": name, "mimeType": "", "buffer": each} for name, each in contents.items()])
+    last = list(files)[-1]
+    expect(page.get_by_role("status") if last.endswith(".json") else page.locator(".files")).to_contain_text(
+        re.compile(f"{re.escape(last)}|Launch: ")
+    )
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.steps import run
@@ -37,3 +38,24 @@ def test_the_entry_follows_its_file_through_a_rename(page, softmax):
     page.get_by_label("File name").fill("rows.py")
     page.keyboard.press("Enter")
     expect(page.get_by_label("Entry")).to_have_value("rows.py")
+
+
+@pytest.mark.parametrize(
+    ("label", "good", "bad"),
+    [("Launch", '{"grid": [1]}', '{"grid": [2],}'), ("Labels", "a=1", "a=1\nb"), ("Environment", "A=1", "A=1\nA=2")],
+)
+def test_a_field_with_a_typo_stops_the_run_until_it_is_put_right(page, label, good, bad):
+    page.goto("/?example=hivm_exp.mlir")
+    options, field = page.get_by_role("button", name="Options"), page.get_by_role("textbox", name=label)
+    options.click()
+    field.press_sequentially(good)
+    field.fill(bad)
+    options.click()
+    for _ in range(2):
+        page.get_by_role("button", name="Run", exact=True).click()
+        expect(page.get_by_role("alert")).to_contain_text(f"{label}: ")
+        expect(field).to_have_value(bad)
+        page.reload()
+    options.click()
+    field.fill(good)
+    run(page, "passed")

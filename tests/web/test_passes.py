@@ -1,9 +1,10 @@
 import re
 
+import numpy as np
 from playwright.sync_api import expect
 
-from tests.paths import EXAMPLES
-from tests.web.steps import line_of, run, shown_pass
+from tests.paths import CASES, EXAMPLES
+from tests.web.steps import line_of, npy, run, shown_pass, write
 
 EXP_LINE = line_of(EXAMPLES / "softmax.py", "tl.exp(")
 
@@ -100,3 +101,46 @@ def test_starting_from_final_hivm_runs_it(page, client):
     expect(page.get_by_role("textbox", name="Source")).to_contain_text("pointer_cast")
     again = run(page, "passed")
     assert client.download(again, "outputs/arg1.npy") == client.download(original.id, "outputs/arg1.npy")
+
+
+def start_from(page, job, index):
+    page.goto(f"/jobs/{job.id}/passes?pass={index}")
+    shown_pass(page, index)
+    page.get_by_role("link", name="Start from here").click()
+    return page.get_by_label("bishengir-opt")
+
+
+def test_starting_from_a_late_dump_keeps_the_launch_its_files_and_the_options(page, client):
+    left = np.arange(3000, dtype="float32")
+    files = {"add.py": (EXAMPLES / "vector_add.py").read_text(), "left.npy": npy(left), "golden.npy": npy(left + 1)}
+    ones = {"shape": [3000], "dtype": "float32", "fill": "ones"}
+    arguments = {"BLOCK": 1024, "length": 3000, "total": {"expect": "golden.npy"}, "right": ones}
+    launch = {"grid": [3], "args": arguments | {"left": {"file": "left.npy"}, "multibuffer": False}}
+    original = client.submit(files=files, launch=launch, options={"enable-code-motion": False}, wait=120)
+    passes = start_from(page, original, named(client, original, "hivm-plan-memory").index)
+    expect(page.locator(".pipeline")).to_contain_text("Only these passes will run")
+    assert not client.job(run(page, "passed")).launches
+
+    passes.fill("")
+    again = client.job(run(page, "passed"))
+    assert [(each.grid, each.outputs[0].matches) for each in again.launches] == [((3, 1, 1), True)]
+    assert again.settings.options.items() >= {"enable-code-motion": False, "enable-auto-multi-buffer": False}.items()
+
+    start_from(page, again, 0).fill("")
+    assert client.job(run(page, "passed")).settings.launch == again.settings.launch
+
+
+def test_starting_from_a_failed_pass_repeats_its_failure(page, client):
+    original = client.submit(CASES / "tile_too_big.py", wait=120)
+    expect(start_from(page, original, client.passes(original.id)[-1].index)).to_have_value("hivm-plan-memory")
+    assert [finding.kind for finding in client.job(run(page, "failed")).findings] == ["memory-overflow"]
+
+
+def test_the_passes_of_a_run_line_are_offered(page, client):
+    part = "func.func @f(%x: f32) {\n  %unused = arith.addf %x, %x : f32\n  return\n}\n"
+    page.goto("/?example=kernel.mlir")
+    write(page, f"// RUN: bishengir-opt %s -split-input-file --cse | FileCheck %s\n{part}// -----\n{part}")
+    page.get_by_role("button", name="Use the RUN line").click()
+    job = run(page, "passed")
+    assert [entry.name for entry in client.passes(job)] == ["input", "cse", "cse"]
+    assert b"arith.addf" not in client.download(job, "compilations/0/kernel.output.mlir")

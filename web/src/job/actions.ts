@@ -2,6 +2,8 @@
 import { api, body } from "../api/client";
 import type { JobSummary, Schemas } from "../api/types";
 import { attempt } from "../ui/Toast";
+import { discard } from "../workbench/kept";
+import { noteGone } from "./live";
 
 const at = (job: JobSummary) => ({ params: { path: { job_id: job.id } } });
 
@@ -10,10 +12,14 @@ export const updateJob = (job: JobSummary, update: Schemas["JobUpdate"]) =>
 
 export const cancelJob = (job: JobSummary) => attempt(() => api.POST("/api/v1/jobs/{job_id}/cancel", at(job)));
 
-/** Asks first. Resolves to something true if the job is gone. */
-export const deleteJob = async (job: JobSummary) =>
-  confirm(`Delete ${job.name}, with its passes and artifacts? This cannot be undone.`) &&
-  (await attempt(() => api.DELETE("/api/v1/jobs/{job_id}", at(job))));
+/** Asks first. Resolves to whether the job is gone. */
+export async function deleteJob(job: JobSummary) {
+  if (!confirm(`Delete ${job.name}, with its passes and artifacts? This cannot be undone.`)) return false;
+  if (!(await attempt(() => api.DELETE("/api/v1/jobs/{job_id}", at(job))))) return false;
+  noteGone(job.id);
+  discard(job.id);
+  return true;
+}
 
 export type Inquiry = Partial<Schemas["Inquiry"]>;
 

@@ -1,5 +1,6 @@
+import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
-import { jobUrl } from "../api/client";
+import { hasStatus, jobUrl } from "../api/client";
 import { forgetResults, readJob } from "../api/results";
 import { isUnfinished, type Job } from "../api/types";
 import { useLoad } from "../ui/load";
@@ -55,6 +56,14 @@ function follow(id: string, report: (progress: Progress) => void, reread: () => 
   };
 }
 
+/** Those that were deleted, or that this reader may no longer see. */
+export const goneJobs = signal<string[]>([]);
+
+export function noteGone(id: string, isGone = true) {
+  const others = goneJobs.peek().filter((each) => each !== id);
+  goneJobs.value = isGone ? [...others, id] : others;
+}
+
 /** A job, kept up to date until it ends. */
 export function useLiveJob(id: string) {
   const loading = useLoad(() => readJob(id), [id]);
@@ -62,7 +71,9 @@ export function useLiveJob(id: string) {
   // A server that restarts does not answer for a while, and the job outlives that.
   const [known, setKnown] = useState<Job | undefined>(undefined);
   if (loading.value && loading.value !== known) setKnown(loading.value);
-  const stored = loading.value ?? known;
+  const isGone = [401, 403, 404].some((status) => hasStatus(loading.error, status));
+  useEffect(() => noteGone(id, isGone), [id, isGone]);
+  const stored = isGone ? undefined : (loading.value ?? known);
   const live = stored !== undefined && isUnfinished(stored);
   useEffect(() => (live ? follow(id, setProgress, loading.reload) : undefined), [id, live]);
   return { ...loading, value: stored && live ? { ...stored, ...progress } : stored };

@@ -10,6 +10,7 @@ import { IconButton } from "../ui/Icon";
 import { useLoad } from "../ui/load";
 import { Pending } from "../ui/states";
 import { copy } from "../ui/Toast";
+import { startOf } from "../workbench/fromPass";
 import { hasSelected, type LineMark, selectedLine, selectLine, useMarks } from "../workbench/marks";
 import { Size, standsAlone } from "./PassList";
 import { asCodeDiff, sourcesOf, ViewChoice, viewOf } from "./view";
@@ -92,7 +93,10 @@ export function PassView({ job, compilation, pass, find }: Props) {
         </span>
         <span class="spacer" />
         {mayRun() && shown.pass.stage !== "llvm" && (
-          <a href={link("/", { from: job.id, compilation, pass: shown.pass.index })} title="Open this IR as a new job">
+          <a
+            href={link("/", { from: job.id, compilation, pass: startOf(shown.pass) })}
+            title="Open this IR as a new job"
+          >
             Start from here
           </a>
         )}

@@ -1,11 +1,13 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Logo } from "../ui/Icon";
+import { useTitle } from "../ui/load";
 import { signIn, signInProblem } from "./session";
 
 export function SignIn() {
   const [token, setToken] = useState("");
   const field = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => field.current?.focus(), []);
+  useTitle("Sign in");
   const submit = (event: Event) => {
     event.preventDefault();
     signIn(token);

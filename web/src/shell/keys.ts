@@ -33,7 +33,8 @@ function press(event: KeyboardEvent) {
     .find(([key]) => key === name);
   if (binding) {
     if (name !== "Escape") event.preventDefault();
-    binding[2]();
+    // Held down, Ctrl+Enter would start job after job.
+    if (!(control && event.repeat)) binding[2]();
   }
 }
 

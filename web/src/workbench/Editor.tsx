@@ -15,7 +15,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { mayRun } from "../api/roles";
 import { highlighter, irToken, KINDS, languageOf } from "../code/syntax";
 import { hangingIndent, lineMarks, pickByGutter, showMarks } from "./decorations";
-import type { DraftFile } from "./draft";
+import type { DraftFile } from "./file";
 import { lineMap, marks, selectedLine, selectLine } from "./marks";
 
 const ir = StreamLanguage.define({

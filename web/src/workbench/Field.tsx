@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Draft, Settings } from "./draft";
 
 export interface FieldProps {
@@ -12,36 +12,22 @@ export interface FieldProps {
 
 /** Keeps the text as typed, and the draft's settings as parsed. */
 export function Field({ draft, label, text, hint, parse, rows }: FieldProps) {
-  const [typed, setTyped] = useState(text ?? "");
-  const report = (problem: string) => {
-    draft.problems.value = { ...draft.problems.value, [label]: problem };
-  };
-  useEffect(() => () => report(""), []);
-  // Renaming a file, or choosing the one to run, changes a setting from outside.
-  const isTyping = useRef(false);
-  useEffect(() => {
-    if (!isTyping.current) setTyped(text ?? "");
-  }, [text]);
+  const unreadable = draft.unreadable.value[label];
+  // What was typed is shown for as long as the setting is what came of it. An upload or a rename may change that.
+  const [typed, setTyped] = useState<{ text: string; settings: Settings } | null>(null);
   const onInput = (event: Event) => {
     const { value } = event.currentTarget as HTMLInputElement;
-    setTyped(value);
-    try {
-      draft.set(parse(value));
-      report("");
-    } catch (error) {
-      report(`${label}: ${(error as Error).message}`);
-    }
+    draft.type(label, value, parse);
+    setTyped({ text: value, settings: draft.settings.value });
   };
-  const problem = draft.problems.value[label];
+  const problem = unreadable?.problem;
   const common = {
-    value: typed,
+    value: unreadable?.text ?? (typed?.settings === draft.settings.value ? typed.text : (text ?? "")),
     placeholder: hint,
     spellcheck: false,
     "aria-invalid": Boolean(problem),
     title: problem,
     onInput,
-    onFocus: () => (isTyping.current = true),
-    onBlur: () => (isTyping.current = false),
   };
   return (
     // biome-ignore lint/a11y/noLabelWithoutControl: both branches are controls

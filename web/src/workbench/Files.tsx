@@ -1,8 +1,7 @@
 // The draft's files: their tabs, and the one that is open.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { mayRun } from "../api/roles";
-import { asContent, isTensor } from "../code/content";
-import { isMlir } from "../code/syntax";
+import { isTensor } from "../code/content";
 import { useKeys } from "../shell/keys";
 import { param } from "../shell/router";
 import { NameField, useCurrentInView } from "../ui/controls";
@@ -10,35 +9,25 @@ import { bytes } from "../ui/format";
 import { Icon, IconButton } from "../ui/Icon";
 import { useLoad } from "../ui/load";
 import { Empty, Pending } from "../ui/states";
-import { attempt } from "../ui/Toast";
-import type { Draft, DraftFile } from "./draft";
+import type { Draft } from "./draft";
 import { Editor } from "./Editor";
-import { selectedLine } from "./marks";
+import { type DraftFile, isRunnable } from "./file";
+import { messageMarks, selectedLine, selectLine } from "./marks";
+import { addFiles } from "./uploads";
 
-const isRunnable = (name: string) => name.endsWith(".py") || isMlir(name);
+const errorsIn = (file?: DraftFile) =>
+  messageMarks().filter((mark) => mark.severity === "error" && mark.file === file?.stored?.name);
 
-/** Source that is dropped on an untouched example takes its place. */
-export function addFiles(draft: Draft, files: File[]) {
-  return attempt(async () => {
-    const contents = await Promise.all(
-      files.map(async (file) => {
-        await file
-          .slice(0, 1)
-          .arrayBuffer()
-          .catch(() => {
-            throw new Error(`${file.name} cannot be read. To send a folder, use \`npubolt run\`.`);
-          });
-        return [file.name, await asContent(file.name, file)] as const;
-      }),
-    );
-    const replaces =
-      draft.key.startsWith("example/") && !draft.edited.value && files.some(({ name }) => !isTensor(name));
-    const replaced = replaces
-      ? draft.files.value.filter((old) => !files.some(({ name }) => name === old.name.value))
-      : [];
-    for (const file of replaced) draft.remove(file);
-    for (const [name, content] of contents) draft.put(name, content);
-  });
+/** Opens the file of the selected line. A job whose errors are all in other files selects the first, once. */
+function useWantedFile(draft: Draft) {
+  useLayoutEffect(() => {
+    const wanted = draft.files.value.find((file) => file.stored && file.stored.name === selectedLine()?.file);
+    if (wanted) draft.open.value = wanted;
+  }, [draft, param("line")]);
+  const [error] = draft.files.value.flatMap(errorsIn);
+  useLayoutEffect(() => {
+    if (error && !draft.edited.value && !errorsIn(draft.open.value).length && !param("line")) selectLine(error);
+  }, [draft, Boolean(error)]);
 }
 
 export function FileTabs({ draft, onRevert }: { draft: Draft; onRevert: () => void }) {
@@ -48,10 +37,7 @@ export function FileTabs({ draft, onRevert }: { draft: Draft; onRevert: () => vo
   const entry = draft.settings.value.entry;
   const hasChoice = draft.names.filter(isRunnable).length > 1;
   const tabs = useCurrentInView<HTMLDivElement>(open);
-  useLayoutEffect(() => {
-    const wanted = draft.files.value.find((file) => file.stored && file.stored.name === selectedLine()?.file);
-    if (wanted) draft.open.value = wanted;
-  }, [draft, param("line")]);
+  useWantedFile(draft);
   useKeys("Source", [["e", "Go to the editor", () => document.querySelector<HTMLElement>(".cm-content")?.focus()]]);
 
   const add = () => {
@@ -60,8 +46,12 @@ export function FileTabs({ draft, onRevert }: { draft: Draft; onRevert: () => vo
     if (!entry && only && !others.length) draft.set({ entry: only });
     let number = 1;
     while (draft.find(`file${number}.py`)) number++;
-    draft.put(`file${number}.py`, "");
-    setRenaming(draft.open.value);
+    setRenaming(draft.put(`file${number}.py`, ""));
+  };
+  const show = (file: DraftFile) => {
+    // Or a link to the selected line would change nothing, and so not lead back to it.
+    if (file !== open) selectLine(null);
+    draft.open.value = file;
   };
   const upload = async () => {
     await addFiles(draft, [...(picker.current?.files ?? [])]);
@@ -83,10 +73,11 @@ export function FileTabs({ draft, onRevert }: { draft: Draft; onRevert: () => vo
           file === renaming ? (
             <NameField key={file} label="File name" name={file.name.value} onDone={(name) => rename(file, name)} />
           ) : (
-            <button type="button" key={file} aria-current={file === open} onClick={() => (draft.open.value = file)}>
+            <button type="button" key={file} aria-current={file === open} onClick={() => show(file)}>
               {hasChoice && file.name.value === entry && <Icon name="play" />}
               {file.name.value}
               {file.changed && <span class="dot" title="Changed" />}
+              {hasChoice && errorsIn(file).length > 0 && <span class="dot failed" title="Has errors" />}
             </button>
           ),
         )}
@@ -126,6 +117,7 @@ export function OpenFile({ file }: { file: DraftFile }) {
   return (
     <Empty title={file.name.value}>
       {content && `${bytes(content.size)}. `}It is sent with the job as it is, and cannot be edited here.
+      {isRunnable(file.name.value) && " To see it, save it as UTF-8."}
     </Empty>
   );
 }

@@ -4,10 +4,9 @@ import { useLoad } from "../ui/load";
 import { CompilerOptions } from "./CompilerOptions";
 import { ExecutorChoice, ToolchainChoice } from "./choices";
 import type { Draft } from "./draft";
-import { parseExactly } from "./exact";
 import { Field, type FieldProps } from "./Field";
-import { readOffers, usualExecutor } from "./offers";
-import { formatLaunch, formatPairs, parsePairs } from "./parsing";
+import { readOffers, targetOf } from "./offers";
+import { formatLaunch, formatPairs, LAUNCH_FIELD, parseLaunch, parsePairs } from "./parsing";
 
 const SWITCHES = [
   { name: "compile_only", usual: false, label: "Compile only" },
@@ -28,6 +27,8 @@ const SWITCHES = [
   },
 ] as const;
 
+const LAUNCH_HINT = '{"grid": [4], "args": [{"shape": [64], "dtype": "float32"}, 64]}';
+
 const sizeOf = (value?: object | null) => Object.keys(value ?? {}).length;
 
 /** How many options make this run differ from a plain one, so that none does so unseen. */
@@ -38,10 +39,17 @@ export function OptionsInUse({ draft }: { draft: Draft }) {
   const others = [
     ...[sizeOf(env), sizeOf(ignore), launch, select],
     ...SWITCHES.map(({ name, usual }) => settings[name] === !usual),
-    offers && executor && executor !== usualExecutor(offers.targets, target),
+    offers && executor && executor !== targetOf(offers.targets, target)?.executor,
     offers && toolchain && toolchain !== offers.toolchains.find((each) => each.default)?.name,
   ];
   const used = sizeOf(options) + others.filter(Boolean).length;
+  const [unreadable] = Object.values(draft.unreadable.value);
+  if (unreadable)
+    return (
+      <span class="problem" title={unreadable.problem}>
+        !
+      </span>
+    );
   return used > 0 && <span class="badge">{used}</span>;
 }
 
@@ -76,13 +84,7 @@ export function Options({ draft }: { draft: Draft }) {
         }))}
         {field("Labels", formatPairs(now.labels), "NAME=VALUE", (text) => ({ labels: parsePairs(text) }), 1)}
         {field("Environment", formatPairs(now.env), "NAME=VALUE", (text) => ({ env: parsePairs(text) }), 1)}
-        {field(
-          "Launch",
-          launch,
-          '{"grid": [4], "args": [{"shape": [64], "dtype": "float32"}, 64]}',
-          (text) => ({ launch: text.trim() ? parseExactly(text) : null }),
-          1,
-        )}
+        {field(LAUNCH_FIELD, launch, LAUNCH_HINT, parseLaunch, 1)}
       </div>
       <CompilerOptions draft={draft} />
     </div>

@@ -1,7 +1,7 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { mayRun } from "../api/roles";
 import { useKeys } from "../shell/keys";
-import { here, navigate } from "../shell/router";
+import { link, navigate, param } from "../shell/router";
 import { Icon, IconButton } from "../ui/Icon";
 import { Prose } from "../ui/Prose";
 import { Empty } from "../ui/states";
@@ -9,21 +9,19 @@ import { ProjectChoice, TargetChoice } from "./choices";
 import type { Draft } from "./draft";
 import { ExampleMenu } from "./ExampleMenu";
 import { FileTabs, OpenFile } from "./Files";
+import { isRunnable } from "./file";
 import { Options, OptionsInUse } from "./Options";
 import { PassPipeline } from "./PassPipeline";
+import { submit } from "./submit";
 
-/** These mean nothing in a new job. */
-const OLD_PLACES = {
-  pass: null,
-  lines: null,
-  line: null,
-  launch: null,
-  step: null,
-  space: null,
-  buffer: null,
-  instruction: null,
-  cycles: null,
-};
+/** How a tab shows things. The rest of the address names places, which a new job may not have. */
+const VIEW_SETTINGS = ["view", "names", "all", "filter", "find", "scale"];
+
+/** The server also speaks to the command line, whose flags are of no use here. */
+function inBrowsersWords(refusal: string) {
+  const advice = /`entry`/.test(refusal) ? " Open the file to run, and press ▷ above the editor." : "";
+  return refusal.replace(/ \(--[\w-]+\)/g, "") + advice;
+}
 
 interface Props {
   draft: Draft;
@@ -38,8 +36,25 @@ export function SourcePane({ draft, tab, onRevert }: Props) {
     <>
       {mayRun() && <Controls draft={draft} tab={tab} />}
       <FileTabs draft={draft} onRevert={onRevert} />
+      {mayRun() && <OtherEntry draft={draft} />}
       {open ? <OpenFile key={open} file={open} /> : <Empty title="No file is open">Add one, or drop files here.</Empty>}
     </>
+  );
+}
+
+/** So that nobody takes the result of one file for that of another. */
+function OtherEntry({ draft }: { draft: Draft }) {
+  const [entry, shown = ""] = [draft.settings.value.entry, draft.open.value?.name.value];
+  if (!draft.find(entry) || shown === entry || !isRunnable(shown)) return null;
+  return (
+    <p class="banner">
+      <span>
+        The job runs <code>{entry}</code>.
+      </span>
+      <button type="button" class="quiet" onClick={() => draft.set({ entry: shown })}>
+        Use this file instead
+      </button>
+    </p>
   );
 }
 
@@ -47,18 +62,25 @@ function Controls({ draft, tab }: Omit<Props, "onRevert">) {
   const [setting, setSetting] = useState(false);
   const [sending, setSending] = useState(false);
   const [refusal, setRefusal] = useState<{ draft: Draft; text: string } | null>(null);
+  const isBusy = useRef(false);
   const run = async () => {
-    if (sending) return;
+    if (isBusy.current) return;
+    isBusy.current = true;
     setSending(true);
     setRefusal(null);
     try {
-      const { id } = await draft.submit();
-      navigate(tab ? here(OLD_PLACES, `/jobs/${id}/${tab}`) : `/jobs/${id}`);
+      const { id } = await submit(draft);
+      const view = Object.fromEntries(VIEW_SETTINGS.map((name) => [name, param(name)]));
+      navigate(tab ? link(`/jobs/${id}/${tab}`, view) : `/jobs/${id}`);
     } catch (error) {
-      setRefusal({ draft, text: (error as Error).message });
+      setRefusal({ draft, text: inBrowsersWords((error as Error).message) });
+      if (Object.keys(draft.unreadable.value).length) setSetting(true);
     }
+    isBusy.current = false;
     setSending(false);
   };
+  // The server may have answered the first click of a double click before the second comes.
+  const click = (event: MouseEvent) => event.detail < 2 && run();
   useKeys("Workbench", [
     ["Ctrl+Enter", "Run", run],
     ["o", "Show or hide the options", () => setSetting(!setting)],
@@ -72,7 +94,7 @@ function Controls({ draft, tab }: Omit<Props, "onRevert">) {
         <button type="button" aria-expanded={setting} onClick={() => setSetting(!setting)}>
           Options <OptionsInUse draft={draft} />
         </button>
-        <button type="button" class="primary" title="Ctrl+Enter" disabled={sending} onClick={run}>
+        <button type="button" class="primary" title="Ctrl+Enter" disabled={sending} onClick={click}>
           <Icon name="play" /> Run
         </button>
       </div>

@@ -1,8 +1,9 @@
 // The source on the left, and on the right the job that came of it.
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
 import { mayRun } from "../api/roles";
 import { JobPane } from "../job/JobPane";
+import { goneJobs } from "../job/live";
 import { TABS } from "../job/tabs";
 import { useKeys } from "../shell/keys";
 import { preference } from "../shell/preferences";
@@ -10,14 +11,19 @@ import { address, here, param } from "../shell/router";
 import { useLoad, useTitle } from "../ui/load";
 import { Split } from "../ui/Split";
 import { Empty, Pending } from "../ui/states";
-import { discard } from "./draft";
+import type { Draft } from "./draft";
 import { ExampleList } from "./ExampleMenu";
-import { addFiles } from "./Files";
+import { discard } from "./kept";
 import { openDraft, originOf } from "./origins";
 import { SourcePane } from "./SourcePane";
+import { addFiles } from "./uploads";
 
-/** So that the top bar leads back to where one was. */
-export const lastWorkbench = signal("/");
+const lastPlace = signal<{ href: string; job?: string | null }>({ href: "/" });
+/** So that the top bar leads back to where one was, if that is still there. */
+export const lastWorkbench = computed(() => {
+  const { href, job } = lastPlace.value;
+  return job && goneJobs.value.includes(job) ? "/" : href;
+});
 
 const sourceShare = preference("source-share", 50);
 const narrowSourceShare = preference("narrow-source-share", 34);
@@ -30,8 +36,8 @@ export function Workbench({ parts: [jobId, tabId] }: { parts: (string | undefine
   const [dropping, setDropping] = useState(false);
   useKeys("Layout", [["s", "Show or hide the source", () => setCollapsed(!collapsed)]]);
   useEffect(() => {
-    lastWorkbench.value = here({});
-  }, [address.value]);
+    lastPlace.value = loading.error ? { href: "/" } : { href: here({}), job: jobId ?? param("from") };
+  }, [address.value, loading.error]);
   if (loading.error) return <Pending of={loading} />;
 
   const drag = (event: DragEvent) => {
@@ -53,14 +59,14 @@ export function Workbench({ parts: [jobId, tabId] }: { parts: (string | undefine
         {jobId ? (
           <JobPane key={jobId} id={jobId} tabId={tabId} onToggleSource={() => setCollapsed(!collapsed)} />
         ) : (
-          <Welcome />
+          <Welcome draft={draft} />
         )}
       </Split>
     </div>
   );
 }
 
-function Welcome() {
+function Welcome({ draft }: { draft?: Draft }) {
   useTitle("Workbench");
   if (!mayRun())
     return (
@@ -80,8 +86,11 @@ function Welcome() {
           <a href={here({ from: null }, `/jobs/${encodeURIComponent(param("from") ?? "")}/passes`)}>
             pass {param("pass")} of another job
           </a>
-          . Change it, or the passes above it, and run it as a new job. With no passes listed, it is compiled to the end
-          and simulated.
+          . Change it, or the passes above it, and run it as a new job. With no passes listed, it is compiled to the
+          end.
+          {draft?.settings.value.launch
+            ? " It then runs with that job's launch."
+            : " To run, a kernel with scalars or pointers also needs a launch, under Options."}
         </p>
       ) : (
         <>

@@ -5,7 +5,7 @@ import { EXECUTORS } from "../job/wording";
 import { bytes } from "../ui/format";
 import { useLoad } from "../ui/load";
 import type { Draft } from "./draft";
-import { DEFAULT_TARGET, readOffers, usualExecutor } from "./offers";
+import { readOffers, targetOf } from "./offers";
 
 export function ProjectChoice({ draft }: { draft: Draft }) {
   if (writableProjects().length < 2) return null;
@@ -27,11 +27,11 @@ export function ProjectChoice({ draft }: { draft: Draft }) {
 
 export function TargetChoice({ draft }: { draft: Draft }) {
   const targets = useLoad(readOffers, []).value?.targets ?? [];
-  const { target: name = DEFAULT_TARGET, executor } = draft.settings.value;
+  const { target: wanted, executor } = draft.settings.value;
+  const chosen = targetOf(targets, wanted);
+  const name = wanted ?? chosen?.name;
   // An executor that is only the usual one for this chip gives way to that of the next.
-  const choose = (target: string) =>
-    draft.set({ target, executor: executor === usualExecutor(targets, name) ? null : executor });
-  const chosen = targets.find((target) => target.name === name);
+  const choose = (target: string) => draft.set({ target, executor: executor === chosen?.executor ? null : executor });
   const group = (label: string, runnable: boolean) => (
     <optgroup label={label}>
       {targets.map((target) => target.runnable === runnable && <option key={target.name}>{target.name}</option>)}
@@ -52,7 +52,7 @@ export function ExecutorChoice({ draft }: { draft: Draft }) {
   const offers = useLoad(readOffers, []).value;
   const { executor, target, passes } = draft.settings.value;
   if (!offers || passes) return null;
-  const chosen = executor ?? usualExecutor(offers.targets, target);
+  const chosen = executor ?? targetOf(offers.targets, target)?.executor;
   const listed = (Object.keys(EXECUTORS) as Executor[]).filter(
     (name) => name === chosen || offers.executors.includes(name),
   );

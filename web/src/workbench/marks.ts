@@ -1,5 +1,6 @@
 // How a job's tabs draw on the source.
 import { signal } from "@preact/signals";
+import { diffArrays } from "diff";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { SourceLine } from "../api/types";
 import { param, setParams } from "../shell/router";
@@ -18,7 +19,13 @@ export interface LineMark extends SourceLine {
   hint?: string;
 }
 
+/** Past this it is another text, and comparing would hold up typing. */
+const MOST_EDITS = { maxEditLength: 500 };
+
 export const marks = signal(new Map<object, LineMark[]>());
+
+/** Those with a message, which findings have. */
+export const messageMarks = () => [...marks.value.values()].flat().filter(({ message }) => message);
 
 /** Shows marks for as long as the calling component lives. */
 export function useMarks(make: () => LineMark[], inputs: unknown[]) {
@@ -44,16 +51,15 @@ export const hasSelected = (lines: SourceLine[]) => lines.some((line) => spell(l
 
 export const selectLine = (line: SourceLine | null) => setParams({ line: line && spell(line) });
 
-/** Maps the line numbers of one text to those of an edited copy. Changed lines, and those between shifts, have none. */
+/** Maps the line numbers of one text to those of an edited copy. A line that was changed has none. */
 export function lineMap(from: string, to: string): (line: number) => number | undefined {
   if (from === to) return (line) => line;
-  const [old, now] = [from.split("\n"), to.split("\n")];
-  const shift = now.length - old.length;
-  const head = old.findIndex((text, place) => text !== now[place]);
-  const tail = old.findLastIndex((text, place) => text !== now[place + shift]);
-  return (line) => {
-    if (head < 0 || line - 1 < head) return line;
-    if (line - 1 > tail) return line + shift;
-    return shift === 0 && old[line - 1] === now[line - 1] ? line : undefined;
-  };
+  const kept = new Map<number, number>();
+  let [old, now] = [1, 1];
+  for (const { added, removed, count } of diffArrays(from.split("\n"), to.split("\n"), MOST_EDITS) ?? []) {
+    for (let step = 0; step < count && !added && !removed; step++) kept.set(old + step, now + step);
+    old += added ? 0 : count;
+    now += removed ? 0 : count;
+  }
+  return (line) => kept.get(line);
 }

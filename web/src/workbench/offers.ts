@@ -1,6 +1,6 @@
 // What the workers can compile for, and run on.
 import { api, body } from "../api/client";
-import type { Executor, Schemas } from "../api/types";
+import type { Schemas } from "../api/types";
 
 const ask = async () => {
   const [targets, options, toolchains, executors] = await Promise.all([
@@ -20,8 +20,6 @@ export function readOffers() {
   return asked;
 }
 
-export const DEFAULT_TARGET = "Ascend910B4";
-
-/** The one that the server gives a job that names none. */
-export const usualExecutor = (targets: Schemas["Target"][], target = DEFAULT_TARGET): Executor =>
-  targets.find(({ name }) => name === target)?.runnable === false ? "reference" : "simulator";
+/** The one of that name, or the one that a job gets that names none. */
+export const targetOf = (targets: Schemas["Target"][], name?: string) =>
+  targets.find((target) => (name ? target.name === name : target.default));

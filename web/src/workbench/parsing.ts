@@ -1,5 +1,9 @@
 // Settings as people type them.
 import type { Settings } from "./draft";
+import { parseExactly } from "./exact";
+
+export const LAUNCH_FIELD = "Launch";
+export const parseLaunch = (text: string): Settings => ({ launch: text.trim() ? parseExactly(text) : null });
 
 /** Commas inside brackets belong to a nested pipeline or to a pass's options. */
 export function splitPasses(text: string): string[] {
@@ -19,14 +23,14 @@ export const formatPairs = (pairs: Record<string, string> = {}) =>
     .join("\n");
 
 export function parsePairs(text: string): Record<string, string> {
-  const lines = text.split("\n").filter((line) => line.trim());
-  return Object.fromEntries(
-    lines.map((line) => {
-      const [, name, value] = /^\s*([^=]+?)\s*=(.*)$/.exec(line) ?? [];
-      if (!name) throw new Error(`"${line}" is not NAME=VALUE.`);
-      return [name, value?.trim() ?? ""];
-    }),
-  );
+  const pairs = new Map<string, string>();
+  for (const line of text.split("\n").filter((each) => each.trim())) {
+    const [, name, value = ""] = /^\s*([^=]+?)\s*=(.*)$/.exec(line) ?? [];
+    if (!name) throw new Error(`"${line}" is not NAME=VALUE.`);
+    if (pairs.has(name)) throw new Error(`${name} is given twice.`);
+    pairs.set(name, value.trim());
+  }
+  return Object.fromEntries(pairs);
 }
 
 /** Without the fields that were left out. An argument that is null was given so. */
