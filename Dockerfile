@@ -6,7 +6,7 @@ WORKDIR /src
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN pip install --no-deps --index-url "$TORCH_INDEX" torch==2.13.0+cpu
 COPY . .
-RUN pip install --constraint requirements.lock torch==2.13.0+cpu .
+RUN pip install --constraint requirements.lock torch==2.13.0+cpu . && npubolt-server setup
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \

@@ -2,7 +2,7 @@ PYTHON ?= $(or $(shell command -v python3.11),python3)
 JOBS ?= 2
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
-CPP := $(shell find compiler simulator -name '*.cpp' -o -name '*.hpp')
+CPP := $(shell find compiler host simulator -name '*.cpp' -o -name '*.hpp')
 NPM := PATH="$(CURDIR)/$(BIN):$$PATH" npm --prefix web --silent
 WEB := $(shell find web/src examples -type f -not -name schema.d.ts -not -name '*.pyc') $(wildcard web/*.*)
 # PyPI's torch is a CUDA build. It brings upstream's `triton`, which would overwrite triton-ascend's files.
@@ -42,7 +42,7 @@ lock:
 	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip >requirements.lock
 
 clean:
-	rm -rf .venv build compiler/*.so simulator/built web/node_modules app/static
+	rm -rf .venv build host/device/built compiler/*.so simulator/built web/node_modules app/static
 
 app/static/index.template: $(WEB) | .venv/installed
 	$(BIN)/python hatch_build.py web
@@ -64,4 +64,5 @@ $(BIN)/python:
 	@if $(BIN)/python -m pip show --quiet triton 2>/dev/null; then \
 	  echo "Upstream's triton has overwritten triton-ascend in .venv; restoring it."; \
 	  $(BIN)/python -m pip uninstall --quiet --yes triton && $(PIP) --force-reinstall --no-deps triton-ascend; fi
+	$(BIN)/npubolt-server setup
 	@touch $@

@@ -52,6 +52,8 @@ def _execute(settings: Settings, arguments: argparse.Namespace) -> None:
             os.execv(sys.executable, WORKER_COMMAND)
         case "toolchain":
             os.execv(sys.executable, [sys.executable, "-P", "-m", "worker.toolchain_command", *arguments.words])
+        case "setup":
+            os.execv(sys.executable, [sys.executable, "-P", "-m", "worker.setup_command"])
         case "token":
             advice = "Set NPUBOLT_ADMIN_TOKEN, or run `npubolt-server token add admin NAME`."
             print(data_folder.admin_token(settings) or sys.exit(f"A team's server makes no token by itself. {advice}"))
@@ -77,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
         "toolchain", help="list, add or remove this machine's compilers", add_help=False, prefix_chars="+"
     )
     toolchain.add_argument("words", nargs="*")
+    commands.add_parser("setup", help="build the npu device for the installed torch, ahead of a first start")
     commands.add_parser("migrate", help="bring the database's schema up to date")
     admin.add_commands(commands, commands.add_parser("token", help="print the server's token, or manage users' tokens"))
     commands.add_parser("openapi", help="print the API's OpenAPI document")

@@ -26,13 +26,11 @@ def preload() -> None:
 
     patch_triton()
     if _has_torch():
-        from host.device.patches import patch_torch
-        from host.device.warm_up import warm_up
+        from host.device import backend
 
-        patch_torch()
-        # It imports torch_npu, so it comes after the patches.
+        backend.install()
+        # It imports torch_npu, so it comes after the device.
         importlib.import_module("triton.runtime.libentry")
-        warm_up()
     warm_up_pytest()
     # Else each collection in a job would walk, and so copy, all of torch's objects.
     gc.freeze()
@@ -47,9 +45,9 @@ def attach(assignment: Assignment, compiler: CompileService, sink: Sink) -> "Ses
     session = Session(assignment, compiler, sink)
     attach_triton(session)
     if _has_torch():
-        from host.device.patches import attach_torch
+        from host.device import backend
 
-        attach_torch(session)
+        backend.attach(session)
     # Libraries such as Liger would otherwise ask CANN.
     os.environ["ASCEND_UB_CAPACITY_BITS"] = str(assignment.target.ub_bytes * 8)
     hide_our_packages()

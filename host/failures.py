@@ -1,8 +1,10 @@
 """Turns an exception that nothing caught into findings on the user's lines."""
 
 import importlib.util
+import re
 import traceback
 from collections.abc import Iterator
+from types import ModuleType
 
 from host.encoding import misencoded
 from host.errors import BadLaunchError, explanation
@@ -77,6 +79,8 @@ def _describe(error: BaseException, folder: JobFolder) -> tuple[FindingKind, str
             return "exception", f"The script exited with status {code}."
         case SystemExit():
             return "exception", f"The script exited: {text}"
+        case AttributeError() | ImportError() if name := _missing_from_torch_npu(error):
+            return "unsupported", f"npubolt's torch_npu has no {name}. Use plain torch operations in its place."
         case ModuleNotFoundError():
             return "exception", f"{headline}. {_available_packages()}"
         case AssertionError() if "not compiled with CUDA" in text:
@@ -97,6 +101,16 @@ def _arose_in_executor(error: BaseException, folder: JobFolder) -> bool:
         if frame.f_code.co_filename.startswith(_EXECUTORS):
             return True
     return False
+
+
+def _missing_from_torch_npu(error: AttributeError | ImportError) -> str | None:
+    if isinstance(error, AttributeError):
+        name = f"{getattr(error.obj, '__name__', '')}.{error.name}" if isinstance(error.obj, ModuleType) else ""
+    else:
+        imported = re.match(r"cannot import name '(\w+)'", str(error))
+        name = f"{error.name}.{imported[1]}" if imported else error.name or ""
+    found = re.search(r"(?:^|host\.)(torch_npu\..*)|^(torch\.ops\.npu\..*)", name)
+    return found and (found[1] or found[2])
 
 
 def _available_packages() -> str:

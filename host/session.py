@@ -18,6 +18,7 @@ from host.profiler import Profiler
 from host.protocol import Assignment, CompileService, Sink
 from host.reporter import Reporter
 from host.stopwatch import Stopwatch
+from host.stream import Stream
 from host.tuning import TuningTable
 from npubolt.models.result import Finding
 
@@ -33,6 +34,7 @@ class Session:
         self.profiler = Profiler(assignment.artifacts, self.settings.profile)
         self.stopwatch = Stopwatch(self.profiler, self.reporter, has_times and not self.settings.compile_only)
         self.tunings = TuningTable(assignment.artifacts, is_kept=has_times)
+        self.stream = Stream()
         self.launcher = Launcher(assignment, sink, self.executor, self.reporter, self.profiler, self.tunings)
 
     def report_uncaught(self, error: BaseException) -> list[Finding]:

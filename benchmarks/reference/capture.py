@@ -12,7 +12,7 @@ import shutil
 import signal
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import zstandard
@@ -86,7 +86,8 @@ class Recorder:
             after = {address: ctypes.string_at(address, size) for address, size in sizes.items()}
             request, result = compiled
             result = result.model_copy(update={"artifacts": {}, "executable": None})
-            capture = Capture(request, result, grid, list(arguments), before, after, outcome.findings)
+            kept = [replace(each, owner=None) if isinstance(each, Tensor) else each for each in arguments]
+            capture = Capture(request, result, grid, kept, before, after, outcome.findings)
             capture.save(self._prefix.with_suffix(f".{self._saved}.launch"))
             self._saved += 1
             return outcome

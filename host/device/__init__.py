@@ -1,1 +1,1 @@
-"""Torch's side: an "npu" device whose tensors live in CPU memory."""
+"""The `npu` device for torch: real to its dispatcher, with the host's memory and the CPU's operators."""

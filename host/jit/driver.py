@@ -2,23 +2,24 @@
 
 import operator
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+import triton.testing
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 from triton.runtime.jit import TensorWrapper
 
 from host.compilations import CompiledKernel
 from host.described.tensors import DescribedTensor
-from host.device.storages import device_storages
+from host.errors import explained
 from host.executors.protocol import Call
-from host.launcher import Launcher
 from host.session import Session
 from npubolt.models.capabilities import Target
 from npubolt.models.execution import Tensor, Value
+from npubolt.models.result import Finding
 
 
 class Utils:
@@ -50,8 +51,8 @@ class Utils:
 class _Stub:
     """What Triton calls to launch one compiled kernel."""
 
-    def __init__(self, launcher: Launcher, src: Any, metadata: Any) -> None:
-        self._launcher = launcher
+    def __init__(self, session: Session, src: Any, metadata: Any) -> None:
+        self._session = session
         self._kernel = src.name
         self._names = [name if isinstance(name, str) else src.fn.arg_names[name] for name in src.signature]
         self._types = list(src.signature.values())
@@ -76,14 +77,19 @@ class _Stub:
         grid = (operator.index(x), operator.index(y), operator.index(z))
         named = zip(self._names, self._types, arguments, strict=True)
         values = [_value(name, kind, argument) for name, kind, argument in named if name not in self._constants]
-        # Held for the launch, so that none is freed under the kernel.
-        storages = list(device_storages) if kernel.uses_raw_addresses else []
-        reachable = [Tensor("another tensor", s.data_ptr(), s.data_ptr(), s.nbytes(), 1) for s in storages]
         if enter_hook:
             enter_hook(launch_metadata)
-        self._launcher.launch(Call(kernel, grid, values, reachable))
+        launcher = self._session.launcher
+        self._session.stream.submit(lambda: launcher.launch(Call(kernel, grid, values, _reachable(kernel))))
         if exit_hook:
             exit_hook(launch_metadata)
+
+
+def _reachable(kernel: CompiledKernel) -> list[Tensor]:
+    """All of the device's memory, for a kernel that reads addresses. Each block is held until the launch ends."""
+    torch = sys.modules.get("torch")
+    blocks = torch.ops.npubolt.blocks() if torch and kernel.uses_raw_addresses else []
+    return [Tensor("another tensor", b.data_ptr(), b.data_ptr(), b.numel(), 1, owner=b) for b in blocks]
 
 
 def _value(name: str, kind: str, argument: Any) -> Value:
@@ -97,18 +103,20 @@ def _value(name: str, kind: str, argument: Any) -> Value:
     tensor = argument.base if isinstance(argument, TensorWrapper) else argument
     if not hasattr(tensor, "untyped_storage"):
         raise TypeError(f"{name} must be a torch tensor or a Python number, not {type(tensor).__name__}")
+    if not tensor.is_npu and tensor.numel():
+        message = f'{name} is on "{tensor.device}", where a kernel cannot reach it. Move it with .npu() or .to("npu").'
+        raise explained(ValueError(message), [Finding(kind="bad-launch", message=message)])
     storage = tensor.untyped_storage()
     place = tensor.data_ptr(), storage.data_ptr(), storage.nbytes()
     dtype = str(tensor.dtype).removeprefix("torch.") if tensor is argument else None  # else it was reinterpreted
     dtype = dtype if dtype in np.sctypeDict else None
-    return Tensor(name, *place, tensor.element_size(), tuple(tensor.shape), tensor.stride(), dtype)
+    return Tensor(name, *place, tensor.element_size(), tuple(tensor.shape), tensor.stride(), dtype, storage)
 
 
 class Driver(DriverBase):  # type: ignore[misc]
     def __init__(self, session: Session) -> None:
         self.utils = Utils(session.target)
-        self.launcher_cls = partial(_Stub, session.launcher)
-        self._stopwatch = session.stopwatch
+        self.launcher_cls = partial(_Stub, session)
 
     @classmethod
     def is_active(cls) -> bool:
@@ -129,5 +137,5 @@ class Driver(DriverBase):  # type: ignore[misc]
     def get_device_interface(self) -> Any:
         return sys.modules["torch"].npu
 
-    def get_benchmarker(self) -> Callable[..., Sequence[float]]:
-        return lambda kernel_call, quantiles: [self._stopwatch.measure(kernel_call)] * len(quantiles)
+    def get_benchmarker(self) -> Any:
+        return triton.testing.do_bench

@@ -103,6 +103,7 @@ def _benchmark_once(stopwatch: Stopwatch) -> None:
         grad_to_none: object = None,
         quantiles: Sequence[float] | None = None,
         return_mode: str = "mean",
+        **ignored: object,
     ) -> float | list[float]:
         time = stopwatch.measure(fn)
         if quantiles is not None:

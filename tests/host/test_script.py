@@ -78,7 +78,7 @@ KERNEL = "@triton.jit\ndef kernel(x_ptr):\n    {}\nkernel[(1,)](torch.zeros(8).n
         ("fill[1](torch.zeros(64).npu(), 2.0, 64)", "exception", 3, "kernel[(64,)]"),
         ("raise SystemExit(0)", "nothing-to-run", None, "`launch`"),
         ("torch_npu.npu_moe_init_routing(1)", "unsupported", 3, "torch_npu.npu_moe_init_routing"),
-        ("torch.npu.graph", "unsupported", 3, "npu.graph"),
+        ("torch.npu.mstx", "unsupported", 3, "npu.mstx"),
         ("import torch_npu._inductor", "unsupported", 3, "torch_npu._inductor"),
         ("torch.empty(1 << 50, device='npu')", "limit", 3, "memory"),
         ("fill[(70_000,)](torch.zeros(64).npu(), 2.0, 64)", "grid-limit", 3, "TRITON_ALL_BLOCKS_PARALLEL"),
@@ -110,6 +110,26 @@ fill[(1,)](x, 2.0, 64)
 def test_an_uncaught_overflow_is_on_the_kernels_line(run, errors):
     job = run({"main.py": PRELUDE + "x = torch.ones(100).npu()\nadd[(1,)](x, x, x, 100, 65536)"})
     assert errors(job) == [("memory-overflow", "kernels.py", 8)]
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("torch_npu.npu_sort_v9(1)", "torch_npu.npu_sort_v9"),
+        ("torch.npu.stress_detect()", "torch_npu.npu.stress_detect"),
+        ("torch.ops.npu.npu_sort_v9(1)", "torch.ops.npu.npu_sort_v9"),
+        ("from torch_npu import npu_sort_v9", "torch_npu.npu_sort_v9"),
+        ("import torch_npu.onnx", "torch_npu.onnx"),
+    ],
+)
+def test_what_torch_npu_lacks_is_named(run, line, name):
+    [finding] = run({"main.py": f"import torch, torch_npu\n{line}"}).findings
+    assert (finding.kind, finding.line) == ("unsupported", 2) and f"has no {name}." in finding.message
+
+
+def test_a_host_tensor_is_refused_by_a_kernel(run, errors):
+    job = run({"main.py": PRELUDE + "fill[(1,)](torch.zeros(64), 2.0, 64)"})
+    assert errors(job) == [("bad-launch", "main.py", 3)] and not job.launches
 
 
 def test_users_modules_may_have_our_names(run):

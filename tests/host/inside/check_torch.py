@@ -130,6 +130,13 @@ def test_runtime():
     with torch.npu.device(0), torch.npu.stream(stream):
         torch.ones(1).npu().record_stream(stream)
         torch.accelerator.synchronize()
+        other, event = torch.npu.Stream(), torch.npu.Event()
+        other.wait_stream(stream)
+        event.record(other)
+        stream.wait_event(event)
+        event.wait(stream)
+        event.synchronize()
+        assert event.query() and other.record_event().query() and isinstance(event, torch.npu.Event)
     assert torch.npu is torch_npu.npu
     assert (torch.npu.device_count(), torch.npu.get_device_name()) == (1, "Ascend910B4")
     assert not torch.cuda.is_available()

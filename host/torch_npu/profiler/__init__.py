@@ -11,9 +11,9 @@ from typing import Any, Self
 import torch
 from torch.profiler import ProfilerAction
 
-from host.device import kernel_details
 from host.profiler import TimedLaunch
-from host.session import Session
+from host.torch_npu._job import session
+from host.torch_npu.profiler import kernel_details
 
 Schedule = Callable[[int], ProfilerAction]
 
@@ -27,13 +27,11 @@ class Profile:
 
     def __init__(
         self,
-        session: Session,
         *,
         schedule: Schedule | None = None,
         on_trace_ready: Callable[["Profile"], object] | None = None,
         **ignored: object,
     ) -> None:
-        self._session = session
         self._schedule, self._on_trace_ready = schedule, on_trace_ready
         self.step_num = 0
         self.current_action = ProfilerAction.NONE
@@ -41,7 +39,7 @@ class Profile:
         self._is_saved = True
 
     def start(self) -> None:
-        self._session.profiler.listen(self._note)
+        session().profiler.listen(self._note)
         self._begin_step()
 
     def step(self) -> None:
@@ -52,7 +50,7 @@ class Profile:
 
     def stop(self) -> None:
         with suppress(ValueError):  # it was never started
-            self._session.profiler.stop_listening(self._note)
+            session().profiler.stop_listening(self._note)
             if self.rows or not self._schedule:
                 self._save()
 
@@ -73,10 +71,9 @@ class Profile:
 
     def write(self, path: Path, text: str) -> None:
         """As an artifact, and where the script asked, so that it can read it back."""
-        session = self._session
         path = path.resolve()
-        name = session.folder.name(path) or Path("profile", *path.parts[1:][-3:])
-        for target in (session.assignment.artifacts / name, path):
+        name = session().folder.name(path) or Path("profile", *path.parts[1:][-3:])
+        for target in (session().assignment.artifacts / name, path):
             with suppress(PermissionError):  # a folder of the author's machine
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_text(text, "utf-8", newline="")
@@ -123,12 +120,13 @@ class _Names:
 
 
 ProfilerActivity = Enum("ProfilerActivity", ["CPU", "NPU"])
-MEMBERS: dict[str, object] = {
-    "schedule": schedule,
-    "tensorboard_trace_handler": tensorboard_trace_handler,
-    "supported_activities": lambda: set(ProfilerActivity),
-    "ProfilerAction": ProfilerAction,
-    "ProfilerActivity": ProfilerActivity,
-    "_ExperimentalConfig": lambda *args, **kwargs: None,
-    **dict.fromkeys(["ProfilerLevel", "AiCMetrics", "ExportType"], _Names()),
-}
+ProfilerLevel = AiCMetrics = ExportType = _Names()
+profile = Profile
+
+
+def supported_activities() -> set[ProfilerActivity]:
+    return set(ProfilerActivity)
+
+
+def _ExperimentalConfig(*args: object, **kwargs: object) -> None:
+    pass

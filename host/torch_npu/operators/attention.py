@@ -1,4 +1,4 @@
-"""torch_npu's fused operators that kernels are most often compared with, in plain torch. They compute in float32."""
+"""Fused attention."""
 
 from itertools import product
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-from host.errors import unsupported
+from host.torch_npu.operators.lacking import refuse_any
 
 _UNLIMITED = 2**31 - 1
 _ROWS_AT_ONCE = 128
@@ -26,8 +26,14 @@ def npu_fusion_attention(
     pre_tockens: int = _UNLIMITED,
     next_tockens: int = _UNLIMITED,
     inner_precise: int = 0,
+    prefix: list[int] | None = None,
+    actual_seq_qlen: list[int] | None = None,
+    actual_seq_kvlen: list[int] | None = None,
     sparse_mode: int = 0,
-    **others: object,
+    gen_mask_parallel: bool = True,
+    sync: bool = False,
+    softmax_layout: str = "",
+    sink: Tensor | None = None,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor, int, int, int]:
     """Returns the output, each row's maximum and sum in 8 copies, and dropout's state, of which there is none."""
     length = query.shape[max(input_layout.find("S"), 0)]
@@ -38,14 +44,17 @@ def npu_fusion_attention(
         "dropout": keep_prob != 1,
         f"sparse_mode={sparse_mode}": sparse_mode not in (0, 1, 2, 3),
         "a band of pre_tockens": atten_mask is not None and sparse_mode == 0 and pre_tockens < length,
-        **{name: bool(given) for name, given in others.items()},
+        "a band of next_tockens": atten_mask is not None and sparse_mode == 0 and next_tockens < 0,
+        "prefix": bool(prefix),
+        "sequences of several lengths": bool(actual_seq_qlen or actual_seq_kvlen),
+        "softmax_layout": bool(softmax_layout),
+        "sink": sink is not None,
     }
-    if names := [name for name, used in lacking.items() if used]:
-        message = f"npubolt's torch_npu.npu_fusion_attention lacks {', '.join(names)}. Compare with plain torch."
-        raise unsupported(NotImplementedError, message)
+    refuse_any("npu_fusion_attention", lacking)
 
     width = query.shape[-1] // head_num
-    q, k, v = (_to_bnsd(tensor.float(), input_layout, width) for tensor in (query, key, value))
+    q, k = (_to_bnsd(tensor.float(), input_layout, width) for tensor in (query, key))
+    v = _to_bnsd(value.float(), input_layout, value.shape[-1] // k.shape[1])  # its heads may be narrower
     k, v = (tensor.repeat_interleave(head_num // tensor.shape[1], dim=1) for tensor in (k, v))
     rows, columns = q.shape[2], k.shape[2]
     if atten_mask is not None and sparse_mode in (2, 3):
@@ -84,17 +93,3 @@ def _from_bnsd(tensor: Tensor, layout: str) -> Tensor:
         return tensor
     tensor = tensor.permute(2, 0, 1, 3) if layout == "SBH" else tensor.transpose(1, 2)
     return tensor if layout == "BSND" else tensor.flatten(2)
-
-
-def npu_rms_norm(self: Tensor, gamma: Tensor, epsilon: float = 1e-6) -> tuple[Tensor, Tensor]:
-    x = self.float()
-    reciprocal = (x.square().mean(list(range(-gamma.dim(), 0)), keepdim=True) + epsilon).rsqrt()
-    return (x * reciprocal * gamma.float()).to(self.dtype), reciprocal
-
-
-def npu_swiglu(self: Tensor, dim: int = -1) -> Tensor:
-    gate, up = self.float().chunk(2, dim)
-    return (torch.nn.functional.silu(gate) * up).to(self.dtype)
-
-
-FUNCTIONS = {function.__name__: function for function in (npu_fusion_attention, npu_rms_norm, npu_swiglu)}

@@ -1,0 +1,1 @@
+"""Importing `transfer_to_npu` changes torch, so this package does not."""
