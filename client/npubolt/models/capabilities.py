@@ -78,6 +78,8 @@ class Limits(Model):
     source_files: PositiveInt = 2_000
     tensor_bytes: PositiveInt = 512_000_000
     job_seconds: PositiveInt = 600
+    """For a script, and for each test of a suite."""
+    suite_seconds: PositiveInt = 6 * 3600
     job_memory_bytes: PositiveInt = 8_000_000_000
     job_disk_bytes: PositiveInt = 2_000_000_000
     job_processes: PositiveInt = 64

@@ -158,6 +158,8 @@ class JobSettings(Inquiry):
     """Run just these bishengir-opt passes on an MLIR file."""
     select: str | None = None
     """A pytest -k expression."""
+    args: list[str] = []
+    """Arguments for pytest or the script. Tests or paths among them that lie in the entry run in its place."""
     env: dict[str, str] = {}
     """Environment variables for the job. Everyone who can read the job sees them."""
     compile_only: bool = False

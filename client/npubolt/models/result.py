@@ -91,6 +91,8 @@ class TestResult(Model):
     outcome: Literal["passed", "failed", "skipped"]
     seconds: float = 0
     message: str | None = None
+    launches: int | None = None
+    """How many kernels it launched. None in a job from before they were counted."""
 
 
 class Compilation(Model):
@@ -210,7 +212,7 @@ class JobFilter(Model):
     name: str | None = None
     """Text in the job's name, in any case."""
     text: str | None = None
-    """Text in the job's name, id, labels or kernels, in any case."""
+    """Text in the job's present or submitted name, entry, labels as NAME=VALUE or kernels, or its id's start."""
     label: list[str] = []
     """NAME=VALUE, or NAME for any value. A job must have them all."""
     limit: int = Field(50, ge=1, le=500)
