@@ -7,7 +7,7 @@ import pytest
 from tests.simulator.templates.faults import Fault
 from tests.simulator.templates.harness import harness, library
 from tests.simulator.templates.table import TABLE
-from tests.simulator.templates.trial import examine
+from tests.simulator.templates.trial import draw, examine
 
 CORES = ("vector", "cube")
 EXCLUDED = {
@@ -20,6 +20,11 @@ NEVER_RIGHT = {
     r"matmul_.*_TAint8_t_.*": Fault.NULL_SCALES,
     r"mma_tile_.*_tb(_hf32)?_i4": Fault.NIBBLE_TRANSPOSED,
     r"nz2nd_.*_u?int8_t": Fault.FRACTALS_TO_ROWS,
+}
+# The cases that are drawn for each template miss these, so each has a case of its own: template, layout and number.
+RARE = {
+    Fault.ONE_ROW_STORE: ("store_ubuf_to_gm_2d_int64_t", "strided", 1000),
+    Fault.BYTES_INVERTED_TWICE: ("vnot_3d_int8_t", "skewed", 1000),
 }
 UNREACHED = {
     "get.sycl.fix.stack.object": "Only the device's printf calls it, which the back end replaces.",
@@ -50,7 +55,24 @@ def _tallies():
 
 
 def test_each_of_the_vendors_faults_still_shows():
-    assert {fault for tally in _tallies() for fault in tally.faults} == set(Fault)
+    assert {fault for tally in _tallies() for fault in tally.faults} == set(Fault) - set(RARE)
+
+
+@pytest.mark.parametrize("fault", RARE, ids=lambda fault: fault.name)
+def test_a_rare_fault_still_shows(fault):
+    template, layout, number = RARE[fault]
+    (family,) = (each for each in TABLE if each.pattern.fullmatch(template))
+    assert draw(family, template, layout, number).check() == {fault}
+
+
+def test_a_fault_excuses_no_other_result():
+    (family,) = (each for each in TABLE if each.pattern.fullmatch("set_l1_2d_float"))
+    trial = draw(family, "set_l1_2d_float", "aligned", 2)
+    assert trial.check() == {Fault.FILL_L1}
+    ((template, value, target),) = trial.calls
+    trial.calls = [(template, 2 * value, target)]
+    with pytest.raises(AssertionError, match="FILL_L1 10 of 10 wrong"):
+        trial.check()
 
 
 def test_the_table_runs_every_intrinsic():

@@ -4,6 +4,7 @@ import numpy as np
 
 from tests.simulator.templates.bench import BFLOAT, BOOL, FLOAT, HALF, UINT8, is_float, per_block, round_up
 from tests.simulator.templates.faults import Fault
+from tests.simulator.templates.harness import TARGET
 from tests.simulator.templates.rounding import EVEN, ODD, WRAP, ZERO, converted
 from tests.simulator.templates.trial import ANYWHERE, IN_BLOCKS, covers
 
@@ -52,9 +53,10 @@ def from_bits(trial, source, target, rank):
 def _whole_squares(source, target):
     """Long rows are narrowed one by one, each folded into rows of a block."""
     *rows, columns = target.shape
-    if rows and source.strides[0] * per_block(source.dtype) < 1024:
-        return target.laid_out((round_up(rows[0], 32), round_up(columns, 32)))
-    return target.laid_out((*rows, round_up(columns, 1024)))
+    is_folded = not rows or source.strides[0] * per_block(source.dtype) >= 1024
+    if is_folded:
+        return target.laid_out((*rows, round_up(columns, 1024)))
+    return target.laid_out((min(round_up(rows[0], 32), TARGET.ub_bytes // target.strides[0]), round_up(columns, 32)))
 
 
 @covers("vcast_{T}_to_{T}_{N}d_with_overflow(_no_size_align)?", IN_BLOCKS, cases=12)

@@ -101,6 +101,8 @@ def store(trial, rank, dtype):
     if atomic and not (_counts_as_aligned(source) and source.offset % per_block(dtype) == 0):
         trial.writes_nothing(Fault.ATOMIC_DROPPED)
         trial.call("SET.CTRL", PLAIN_CONTROL)  # or the store that brings UB back would be atomic
+    elif rank == 2 and len(values) == 1 and not _counts_as_aligned(source):
+        trial.reads(Fault.ONE_ROW_STORE, target.run_of(values.size), source.run_of(values.size))
     elif rank > 1 and trial.layout == DENSE and not source.in_blocks:
         stored = partial(ATOMICS[atomic], old) if atomic else np.asarray
         if _counts_as_aligned(source):

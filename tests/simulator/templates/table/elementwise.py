@@ -108,6 +108,8 @@ def _apply(trial, operation, shape, dtype, operands, room=0):
     temporary = trial.temporary(dtype, room)
     if not scalar_columns:
         elementwise_faults.expect(trial, operation, function, placed, target, temporary)
+    elif operation == "not" and in_place and dtype.itemsize == 1 and max(0, shape[-1] - scalar_columns) % 2:
+        elementwise_faults.expect_bytes_inverted_twice(trial, target)
     trial.invoke(*placed, target, temporary)
 
 

@@ -23,6 +23,16 @@ def expect(trial, operation, function, operands, target, temporary):
         trial.instead(Fault.ROWS_OF_ONE_BLOCK, partial(_walk_rows_of_one_block, function, operands, target))
 
 
+def expect_bytes_inverted_twice(trial, target):
+    *rows, columns = target.shape
+
+    def invert(image):
+        for memref in (target, target.laid_out((*rows, 1), shift=columns)):
+            image[memref] = ~image[memref]
+
+    trial.instead(Fault.BYTES_INVERTED_TWICE, invert)
+
+
 def _step(image, function, operands, target):
     image[target] = function(*(image[each] if isinstance(each, Memref) else each for each in operands))
 

@@ -36,6 +36,15 @@ class Reduction:
     def _block(self):
         return per_block(self.source.dtype)
 
+    @property
+    def _sums_floats(self):
+        return self.operation == "sum" and is_float(self.source.dtype)
+
+    @property
+    def _halves_on_the_stack(self):
+        """How the scalar unit takes products, and sums of integers. Of one element it leaves nothing there."""
+        return self.operation in ("sum", "prod") and not self._sums_floats
+
     def _expect_across_rows(self, trial):
         source, target = self.source, self.target
         if source.shape[self.axis] > 1 or (len(source.shape), self.axis) == (3, 0):
@@ -82,29 +91,29 @@ class Reduction:
         length = source.shape[0] - head
         if source.dtype.itemsize == 1 and length % 2:
             trial.overruns(Fault.ODD_BYTES, source.run_of(1, source.shape[0]), self.identity)
-        if head and self.operation == "sum" and is_float(source.dtype):  # or all of it, in pairs
-            trial.overruns(Fault.REDUCE_ROOM, self.room.run_of(-(-source.shape[0] // 2)))
-        elif by_blocks and length > 8 * self._block:
+        if head == 1 and self._halves_on_the_stack:
+            trial.gives_garbage(Fault.REDUCE_ONE_ROW, self.target)
+        if head and self._sums_floats:  # in pairs, and all of it unless the rest goes by blocks
+            trial.overruns(Fault.REDUCE_ROOM, self.room.run_of(-(-(head if by_blocks else head + length) // 2)))
+
+        def head_and_blocks(values):
+            return self._reduced(np.append(values[:head], self._by_blocks(values[None, head:])))
+
+        if by_blocks and length > 8 * self._block:
             trial.overruns(Fault.REDUCE_ROOM, self.room.run_of(-(-length // self._block)))
-            trial.reads(
-                Fault.REDUCE_BY_BLOCKS,
-                self.target,
-                source,
-                lambda values: self._reduced(np.append(values[:head], self._by_blocks(values[None, head:]))),
-            )
+            trial.reads(Fault.REDUCE_BY_BLOCKS, self.target, source, head_and_blocks)
 
     def _expect_along_rows(self, trial, source, target, by_blocks):
         (rows, length), dtype, block = source.shape, source.dtype, self._block
-        stride, sums_floats = source.strides[0], self.operation == "sum" and is_float(dtype)
-        starts_a_block = source.offset % block == 0
+        stride, starts_a_block = source.strides[0], source.offset % block == 0
         if dtype.itemsize == 1 and length % 2 and starts_a_block and (stride % block == 0 or length == 1):
             trial.overruns(Fault.ODD_BYTES, source.laid_out((rows, 1), shift=length), self.identity)
         if length == 1:
             self._expect_of_one_column(trial, source, target)
         elif not source.in_blocks:
-            if sums_floats and stride == length < block:
+            if self._sums_floats and stride == length < block:
                 trial.overruns(Fault.REDUCE_ROOM, self.room.run_of(rows * length // 2))
-            if sums_floats and length >= 8 * block:
+            if self._sums_floats and length >= 8 * block:
                 trial.overruns(Fault.REDUCE_ROOM, self.room.run_of(-(-length // 2)))
         elif by_blocks and length > 8 * block:
             trial.overruns(Fault.REDUCE_ROOM, self.room.run_of(rows * round_up(stride // block, block)))
@@ -130,19 +139,10 @@ class Reduction:
 
         if dtype.itemsize == 1 and stride == 1:  # with the matrices before it, the padding may have spoiled this one
             trial.instead(Fault.DENSE_COLUMN, take_pairs if starts_a_block else copy)
-        elif (
-            self.operation == "sum"
-            and is_float(dtype)
-            and stride == target.strides[0] == 1
-            and starts_a_block
-            and target.offset % self._block == 0
-        ):
-            trial.writes_nothing(Fault.REDUCE_ONE_ROW)
-        elif (
-            self.operation in ("sum", "prod")
-            and not source.in_blocks
-            and not (self.operation == "sum" and is_float(dtype))
-        ):
+        elif self._sums_floats and stride == target.strides[0] == 1:
+            if starts_a_block and target.offset % self._block == 0:
+                trial.writes_nothing(Fault.REDUCE_ONE_ROW)
+        elif self._halves_on_the_stack and not source.in_blocks:
             trial.gives_garbage(Fault.REDUCE_ONE_ROW, target)
 
     def _by_blocks(self, rows):
@@ -191,7 +191,9 @@ def expect_reverse_scan(trial, function, source, target):
             copied = image[source.run_of(blocks, last + plane * source.strides[0])]
             image[target.run_of(blocks, last + plane * target.strides[0])] = copied
         for index, read in zip(range(rows - 2, -1, -1), reads, strict=True):
-            later = image[row(target, (index + 1) * target_step)]
-            image[row(target, index * target_step)] = function(later, image[read])
+            for plane in range(planes):
+                result = target.run_of(columns, plane * target.strides[0] + index * target_step)
+                later, given = result.laid_out(shift=target_step), read.run_of(columns, plane * source.strides[0])
+                image[result] = function(image[later], image[given])
 
     trial.instead(Fault.REVERSE_SCAN, scan)
