@@ -1,12 +1,24 @@
 """The real service, as `npubolt-server serve` starts it, and the servers that a team's service needs."""
 
 import os
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
+from tests.support import databases
 from tests.support.servers import S3, NotInstalled, Postgres, Redis
 from tests.support.service import serving
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="give every service PostgreSQL in place of SQLite")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_database(request):
+    wanted = request.config.getoption("postgresql")
+    with databases.by_default(request.getfixturevalue("postgres")) if wanted else nullcontext():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ from npubolt.models.capabilities import Capabilities, Option, Target
 from store.settings import Settings
 from store.store import Store
 from store.work.workers import Announcement
+from tests.support import databases
 from tests.support.servers import until
 
 TOKEN = "test-token"
@@ -75,6 +76,8 @@ class Api:
 
 @contextmanager
 def running_api(folder, *, port=0, announce=True, **settings):
+    if "database_url" not in settings:
+        settings["database_url"] = databases.url_for(folder)
     with closing(Store(Settings(data_dir=folder, **settings))) as store, listen("127.0.0.1", port) as listener:
         store.migrate()
         if announce:

@@ -15,7 +15,7 @@ def opened(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     with tarfile.open(Path(__file__).with_name("released") / "0003.tar.xz") as archive:
         archive.extractall(folder)
-    with running_api(folder) as api:
+    with running_api(folder, database_url=None) as api:
         yield api, json.loads((folder / "answers.json").read_text())
 
 

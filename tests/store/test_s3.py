@@ -8,6 +8,7 @@ from store.settings import Settings
 from store.store import Store
 from store.work.attempt import LeaseLost
 from tests.store.samples import add_compilation, submit
+from tests.support import databases
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def open_store(s3, tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
 
     def open_store(url):
-        store = Store(Settings(data_dir=tmp_path, artifact_url=url))
+        store = Store(Settings(data_dir=tmp_path, artifact_url=url, database_url=databases.url_for(tmp_path)))
         store.migrate()
         return closing(store)
 

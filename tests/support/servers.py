@@ -159,11 +159,14 @@ class S3(Server):
 
     @property
     def environment(self) -> dict[str, str]:
-        """What a client needs."""
+        return self.client_environment(self.port, self.password)
+
+    @staticmethod
+    def client_environment(port: int, password: str) -> dict[str, str]:
         return {
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}",
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
             "AWS_ACCESS_KEY_ID": "npubolt",
-            "AWS_SECRET_ACCESS_KEY": self.password,
+            "AWS_SECRET_ACCESS_KEY": password,
             "AWS_DEFAULT_REGION": "us-east-1",
             "AWS_EC2_METADATA_DISABLED": "true",
             "no_proxy": "127.0.0.1",

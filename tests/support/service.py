@@ -14,6 +14,7 @@ from typing import Any
 import httpx
 
 from npubolt.http.client import Client
+from tests.support import databases
 
 SERVER = str(Path(sys.executable).with_name("npubolt-server"))
 
@@ -39,13 +40,15 @@ class Service:
 def environment(settings: Mapping[str, object]) -> dict[str, str]:
     """`settings` are NPUBOLT_* variables, in lower case. Of this process's own, only the cache's folder is kept."""
     kept = {name: value for name, value in os.environ.items() if not re.match("NPUBOLT_(?!CACHE_DIR)", name)}
-    return kept | {f"NPUBOLT_{name.upper()}": str(value) for name, value in settings.items()}
+    return kept | {f"NPUBOLT_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
 
 
 @contextmanager
 def serving(folder: Path, launcher: Sequence[str | Path] = (), **settings: Any) -> Iterator[Service]:
     """Keeps its files and its log in `folder`. `launcher` is a command that runs the one after it, such as taskset."""
     settings = {"data_dir": folder / "data", "scratch_dir": folder / "scratch"} | settings
+    if "database_url" not in settings:
+        settings["database_url"] = databases.url_for(settings["data_dir"])
     command, log = [*launcher, SERVER, "serve", "--port", "0"], folder / "server.log"
     with (
         log.open("w") as errors,
