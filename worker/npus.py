@@ -15,7 +15,9 @@ from worker.settings import WorkerSettings
 _NODE = re.compile(r"davinci(\d+)")
 # Every process that uses a device opens these too.
 _SHARED_NODES = ("davinci_manager", "devmm_svm", "hisi_hdc")
-DRIVER_FILES = [Path("/usr/local/Ascend/driver"), Path("/etc/ascend_install.info")]
+DRIVER_FILES = [
+    *map(Path, ("/usr/local/Ascend/driver", "/etc/ascend_install.info", "/etc/hdcBasic.cfg", "/proc/modules"))
+]
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,13 @@ class Npus:
                 raise OSError(f"NPUBOLT_NPU_DEVICES names {node}, which is no device such as /dev/davinci0")
             _claim(node, settings.scratch_dir, cleanup)
             shared = [path for name in _SHARED_NODES if (path := node.with_name(name)).exists()]
-            access = NpuAccess(libraries=cann.folder / "lib64", device=_number(node), seconds=settings.npu_seconds)
-            self._free.append(Npu([node, *shared], access))
+            # In a container, the driver's library opens every device that it sees, and fails if one is refused. The
+            # runtime counts those from 0.
+            visible = _devices_in(node.parent)
+            access = NpuAccess(
+                libraries=cann.folder / "lib64", device=visible.index(node), seconds=settings.npu_seconds
+            )
+            self._free.append(Npu([*visible, *shared], access))
 
     def has_free(self) -> bool:
         return bool(self._free)
@@ -61,7 +68,11 @@ def _claim(node: Path, folder: Path, cleanup: ExitStack) -> None:
         raise OSError(f"{node} is another worker's, or is named twice in NPUBOLT_NPU_DEVICES") from None
 
 
-def _number(node: Path) -> int:
-    """The runtime counts the devices that it can see from 0, and a container shows only some."""
-    names = (_NODE.fullmatch(path.name) for path in node.parent.iterdir())
-    return sorted(int(name[1]) for name in names if name).index(int(node.name.removeprefix("davinci")))
+def _devices_in(folder: Path) -> list[Path]:
+    numbers = {path: int(name[1]) for path in folder.iterdir() if (name := _NODE.fullmatch(path.name))}
+    return sorted(numbers, key=numbers.__getitem__)
+
+
+def runtime_variables(cann: Cann) -> dict[str, str]:
+    """CANN's runtime finds the packages that it loads onto a device by these, and silently skips any that it misses."""
+    return dict.fromkeys(("ASCEND_HOME_PATH", "ASCEND_AICPU_PATH"), str(cann.folder))

@@ -93,7 +93,12 @@ def test_printing():
     talk[(1,)](torch.ones(8, device="npu"))
 """
 PROBE = """
-import errno, fcntl, time
+import errno, fcntl, os, time
+
+# The scheduler's first request, its configuration and its last two; a memory pool's; the driver's version.
+DRIVER = (0xC02C5800, 0x402C580A, 0xC018581F, 0xC0185820, 0x5802, 0x80047600)
+# XFS_IOC_ALLOCSP and FREESP, FS_IOC_FSGETXATTR, FSSETXATTR and SETVERSION, and FITHAW.
+FILE_SYSTEMS = (0x4030580A, 0x4030580B, 0x801C581F, 0x401C5820, 0x40087602, 0xC0045878)
 
 def test_nodes():
     def attempt(action):
@@ -104,6 +109,9 @@ def test_nodes():
     print("opens", [attempt(lambda: open(f"{DEV}/davinci{name}", "r+b")) for name in ("5", "_manager", "3")])
     with open(__file__) as file:  # the kernel answers a driver's request on a file with ENOTTY, and the filter ENOSYS
         print("controls", [attempt(lambda: fcntl.ioctl(file, request, bytes(8))) for request in (0x4D01, 0x80086601)])
+        for name, requests in (("driver", DRIVER), ("files", FILE_SYSTEMS)):
+            print(name, {attempt(lambda: fcntl.ioctl(file, request, bytes(256))) == "ENOSYS" for request in requests})
+    print("packages", {os.path.isdir(os.environ[f"ASCEND_{name}_PATH"] + "/lib64") for name in ("HOME", "AICPU")})
     time.sleep(SECONDS)
 """
 
@@ -181,8 +189,10 @@ def test_jobs_take_turns_at_the_device_and_only_they_can_open_it(equipped, cann)
         assert [equipped.job(each).status for each in (holding, waiting)] == ["running", "queued"]
     finally:
         equipped.cancel(holding)
-    assert "opens [None, None, 'EACCES']\ncontrols ['ENOTTY', 'ENOSYS']" in equipped.wait(waiting, 300).stdout
-    assert "opens ['EACCES', 'EACCES', 'EACCES']\ncontrols ['ENOSYS', 'ENOSYS']" in simulated.stdout
+    stdout = equipped.wait(waiting, 300).stdout
+    assert "opens [None, None, None]\ncontrols ['ENOTTY', 'ENOSYS']\ndriver {False}\nfiles {True}" in stdout
+    assert "packages {True}" in stdout
+    assert "opens ['EACCES', 'EACCES', 'EACCES']\ncontrols ['ENOSYS', 'ENOSYS']\ndriver {True}" in simulated.stdout
 
 
 def test_a_job_without_its_device_is_refused_at_once(client, equipped):

@@ -52,10 +52,18 @@ _IOCTLS = (
     *(termios.TCGETS, _TCGETS2, termios.TIOCGWINSZ),
     *(termios.FIONREAD, termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX),
 )
-# The NPU driver's requests are not published. These families act on what else a sandbox can open: files (the first
-# six), terminals and sockets.
-_NOT_FOR_DRIVERS = {*b"fvXr", 0x94, 0xF5, *b"T", 0x89}
+# An ioctl's request holds, from the top, its direction (2 bits), its argument's size (14), its family and its number.
 _IOCTL_FAMILY = 0xFF00
+_IOCTL_FAMILY_AND_NUMBER = 0xFFFF
+_IOCTL_READS_AND_WRITES = 0xC000_0000
+# These families act on what else a sandbox can open: files (the first six), terminals and sockets.
+_NOT_FOR_DRIVERS = {*b"fvXr", 0x94, 0xF5, *b"T", 0x89}
+# But the NPU driver's scheduler and memory pools use numbers 0 to 32 of X (trs_ioctl.h and buff_ioctl.h in its source).
+# File systems have these of them too, though never to both read and write.
+_X_OF_DRIVER = range(33)
+_X_OF_FILE_SYSTEMS = (10, 11, 30, 31, 32)
+# TRS_RES_ID_CFG and XSMEM_BLOCK_PUT, which only their sizes tell from XFS's number 10, and the two of soc_resmng_ioctl.h.
+_DRIVER_IOCTLS = (0x402C580A, 0x4028580A, 0x80047600, 0x80047601)
 # Not F_SETOWN, which has the kernel signal any process, nor leases, which hold up others' opens.
 _FCNTLS = (
     *(fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL),
@@ -97,8 +105,8 @@ class Filter:
             seccomp.ALLOW if landlock_abi >= _LANDLOCK_GUARDS_TRUNCATE else seccomp.ERRNO(errno.EPERM), "truncate"
         )
         self._allow_by_argument()
-        for family in set(range(256)) - _NOT_FOR_DRIVERS if drivers else ():
-            self._add(seccomp.ALLOW, "ioctl", Arg(1, MASKED_EQ, _IOCTL_FAMILY, family << 8))
+        if drivers:
+            self._allow_drivers()
         with tempfile.TemporaryFile() as file:
             self._rules.export_bpf(file)
             file.seek(0)
@@ -130,6 +138,16 @@ class Filter:
         # One of a pair of datagram sockets could send to any named socket.
         stream = Arg(1, MASKED_EQ, _SOCKET_TYPE, socket.SOCK_STREAM)
         self._add(seccomp.ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), stream)
+
+    def _allow_drivers(self) -> None:
+        for family in set(range(256)) - _NOT_FOR_DRIVERS:
+            self._add(seccomp.ALLOW, "ioctl", Arg(1, MASKED_EQ, _IOCTL_FAMILY, family << 8))
+        for number in _X_OF_DRIVER:  # of any size, which may change with the driver's version
+            direction = _IOCTL_READS_AND_WRITES if number in _X_OF_FILE_SYSTEMS else 0
+            mask, request = direction | _IOCTL_FAMILY_AND_NUMBER, direction | ord("X") << 8 | number
+            self._add(seccomp.ALLOW, "ioctl", Arg(1, MASKED_EQ, mask, request))
+        for request in _DRIVER_IOCTLS:  # the kernel reads 32 bits, and a caller's int may set the rest
+            self._add(seccomp.ALLOW, "ioctl", Arg(1, MASKED_EQ, 0xFFFF_FFFF, request))
 
     def _add(self, action: int, names: str, *conditions: Arg) -> None:
         for name in names.split():
