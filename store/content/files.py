@@ -29,6 +29,9 @@ _S3 = {
         "response_checksum_validation": "when_required",
     },
 }
+# No timeout of botocore's covers the wait for a store to take an upload's body.
+_UPLOAD_SECONDS = 20
+_SLOWEST_BYTES_PER_SECOND = 500_000
 _MISSING = "a stored file is missing, as it is when the API and a worker do not share one NPUBOLT_ARTIFACT_URL"
 
 
@@ -95,7 +98,9 @@ class Files:
             with tempfile.NamedTemporaryFile() as spool:
                 yield spool.file
                 spool.flush()
-                self._system.put_file(spool.name, path)
+                self._system.put_file(
+                    spool.name, path, timeout=_UPLOAD_SECONDS + spool.tell() / _SLOWEST_BYTES_PER_SECOND
+                )
             return
         incoming = self.folder / "incoming" / secrets.token_hex(16)
         for folder in (incoming.parent, Path(path).parent):

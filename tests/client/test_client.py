@@ -120,15 +120,18 @@ def test_no_server_is_explained(api, data_dir):
         Client(api.url.removeprefix("http://"))
 
 
-def test_another_kind_of_site_is_explained():
+@pytest.mark.parametrize(
+    ("status", "words"), [(200, "answered 200 OK, and not as npubolt does"), (413, "raise the limit")]
+)
+def test_another_kind_of_site_is_explained(status, words):
     class SignInPage(BaseHTTPRequestHandler):
         def do_GET(self):
-            self.send_error(200, "OK")
+            self.send_error(status, "OK")
 
     site = HTTPServer(("127.0.0.1", 0), SignInPage)
     with site, ThreadPoolExecutor() as pool, Client(f"http://127.0.0.1:{site.server_port}", TOKEN) as client:
         pool.submit(site.handle_request)
-        with pytest.raises(ApiError, match="answered 200 OK, and not as npubolt does"):
+        with pytest.raises(ApiError, match=words):
             client.limits()
 
 

@@ -103,5 +103,7 @@ def test_a_share_link_needs_no_token_and_gets_none(npubolt, job, monkeypatch):
         patch.setenv("NPUBOLT_TOKEN", "would\nbe refused if it were used")
         assert "A race." in npubolt("show", link)[1]
         assert npubolt("passes", link)[0] == npubolt("download", link)[0] == 0
+    assert f"{job['id']} default by admin until" in " ".join(npubolt("shares")[1].split())
     npubolt("share", job["id"], "--revoke")
+    assert "No job is shared" in npubolt("shares", "--project", "default")[1]
     assert "revoked" in npubolt("show", link)[1]

@@ -1,4 +1,4 @@
-"""The manual's backup, of a service that is running a job."""
+"""The manual's backup, of a service that is running one job and deleting another."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from store.store import Store
 from tests.paths import ROOT
 from tests.store.samples import expire_leases, submit
 from tests.support.servers import program
+from tests.support.service import SERVER
 
 MANUAL = (ROOT / "docs/team.md").read_text()
 
@@ -31,13 +32,16 @@ def test_a_backup_opens_whole_and_its_running_job_starts_again(postgres, tmp_pat
         assert store.queue.claim().job_id == running
         before = store.jobs.get(ended), store.results.artifacts(ended)
         environment = {
-            "PATH": f"{Path(program('postgres')).parent}:{os.environ['PATH']}",
+            "PATH": f"{Path(program('postgres')).parent}:{Path(SERVER).parent}:{os.environ['PATH']}",
+            "NPUBOLT_DATA_DIR": str(tmp_path),
             "NPUBOLT_DATABASE_URL": old,
             "NPUBOLT_ARTIFACT_URL": str(tmp_path / "artifacts"),
         }
-        [commands] = re.findall(r"```sh\n(pg_dump.*?)```", MANUAL, re.S)
+        [(dump, copy)] = re.findall(r"```sh\n(npubolt-server backup start\npg_dump.*?\n)(.*?)```", MANUAL, re.S)
+        subprocess.run(["sh", "-ec", dump], cwd=tmp_path, env=environment, check=True)
+        store.jobs.delete(ended)
         restore = f"psql --quiet --set ON_ERROR_STOP=1 --file npubolt.sql {new}"
-        subprocess.run(["sh", "-ec", commands + restore], cwd=tmp_path, env=environment, check=True)
+        subprocess.run(["sh", "-ec", copy + restore], cwd=tmp_path, env=environment, check=True)
 
     with opened(new, "npubolt-artifacts") as store:
         store.migrate()

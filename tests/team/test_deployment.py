@@ -31,9 +31,10 @@ def test_our_containers_have_real_commands_and_settings_and_no_privileges(name, 
     for variable, value in service["environment"].items():
         assert variable == "FORWARDED_ALLOW_IPS" or variable[8:].lower() in WorkerSettings.model_fields
         monkeypatch.setenv(
-            variable, re.sub(r"\$\{\w+:(-|\?[^}]*)\}", lambda match: "" if match[1] == "-" else "x", value)
+            variable, re.sub(r"\$\{\w+:([-?])([^}]*)\}", lambda match: match[2] if match[1] == "-" else "x", value)
         )
     assert WorkerSettings().broker_url
+    assert [each["path"] for each in service["env_file"]] == [".env"]
     assert (service["cap_drop"], service["security_opt"]) == (["ALL"], ["no-new-privileges:true"])
     assert not {"privileged", "cap_add", "user", "pid", "network_mode"} & service.keys()
 

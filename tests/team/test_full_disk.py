@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import closing, contextmanager, suppress
@@ -49,7 +50,8 @@ def with_disks(installed):
 def shared_server(with_disks, tmp_path_factory):
     folder = tmp_path_factory.mktemp("disks")
     settings = {"admin_token": "for-the-test", "reserve_bytes": 1_000_000, "lease_seconds": 4, "slots": 1}
-    with serving(folder, with_disks(folder), **settings, poll_seconds=0.1, output_bytes=DISK_BYTES) as service:
+    settings |= {"poll_seconds": 0.1, "output_bytes": DISK_BYTES}
+    with serving(folder, with_disks(folder), **settings, database_url=None) as service:
         seen = Path(f"/proc/{service.process.pid}/root{folder}")
         with Client(service.url, service.token, retry_seconds=0) as client, service.http() as http:
             yield SimpleNamespace(
@@ -126,6 +128,17 @@ def test_a_submission_that_does_not_fit_is_refused(server):
     assert refusal.value.status == 507
     submit(100_000)
     assert {job.id: client.download(job.id, "source/x.bin") for job in client.jobs(name="test_it")} == accepted
+
+
+def test_jobs_can_be_deleted_on_a_full_disk(server):
+    files = ({"a.py": "pass", "x.bin": os.urandom(200_000)} for _ in range(3))
+    job_ids = [server.patient.submit(files=each, wait=120).id for each in files]
+    for job_id in job_ids:
+        until((server.data / "spare").exists)
+        with full(server.data):
+            server.client.delete(job_id)
+            assert shutil.disk_usage(server.data).free >= 150_000
+    assert not set(job_ids) & {job.id for job in server.client.jobs()}
 
 
 def test_a_full_scratch_disk_stops_its_job_and_keeps_the_queue(server):
