@@ -1,27 +1,13 @@
 import { useEffect } from "preact/hooks";
 import { api, body, session } from "../api/client";
-import type { Role } from "../api/roles";
-import type { Schemas } from "../api/types";
 import { here, link, param, setParams } from "../shell/router";
 import { rereadSession } from "../shell/session";
 import { Form, Labelled } from "../ui/forms";
-import { useLoad } from "../ui/load";
 import { Section } from "../ui/Section";
-import { Pending } from "../ui/states";
 import { attempt } from "../ui/Toast";
 import { Head } from "../ui/tables";
-import { useUsers } from "./Users";
-
-const MEMBERS = "/api/v1/projects/{project}/members";
-
-/** A form starts with the first, and members are the usual case. */
-const RoleOptions = () => (
-  <>
-    <option>member</option>
-    <option>viewer</option>
-    <option>admin</option>
-  </>
-);
+import { GuestLinks } from "./GuestLinks";
+import { Members } from "./Members";
 
 export function Projects() {
   useEffect(() => void attempt(rereadSession), []);
@@ -78,79 +64,7 @@ export function Projects() {
         </Form>
       )}
       {chosen && <Members key={chosen.name} project={chosen} />}
-    </>
-  );
-}
-
-function Members({ project: { name: project, role: own } }: { project: Schemas["Project"] }) {
-  const members = useLoad(() => body(api.GET(MEMBERS, { params: { path: { project } } })), []);
-  const users = useUsers().value ?? [];
-  const at = (user: string) => ({ params: { path: { project, user } } });
-  const set = (user: string, role: string) =>
-    api.PUT(`${MEMBERS}/{user}`, { ...at(user), body: { role: role as Role } });
-  const change = async (user: string, action: () => Promise<unknown>) => {
-    const isOwn = user === session.value?.person && !session.value.is_admin;
-    if (!isOwn || confirm("That is you, and only another admin can undo it. Go on?"))
-      await attempt(() => action().then(rereadSession));
-    members.reload();
-  };
-  const remove = (user: string) =>
-    confirm(`Take ${user} out of ${project}? The guest links that they made there end too.`) &&
-    change(user, () => api.DELETE(`${MEMBERS}/{user}`, at(user)));
-  return (
-    <>
-      <Section title={`People of ${project}`}>
-        {!members.value ? (
-          <Pending of={members} />
-        ) : !members.value.length ? (
-          <p class="none">Nobody but the server's admins.</p>
-        ) : (
-          <table>
-            <tbody>
-              {members.value.map(({ user, role }) => (
-                <tr key={user}>
-                  <td class="breaks">{user}</td>
-                  <td class="figure">
-                    {own === "admin" ? (
-                      <>
-                        <select
-                          aria-label={`Role of ${user}`}
-                          value={role}
-                          onChange={({ currentTarget: { value } }) => change(user, () => set(user, value))}
-                        >
-                          <RoleOptions />
-                        </select>{" "}
-                        <button type="button" class="quiet" onClick={() => remove(user)}>
-                          Remove
-                        </button>
-                      </>
-                    ) : (
-                      role
-                    )}
-                  </td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        )}
-      </Section>
-      {own === "admin" && (
-        <Form action="Add to the project" onSubmit={(field) => set(field("user"), field("role")).then(members.reload)}>
-          <Labelled label="User">
-            <input name="user" required maxLength={64} list="users" />
-          </Labelled>
-          <datalist id="users">
-            {users.map(({ name }) => (
-              <option key={name} value={name} />
-            ))}
-          </datalist>
-          <Labelled label="Role">
-            <select name="role">
-              <RoleOptions />
-            </select>
-          </Labelled>
-        </Form>
-      )}
+      {chosen && <GuestLinks project={chosen} />}
     </>
   );
 }

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { api, body, session } from "../api/client";
 import type { Role } from "../api/roles";
 import type { Schemas } from "../api/types";
+import { absolute } from "../shell/prefix";
 import { param, setParams } from "../shell/router";
 import { Ago } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
@@ -32,7 +33,7 @@ export function Tokens() {
     tokens.reload();
   };
   const revoke = ({ id, name }: Schemas["Token"]) =>
-    confirm(`Revoke the token ${name}? Whatever signed in with it loses access at once.`) &&
+    confirm(`Revoke the token ${name}? Whatever signed in with it loses access, and its guest links end.`) &&
     attempt(() => api.DELETE("/api/v1/tokens/{token_id}", { params: { path: { token_id: id } } })).then(tokens.reload);
   return (
     <>
@@ -111,7 +112,7 @@ export function Tokens() {
           <h3>Token</h3>
           <Copyable label="New token" text={issued.secret} />
           <h3>The same, as a link that signs in</h3>
-          <Copyable label="Sign-in link" text={`${location.origin}/#token=${issued.secret}`} />
+          <Copyable label="Sign-in link" text={absolute(`/#token=${issued.secret}`)} />
         </Dialog>
       )}
     </>

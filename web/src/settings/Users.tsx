@@ -15,11 +15,22 @@ const ADMIN = "admin";
 /** Only the server's admins may list them. */
 export const useUsers = () => useLoad(async () => (session.value?.is_admin ? body(api.GET("/api/v1/users")) : []), []);
 
+export const WHAT_ENDS = "Their guest links and unfinished jobs there end for good.";
+
+function question(user: string, { is_admin, disabled }: Schemas["UserUpdate"]) {
+  const own = user === session.value?.person ? " That is you, and only another admin can undo it." : "";
+  if (is_admin) return `Make ${user} a server admin? They can then read and delete every job, and manage everyone.`;
+  if (is_admin === false)
+    return `Remove ${user} as admin? They lose each project that they are not in. ${WHAT_ENDS}${own}`;
+  if (disabled) return `Disable ${user}? They lose every project. ${WHAT_ENDS}${own}`;
+  return `Enable ${user}? Their tokens work again.`;
+}
+
 export function Users() {
   const users = useUsers();
   if (!users.value) return <Pending of={users} />;
   const update = (user: string, change: Schemas["UserUpdate"]) =>
-    (user !== session.value?.person || confirm("That is you, and only another admin can undo it. Go on?")) &&
+    confirm(question(user, change)) &&
     attempt(async () => {
       await api.PATCH("/api/v1/users/{user}", { params: { path: { user } }, body: change });
       await rereadSession();
@@ -43,7 +54,7 @@ export function Users() {
                   {name} {is_admin && <span class="badge advice">server admin</span>}
                   {disabled && <span class="badge error">disabled</span>}
                 </td>
-                <td class="figure">
+                <td class="figure choices">
                   {name !== ADMIN && (
                     <>
                       <button type="button" class="quiet" onClick={() => update(name, { is_admin: !is_admin })}>

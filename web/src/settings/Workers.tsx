@@ -1,4 +1,5 @@
 import { api, body } from "../api/client";
+import { link } from "../shell/router";
 import { Ago } from "../ui/controls";
 import { count } from "../ui/format";
 import { useLoad, useRefresh } from "../ui/load";
@@ -16,12 +17,21 @@ const LOOKS = {
 };
 
 export function Workers() {
-  const loading = useLoad(() => body(api.GET("/api/v1/workers")), []);
+  const loading = useLoad(() => Promise.all([body(api.GET("/api/v1/workers")), body(api.GET("/api/v1/queue"))]), []);
   useRefresh(loading);
-  const workers = loading.value;
-  if (!workers) return <Pending of={loading} />;
+  if (!loading.value) return <Pending of={loading} />;
+  const [workers, queue] = loading.value;
   return (
     <Section title="Workers">
+      {queue.oldest_at ? (
+        <p>
+          <a href={link("/history", { status: "queued" })}>{count(queue.length, "job")} in the queue</a>. The oldest
+          came <Ago time={queue.oldest_at} />.
+        </p>
+      ) : (
+        <p class="muted">The queue is empty.</p>
+      )}
+      {loading.error && <p class="problem">This may be out of date. {loading.error.message}</p>}
       {workers.length ? (
         <table>
           <Head titles={["State", "Name", "Running", "Takes", "Last heard"]} />

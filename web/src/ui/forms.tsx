@@ -51,11 +51,12 @@ export const Labelled = ({ label, children }: { label: string; children: Compone
   </label>
 );
 
-export const ExpiryChoice = () => (
+/** A form starts with the first: the `usual` number of days, or else never. */
+export const ExpiryChoice = ({ usual }: { usual?: number }) => (
   <Labelled label="Expires">
     <select name="days">
-      <option value="">never</option>
-      {[1, 7, 30, 90, 365].map((days) => (
+      {!usual && <option value="">never</option>}
+      {[...new Set([usual ?? 1, 1, 7, 30, 90, 365])].map((days) => (
         <option key={days} value={days}>
           in {count(days, "day")}
         </option>
