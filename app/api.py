@@ -9,6 +9,7 @@ from fastapi import Depends, FastAPI
 from app import housekeeping, openapi, pages, problems
 from app.access import guard
 from app.middleware import Observed
+from app.prefix import Prefixed
 from app.routes import (
     about,
     comparisons,
@@ -30,6 +31,7 @@ def create_app(service: Service) -> FastAPI:
     app = create_api()
     app.state.service = service
     app.add_middleware(Observed)
+    app.add_middleware(Prefixed, prefix=service.store.settings.path_prefix)
     pages.install(app)
     return app
 

@@ -17,7 +17,7 @@ class Observed:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or not scope["path"].startswith(API_PREFIX):
+        if scope["type"] != "http" or not scope["path"].startswith(scope["root_path"] + API_PREFIX):
             return await self._app(scope, receive, send)
         started = time.monotonic()
         answered = False

@@ -32,7 +32,7 @@ def install(app: FastAPI) -> None:
         app.mount("/static", GZipMiddleware(StaticFiles(directory=STATIC), compresslevel=4))
 
 
-def _page(_request: Request) -> Response:
+def _page(request: Request) -> Response:
     try:
         page = (STATIC / "index.template").read_text()
     except FileNotFoundError:
@@ -44,4 +44,5 @@ def _page(_request: Request) -> Response:
         "Referrer-Policy": "no-referrer",
         "X-Content-Type-Options": "nosniff",
     }
-    return HTMLResponse(page.replace("{nonce}", nonce), headers=headers)
+    page = page.replace("{nonce}", nonce).replace("{prefix}", request.scope["root_path"])
+    return HTMLResponse(page, headers=headers)

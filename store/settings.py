@@ -24,6 +24,8 @@ class Settings(BaseSettings, Limits):
     """By default a folder in the data folder."""
     broker_url: str | None = None
     """Makes this a team's service, in which the API starts no worker."""
+    path_prefix: str = ""
+    """The path under which a proxy shows the service, such as /npubolt."""
     log_format: Literal["text", "json"] = "text"
     sandbox: Literal["builtin", "external"] = "builtin"
     lease_seconds: float = Field(20, gt=0)
@@ -45,6 +47,15 @@ class Settings(BaseSettings, Limits):
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
+
+    @field_validator("path_prefix")
+    @classmethod
+    def _plain_path(cls, path: str) -> str:
+        if not (path := path.strip("/")):
+            return ""
+        if not re.fullmatch(r"(/[\w-][\w.-]*)+", f"/{path}", re.ASCII) or path.split("/")[0] in ("api", "static"):
+            raise ValueError("Give a path such as /npubolt, of letters, digits and _ . -, and not in /api or /static")
+        return f"/{path}"
 
     @field_validator("database_url")
     @classmethod

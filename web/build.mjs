@@ -38,7 +38,7 @@ const { outputFiles, metafile } = await build({
 });
 
 const files = new Map(outputFiles.map((file) => [basename(file.path), file.contents]));
-const address = (_, suffix) => `/static/${[...files.keys()].find((name) => name.endsWith(suffix))}`;
+const address = (_, suffix) => `{prefix}/static/${[...files.keys()].find((name) => name.endsWith(suffix))}`;
 files.set("licences.txt", await licences(Object.keys(metafile.inputs)));
 files.set("index.template", (await read(WEB, "index.html")).replace(/\{(\.\w+)\}/g, address));
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from app import reproducer
+from app.access import CurrentAccess
 from app.routes.parameters import Index, JobId
 from app.routes.typed_artifacts import read_artifact
 from app.service import CurrentService
@@ -62,9 +63,9 @@ def download_artifact(job_id: JobId, name: str, service: CurrentService) -> Stre
 
 
 @router.get("/reproducer", response_class=StreamingResponse, responses={200: {"content": {_ZIP: {}}}})
-def download_reproducer(job_id: JobId, service: CurrentService) -> StreamingResponse:
+def download_reproducer(job_id: JobId, service: CurrentService, access: CurrentAccess) -> StreamingResponse:
     """A zip file of the job's settings and artifacts, and a README on repeating its compilations by hand."""
-    job = service.store.jobs.get(job_id)
+    job = access.visible(service.store.jobs.get(job_id))
     workers = service.store.workers.known()
     chunks = reproducer.archive(job, service.store.results, workers[0].capabilities.versions if workers else {})
     headers = {"Content-Disposition": f'attachment; filename="npubolt-{job.id}.zip"'}

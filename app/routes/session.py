@@ -17,7 +17,15 @@ def sign_in(request: Request, response: Response, service: CurrentService, calle
     """Trades the bearer token for a cookie that scripts cannot read. It has the token's rights, and ends with it."""
     secret = service.store.sessions.open(caller.credential)
     secure = request.url.scheme == "https"
-    response.set_cookie(cookie_name(request), secret, SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
+    response.set_cookie(
+        cookie_name(request),
+        secret,
+        SESSION_SECONDS,
+        path=_cookie_path(request),
+        secure=secure,
+        httponly=True,
+        samesite="strict",
+    )
     return _session(service, caller, secret)
 
 
@@ -31,7 +39,12 @@ def read_session(request: Request, service: CurrentService, caller: CurrentCalle
 def sign_out(request: Request, response: Response, service: CurrentService) -> None:
     """Ends the cookie's session."""
     service.store.sessions.close(request.cookies.get(cookie_name(request), ""))
-    response.delete_cookie(cookie_name(request))
+    response.delete_cookie(cookie_name(request), _cookie_path(request))
+
+
+def _cookie_path(request: Request) -> str:
+    """The host's other sites must not be sent it."""
+    return f"{request.scope['root_path']}/"
 
 
 def _session(service: Service, caller: Caller, secret: str | None) -> Session:

@@ -1,11 +1,12 @@
 """Limits, routing, readiness and metrics."""
 
+import re
 from dataclasses import replace
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.app.harness import WORKER, refusal
+from tests.app.harness import WORKER, refusal, running_api
 
 JOB = {"files": {"a.py": "pass"}}
 
@@ -68,3 +69,15 @@ def test_texts_that_a_database_may_choke_on_are_stored_or_refused(api):
     wide = "".join(chr(0x20000 + number * 7919 % 40_000) for number in range(500))
     assert api.submit(labels={wide: wide[::-1]}, name=wide).status_code == 202
     assert "NUL" in refusal(api.http.get("/jobs?name=%00")) + refusal(api.http.get("/jobs/%00"))
+
+
+def test_a_proxy_may_strip_its_prefix_or_pass_it_on(tmp_path):
+    with running_api(tmp_path, path_prefix="/npubolt") as api:
+        for sent_to in (api.url, f"{api.url}/npubolt"):
+            answer = api.http.post(f"{sent_to}/api/v1/jobs", json=JOB)
+            job = answer.json()
+            assert job["url"] == f"{api.url}/npubolt/jobs/{job['id']}"
+            assert answer.headers["location"] == f"{api.url}/npubolt/api/v1/jobs/{job['id']}"
+            assert "private" in answer.headers["cache-control"]
+            script = re.search(r'src="/npubolt(/static/.*?)"', api.http.get(sent_to).text)[1]
+            assert api.http.get(sent_to + script).is_success

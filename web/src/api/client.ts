@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import createClient from "openapi-fetch";
+import { PREFIX, prefixed } from "../shell/prefix";
 import type { paths } from "./schema";
 import type { Schemas } from "./types";
 
@@ -33,6 +34,7 @@ export async function send(request: Request): Promise<Response> {
 }
 
 export const api = createClient<paths>({
+  baseUrl: PREFIX,
   fetch: (request) => send(share ? new Request(shared(request.url)) : request),
 });
 
@@ -45,4 +47,5 @@ export const body = async <T>(answer: Promise<{ data?: T }>) => (await answer).d
 export const jobUrl = (job: string, path = "") =>
   shared(`/api/v1/jobs/${encodeURIComponent(job)}${path && `/${path}`}`);
 export const artifactUrl = (job: string, name: string) => jobUrl(job, `artifacts/${encodeURIComponent(name)}`);
-export const download = async (job: string, name: string) => (await send(new Request(artifactUrl(job, name)))).blob();
+export const download = async (job: string, name: string) =>
+  (await send(new Request(prefixed(artifactUrl(job, name))))).blob();

@@ -30,7 +30,7 @@ export function JobTable({ jobs, reload, onCompare, renaming, setRenaming }: Pro
   const move = (by: number) => {
     const id = jobs[clamp(place + by, 0, jobs.length - 1)]?.id ?? "";
     setCursor(id);
-    table.current?.querySelector<HTMLElement>(`a[href="/jobs/${id}"]`)?.focus();
+    table.current?.querySelector<HTMLElement>(`a[href$="/jobs/${id}"]`)?.focus();
   };
   const pin = (job: JobSummary) => updateJob(job, { pinned: !job.pinned }).then(reload);
   const remove = (job: JobSummary) => deleteJob(job).then(reload);

@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { hasStatus, jobUrl } from "../api/client";
 import { forgetResults, readJob } from "../api/results";
 import { isUnfinished, type Job } from "../api/types";
+import { prefixed } from "../shell/prefix";
 import { useLoad } from "../ui/load";
 
 const LISTS = { finding: "findings", test: "tests", compilation: "compilations", launch: "launches" } as const;
@@ -21,7 +22,7 @@ const nothing = (): Progress => ({
 
 /** Reports a job's results so far, from its events. Returns a function that stops it. */
 function follow(id: string, report: (progress: Progress) => void, reread: () => void) {
-  const events = new EventSource(jobUrl(id, "events"));
+  const events = new EventSource(prefixed(jobUrl(id, "events")));
   let progress = nothing();
   let timer: number | undefined;
   const on = (name: string, apply: (data: never) => void) =>

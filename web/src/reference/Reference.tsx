@@ -1,6 +1,8 @@
 // The API's reference, drawn from its OpenAPI document.
+
 import { Fragment } from "preact";
 import { send } from "../api/client";
+import { absolute, prefixed } from "../shell/prefix";
 import { param, setParams } from "../shell/router";
 import { useCurrentInView } from "../ui/controls";
 import { useLoad, useTitle } from "../ui/load";
@@ -27,7 +29,7 @@ const DOCUMENT = "/api/v1/openapi.json";
 
 export function Reference() {
   useTitle("API");
-  const loading = useLoad<OpenApi>(async () => (await send(new Request(DOCUMENT))).json(), []);
+  const loading = useLoad<OpenApi>(async () => (await send(new Request(prefixed(DOCUMENT)))).json(), []);
   const list = useCurrentInView<HTMLElement>(loading.value);
   if (!loading.value) return <Pending of={loading} />;
   const models = loading.value.components.schemas;
@@ -38,7 +40,7 @@ export function Reference() {
   if (!route) return null;
   const { parameters = [], requestBody, responses } = route;
   const bodies = Object.entries(requestBody?.content ?? {});
-  const url = `${location.origin}${route.path}`;
+  const url = absolute(route.path);
   return (
     <div class="with-list">
       <aside>

@@ -1,10 +1,14 @@
 // The address is the state of every view.
 import { signal } from "@preact/signals";
 import { share } from "../api/client";
+import { prefixed, unprefixed } from "./prefix";
 
 export type Query = Record<string, string | number | null | undefined>;
 
-export const address = signal(new URL(location.href));
+const current = () => Object.assign(new URL(location.href), { pathname: unprefixed(location.pathname) });
+const outward = ({ pathname, search, hash }: URL) => prefixed(pathname) + search + hash;
+
+export const address = signal(current());
 export const param = (name: string) => address.value.searchParams.get(name);
 
 export function numberParam(name: string): number | undefined {
@@ -28,18 +32,18 @@ let pendingWrite: number | undefined;
 function write() {
   clearTimeout(pendingWrite);
   pendingWrite = undefined;
-  history.replaceState(null, "", address.peek());
+  history.replaceState(null, "", outward(address.peek()));
 }
 
 export function navigate(target: string) {
   write();
-  history.pushState(null, "", target);
-  address.value = new URL(location.href);
+  history.pushState(null, "", outward(new URL(target, address.peek())));
+  address.value = current();
 }
 
 /** Changes the address without a step in the history. Browsers ration such writes, and a held key makes many. */
 export function replace(target: string) {
-  address.value = new URL(target, location.href);
+  address.value = new URL(target, address.peek());
   if (pendingWrite !== undefined) return;
   write();
   pendingWrite = setTimeout(write, 120);
@@ -49,13 +53,13 @@ export const setParams = (changes: Query) => replace(here(changes));
 
 export function followLinks() {
   addEventListener("popstate", () => {
-    address.value = new URL(location.href);
+    address.value = current();
   });
   addEventListener("click", (event) => {
     const target = (event.target as Element).closest("a")?.getAttribute("href");
     const plain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey || event.defaultPrevented);
-    if (!plain || !target || !/^\/(?!api\/|static\/)/.test(target)) return;
+    if (!plain || !target || !/^\/(?!api\/|static\/)/.test(unprefixed(target))) return;
     event.preventDefault();
-    navigate(target);
+    navigate(unprefixed(target));
   });
 }

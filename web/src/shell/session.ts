@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import { api, body, hasStatus, session, share } from "../api/client";
 import type { Schemas } from "../api/types";
 import { discardAll } from "../workbench/kept";
+import { prefixed } from "./prefix";
 import { here, replace } from "./router";
 
 export const signInProblem = signal("");
@@ -44,7 +45,7 @@ export async function signOut() {
   await api.DELETE("/api/v1/session");
   discardAll();
   session.value = null;
-  location.assign("/");
+  location.assign(prefixed("/"));
 }
 
 /** A sign-in link has its token after the #, which reaches no server's log. It leaves the address at once. */

@@ -1,6 +1,8 @@
 // A launch's arguments must come through unchanged: to Triton, 1.0 is not 1, and an int64 does not fit a double.
+
 import { jobUrl, send } from "../api/client";
 import type { Job } from "../api/types";
+import { prefixed } from "../shell/prefix";
 
 // TypeScript's library does not have these parts of JSON yet.
 const json = JSON as JSON & { rawJSON: (text: string) => unknown };
@@ -13,4 +15,4 @@ export const parseExactly = (text: string) =>
 
 /** Only for its settings and names. */
 export const readJobExactly = async (id: string): Promise<Job> =>
-  parseExactly(await (await send(new Request(jobUrl(id)))).text());
+  parseExactly(await (await send(new Request(prefixed(jobUrl(id))))).text());

@@ -1,6 +1,7 @@
 import { send } from "../api/client";
 import { projectFor } from "../api/roles";
 import type { Job } from "../api/types";
+import { prefixed } from "../shell/prefix";
 import { Draft, type Settings } from "./draft";
 import { discard, keep } from "./kept";
 
@@ -24,7 +25,7 @@ export async function submit(draft: Draft): Promise<Job> {
   const form = new FormData();
   form.append("request", JSON.stringify(inUse(settings)));
   for (const { file, name, content } of sent) form.append("file", file.encode(content), name);
-  const job: Job = await (await send(new Request("/api/v1/jobs", { method: "POST", body: form }))).json();
+  const job: Job = await (await send(new Request(prefixed("/api/v1/jobs"), { method: "POST", body: form }))).json();
   for (const { file, name, content } of sent) {
     file.original.value = content;
     file.stored = { job: job.id, name };
