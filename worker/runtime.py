@@ -16,7 +16,7 @@ from npubolt.models.capabilities import Capabilities
 from npubolt.models.workers import Offers
 from npubolt.namespace import ROOT
 from worker.cache_key import CacheKeys
-from worker.npus import DRIVER_FILES, Npus
+from worker.npus import DRIVER_FILES, Npus, runtime_variables
 from worker.sandbox import scratch, selftest
 from worker.sandbox.orders import Setup
 from worker.sandbox.policy import Budget, Policy
@@ -46,10 +46,11 @@ class Runtime:
             policy = Policy(confined=settings.sandbox == "builtin", hidden=hidden)
             self.npus = Npus(settings, cann, stack)
             for_devices = [cann.folder, *DRIVER_FILES] if cann and settings.npu_devices else []
+            variables = runtime_variables(cann) if cann and settings.npu_devices else {}
             job_policy = policy.model_copy(update={"packages": settings.job_packages, "readable": for_devices})
             tools = [each.folder for each in toolchains] + [each.cann.folder for each in toolchains if each.cann]
             _prove(job_policy, self.folder)
-            self.jobs = WarmParent(Setup(warm_up="worker.job_sandbox:warm_up", policy=job_policy))
+            self.jobs = WarmParent(Setup(warm_up="worker.job_sandbox:warm_up", policy=job_policy), variables)
             stack.callback(self.jobs.close)
             self.compilers = WarmParent(
                 Setup(

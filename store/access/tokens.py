@@ -119,7 +119,7 @@ class Tokens:
 
 
 def expiry(now: float, days: float | None, not_after: float | None) -> float | None:
-    return min(filter(None, [not_after, days and now + days * 86_400]), default=None)
+    return min(filter(None, [not_after, now + days * 86_400 if days else None]), default=None)
 
 
 def unexpired(expires_at: InstrumentedAttribute[float | None], now: ColumnElement[float]) -> ColumnElement[bool]:

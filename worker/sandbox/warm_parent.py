@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -36,8 +36,9 @@ _ENVIRONMENT = {
 class WarmParent:
     """Starts a warm parent at once, and again if it has died. Safe to share between threads."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, variables: Mapping[str, str] | None = None) -> None:
         self._setup = setup
+        self._environment = {**_ENVIRONMENT, **(variables or {})}
         self._lock = threading.Lock()
         self._launch()
 
@@ -79,7 +80,7 @@ class WarmParent:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-s", "-P", "-c", _START, str(theirs.fileno())],
-                env=_ENVIRONMENT,
+                env=self._environment,
                 cwd=os.sep,
                 stdin=subprocess.DEVNULL,
                 stdout=2,
