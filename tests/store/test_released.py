@@ -27,7 +27,7 @@ def test_every_answer_is_as_it_was(opened):
         *("junit.xml", "users", "members"),
     }
     changed = [line for address, old in answers.items() for line in differences(old, read(api.http, address), address)]
-    assert changed == []
+    assert not changed, "\n".join(changed)
 
 
 def test_its_token_and_its_link_without_an_end_still_work(opened):
