@@ -27,7 +27,10 @@ def test_every_answer_is_as_it_was(opened):
         *("junit.xml", "users", "members"),
     }
     changed = [line for address, old in answers.items() for line in differences(old, read(api.http, address), address)]
-    assert not changed, "\n".join(changed)
+    # The release showed a test as passed although the sanitizer had found an error in it.
+    corrected = ["tests 2 outcome: was 'passed', is 'failed'", "tests 2 message: was None, is 'test_double.py:6: out-"]
+    unexpected = [line for line in changed if not any(words in line for words in corrected)]
+    assert len(changed) == len(corrected) and not unexpected, "\n".join(changed)
 
 
 def test_its_token_and_its_link_without_an_end_still_work(opened):

@@ -62,7 +62,7 @@ _NOT_FOR_DRIVERS = {*b"fvXr", 0x94, 0xF5, *b"T", 0x89}
 # File systems have these of them too, though never to both read and write.
 _X_OF_DRIVER = range(33)
 _X_OF_FILE_SYSTEMS = (10, 11, 30, 31, 32)
-# TRS_RES_ID_CFG and XSMEM_BLOCK_PUT, which only their sizes tell from XFS's number 10, and the two of soc_resmng_ioctl.h.
+# TRS_RES_ID_CFG and XSMEM_BLOCK_PUT, which only their sizes tell from XFS's 10, and the two of soc_resmng_ioctl.h.
 _DRIVER_IOCTLS = (0x402C580A, 0x4028580A, 0x80047600, 0x80047601)
 # Not F_SETOWN, which has the kernel signal any process, nor leases, which hold up others' opens.
 _FCNTLS = (
