@@ -58,17 +58,21 @@ export function Tokens() {
             {user} has no tokens{user === "admin" && " besides the server's own"}.
           </p>
         ) : (
-          <table>
+          <table class="cards">
             <Head titles={["Name", "Project", "May do", "Made", "Last used", "Expires", ""]} />
             <tbody>
               {tokens.value.map((token) => (
                 <tr key={token.id}>
                   <td class="breaks">{token.name}</td>
-                  <td>{token.project ?? <span class="muted">all</span>}</td>
-                  <td>{POWERS[token.role]}</td>
-                  <td class="muted">{day(token.created_at)}</td>
-                  <td class="muted">{token.used_at ? <Ago time={token.used_at} /> : "never"}</td>
-                  <td class="muted">
+                  <td data-title="Project">{token.project ?? <span class="muted">all</span>}</td>
+                  <td data-title="May do">{POWERS[token.role]}</td>
+                  <td class="muted" data-title="Made">
+                    {day(token.created_at)}
+                  </td>
+                  <td class="muted" data-title="Last used">
+                    {token.used_at ? <Ago time={token.used_at} /> : "never"}
+                  </td>
+                  <td class="muted" data-title="Expires">
                     {token.expires_at ? day(token.expires_at) : "never"}{" "}
                     {Date.parse(token.expires_at ?? "") < Date.now() && <span class="badge error">expired</span>}
                   </td>
