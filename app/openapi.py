@@ -83,8 +83,8 @@ EVENT_STREAM: dict[str, Any] = {
     "content": {
         "text/event-stream": {
             "schema": {"type": "string"},
-            "example": 'id: 2\nevent: status\ndata: {"status":"running"}\n\n'
-            'id: 3\nevent: stdout\ndata: {"text":"ok\\n"}\n\n',
+            "example": 'event: status\ndata: {"status":"running"}\nid: 2\n\n'
+            'event: stdout\ndata: {"text":"ok\\n"}\nid: 3\n\n',
         }
     },
 }

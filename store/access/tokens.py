@@ -133,7 +133,7 @@ def _require_use(session: Session, person: str, project: str | None) -> None:
         raise Conflict(f"{person!r} is disabled, so the token would open nothing. Enable them first.")
     if project:
         require_project(session, project)
-        if not (user.is_admin or session.get(MemberRow, (project, person))):
+        if not user.is_admin and session.get(MemberRow, (project, person)) is None:
             raise Conflict(f"{person!r} is not in {project!r}, so the token would open nothing. Add them first.")
 
 
