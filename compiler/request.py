@@ -6,6 +6,9 @@ from compiler.executable import Executable
 from npubolt.models.request import OptionValue
 from npubolt.models.result import Compilation, Finding, Pass, PassDump
 
+# These may come of the machine's state, not of the request.
+_NEVER_REPEATED = {"limit", "service", "compiler-crash"}
+
 
 class CompileRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -40,3 +43,9 @@ class CompileResult(BaseModel):
     executable: Executable | None = None
     unrunnable: Finding | None = None
     """Why a kernel that compiled has no executable. It is reported only if the kernel is launched."""
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether it may be cached."""
+        faults = [found for found in [*self.findings, self.unrunnable] if found and found.severity != "advice"]
+        return not any(fault.kind in _NEVER_REPEATED for fault in faults)

@@ -49,10 +49,6 @@ class Compilations:
         self._kernels: dict[str, CompiledKernel] = {}
         self._is_intercepting = False
 
-    @property
-    def any(self) -> bool:
-        return bool(self._kernels)
-
     def compile(
         self,
         ir: str,

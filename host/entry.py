@@ -3,11 +3,17 @@
 The imports are inside the functions, since NumPy and torch read their settings when they are first imported.
 """
 
+import atexit
 import gc
 import importlib.util
+import multiprocessing.util
 import os
-from typing import TYPE_CHECKING
+import shutil
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from host.processes import relay
 from host.protocol import Assignment, CompileService, Sink
 
 if TYPE_CHECKING:
@@ -37,12 +43,51 @@ def preload() -> None:
 
 
 def attach(assignment: Assignment, compiler: CompileService, sink: Sink) -> "Session":
-    """From here on, this process's kernels are compiled by `compiler`, and their results go to `sink`."""
+    """From here on, kernels of this process and its children are compiled by `compiler` and reported to `sink`."""
+    pipes = Path(tempfile.mkdtemp(prefix="npubolt-"))
+    owner = os.getpid()
+    atexit.register(lambda: shutil.rmtree(pipes, ignore_errors=True) if os.getpid() == owner else None)
+    session = _attach(assignment, compiler, sink, pipes)
+    # Through the reporter, so that a child's findings belong to the test that is running here.
+    methods: relay.Methods = {
+        "report": session.reporter.report,
+        "launched": session.reporter.launched,
+        "plan_inquiry": sink.plan_inquiry,
+        "compile": compiler.compile,
+        "forms": compiler.forms,
+        "assignment": lambda: assignment,
+    }
+    relay.serve(pipes, methods)
+    return session
+
+
+def run(assignment: Assignment, compiler: CompileService, sink: Sink) -> None:
+    """Does a whole job. It takes over the process: its import path, environment and streams."""
+    from host.job import run_job
+
+    atexit._clear()  # those of the process that this one was forked from
+    atexit.register(multiprocessing.util._exit_function)  # type: ignore[attr-defined]
+    run_job(attach(assignment, compiler, sink))
+
+
+def attach_to_parent() -> None:
+    """For a new process that an attached one started."""
+    preload()
+    from host import seeds
+
+    pipes = Path(os.environ[relay.VARIABLE])
+    parent: Any = relay.Parent(pipes)
+    _attach(parent.assignment(), parent, parent, pipes)
+    seeds.seed()
+
+
+def _attach(assignment: Assignment, compiler: CompileService, sink: Sink, pipes: Path) -> "Session":
     from host.imports import hide_our_packages
     from host.jit.patches import attach_triton
     from host.session import Session
 
-    session = Session(assignment, compiler, sink)
+    inherited: list[Any] = [relay.Inherited(each, pipes) for each in (compiler, sink)]
+    session = Session(assignment, *inherited)
     attach_triton(session)
     if _has_torch():
         from host.device import backend
@@ -52,13 +97,6 @@ def attach(assignment: Assignment, compiler: CompileService, sink: Sink) -> "Ses
     os.environ["ASCEND_UB_CAPACITY_BITS"] = str(assignment.target.ub_bytes * 8)
     hide_our_packages()
     return session
-
-
-def run(assignment: Assignment, compiler: CompileService, sink: Sink) -> None:
-    """Does a whole job. It takes over the process: its import path, environment and streams."""
-    from host.job import run_job
-
-    run_job(attach(assignment, compiler, sink))
 
 
 def _has_torch() -> bool:

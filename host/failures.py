@@ -1,6 +1,7 @@
 """Turns an exception that nothing caught into findings on the user's lines."""
 
 import importlib.util
+import os
 import re
 import traceback
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from host.encoding import misencoded
 from host.errors import BadLaunchError, explanation
 from host.folder import JobFolder
 from host.imports import is_ours
+from host.processes import semaphores
 from npubolt.models.result import Finding, FindingKind, SourceLine
 from npubolt.namespace import ROOT
 
@@ -83,6 +85,11 @@ def _describe(error: BaseException, folder: JobFolder) -> tuple[FindingKind, str
             return "unsupported", f"npubolt's torch_npu has no {name}. Use plain torch operations in its place."
         case ModuleNotFoundError():
             return "exception", f"{headline}. {_available_packages()}"
+        case PermissionError() if semaphores.VARIABLE in os.environ:
+            headline += (
+                ". A job runs in a sandbox, where it can write only in its own folder, and has no sockets, network or "
+                "/dev/shm. `pytest --npubolt` and `npubolt exec` have no such limits."
+            )
         case AssertionError() if "not compiled with CUDA" in text:
             headline += '. Put the tensors on "npu".'
         case TypeError() if text.endswith("has no len()") and report.stack[-1].filename.endswith("/runtime/jit.py"):

@@ -15,6 +15,12 @@ _OUR_FOLDERS = (f"{_CLIENT}/", *(f"{ROOT}/{package}/" for package in PACKAGES))
 SITE_PACKAGES = {sysconfig.get_path("purelib"), sysconfig.get_path("platlib")}
 
 
+def added_folders() -> list[str]:
+    """Those on the import path that are neither Python's own nor ours."""
+    own = (sysconfig.get_path("stdlib").rpartition("/")[0], *SITE_PACKAGES)
+    return [each for each in sys.path if not each.startswith(own) and Path(each) not in (ROOT, _CLIENT.parent)]
+
+
 def is_ours(filename: str) -> bool:
     return filename.startswith(_OUR_FOLDERS)
 

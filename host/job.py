@@ -3,35 +3,38 @@
 import io
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 from host import seeds
 from host.described.mlir import run_mlir
 from host.described.python import run_described
+from host.imports import added_folders
+from host.processes import semaphores
 from host.script import run_script
 from host.session import Session
-from host.suite.detect import has_tests
+from host.stacks import Stacks
+from host.suite.detect import is_suite
 from host.suite.runner import run_suite
 from npubolt.files import is_python
 from npubolt.models.request import JobSettings
-from npubolt.models.result import Finding
 
 
 def run_job(session: Session) -> None:
     settings = session.settings
     entry = session.folder.root / (settings.entry or ".")
     _take_over_process(settings, session.folder.root, entry)
+    stacks = Stacks(session.assignment.stack_file, session.assignment.seconds)
     try:
         if entry.is_file() and not is_python(entry.name):
             run_mlir(session, entry)
         elif settings.launch is not None:
             run_described(session, entry, settings.launch)
-        elif entry.is_dir() or settings.select is not None or has_tests(entry):
-            run_suite(session, entry)
+        elif is_suite(entry, settings):
+            run_suite(session, entry, stacks)
         else:
+            sys.argv += settings.args
             run_script(session, entry)
-            if not session.compilations.any and not session.reporter.failed:
-                session.reporter.report(_nothing_launched(session.folder.name(entry)))
     finally:
         session.flush()
 
@@ -44,16 +47,11 @@ def _take_over_process(settings: JobSettings, root: Path, entry: Path) -> None:
     os.environ.update(settings.env)
     sys.dont_write_bytecode = True
     sys.argv = [settings.entry or "."]
-    search = [entry.parent] if entry.is_file() else []
-    search += [root / part for part in settings.env.get("PYTHONPATH", "").split(":") if part]
-    sys.path[:0] = dict.fromkeys(str(folder) for folder in [*search, root])
+    named = [str(root / part) for part in settings.env.get("PYTHONPATH", "").split(":") if part]
+    sys.path[:0] = dict.fromkeys([*named, str(root)])
+    # For the processes that the job starts.
+    os.environ.update(PYTHONPATH=":".join(added_folders()), PYTHONDONTWRITEBYTECODE="1")
+    if entry.is_file():
+        sys.path.insert(0, str(entry.parent))
+    semaphores.install(tempfile.mkdtemp(prefix="semaphores-"))
     seeds.seed()
-
-
-def _nothing_launched(file: str | None) -> Finding:
-    return Finding(
-        kind="nothing-to-run",
-        file=file,
-        message="The script ended without launching a kernel, so nothing was compiled or tested. Call one, as in "
-        "kernel[grid](...), add a test_ function that does, or describe its arguments in `launch`.",
-    )

@@ -95,7 +95,6 @@ class Launcher:
             kernel=signature.name,
             grid=call.grid,
             compilation=call.kernel.compiled.index,
-            test=self._reporter.test,
             tensors=", ".join(tensors),
             tuning=trial is not None,
             config=trial.config if trial else {},

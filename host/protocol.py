@@ -13,7 +13,7 @@ from npubolt.models.request import JobSettings, RecordRequest
 from npubolt.models.result import Finding, Launch, Pass, TestResult
 
 # Triton's name for each stage in `kernel.asm`, and the artifact that holds it.
-_STAGES = {"ttir": "kernel.ttir.mlir", "ttadapter": "kernel.linalg.mlir", "npuir": "kernel.hivm.mlir"}
+STAGES = {"ttir": "kernel.ttir.mlir", "ttadapter": "kernel.linalg.mlir", "npuir": "kernel.hivm.mlir"}
 
 
 class NpuAccess(BaseModel):
@@ -40,6 +40,12 @@ class Assignment(BaseModel):
     threads: int
     memory_bytes: int = Limits().job_memory_bytes
     npu: NpuAccess | None = None
+    seconds: float = Limits().job_seconds
+    """For the script, or for each test."""
+    stack_file: Path | None = None
+    """Where to leave Python's stack before dying."""
+    done: set[str] = set()
+    """The tests and files that an earlier process of this job ran or died in."""
 
 
 class Compiled(BaseModel):
@@ -65,7 +71,7 @@ class Compiled(BaseModel):
             findings=result.findings,
             stages={
                 stage: result.artifacts[name].decode(errors="replace")
-                for stage, name in _STAGES.items()
+                for stage, name in STAGES.items()
                 if name in result.artifacts
             },
             memory=result.compilation.memory,
@@ -106,8 +112,10 @@ class Sink(Protocol):
 
     def launched(self, launch: Launch, findings: Sequence[Finding]) -> None: ...
 
-    def begin_suite(self) -> None:
-        """The job runs tests, even if it turns out to have none."""
+    def running(self, test: str | None) -> None:
+        """A suite begins that test or the collection of that file, or with None is between them."""
+
+    def end_suite(self) -> None: ...
 
     def plan_inquiry(self, compilation: int, inputs: str, tuning: bool) -> InquiryPlan:
         """Comes before each launch of a job that has an inquiry."""

@@ -1,5 +1,6 @@
 """Gives each finding its line and its test, and passes it to the sink once."""
 
+import os
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,20 +16,13 @@ class Reporter:
     def __init__(self, sink: Sink, folder: JobFolder, ignore: Collection[str]) -> None:
         self._sink, self._folder, self._ignore = sink, folder, ignore
         self._lock = threading.RLock()
+        # Another thread may be reporting for a child process when the script forks.
+        os.register_at_fork(
+            before=self._lock.acquire, after_in_parent=self._lock.release, after_in_child=self._lock.release
+        )
         self._reported: set[str] = set()
-        self._failed = False
         self._test: str | None = None
-        self._of_test: list[Finding] = []
         self._fallback_line: SourceLine | None = None
-
-    @property
-    def failed(self) -> bool:
-        """Whether this process has reported an error."""
-        return self._failed
-
-    @property
-    def test(self) -> str | None:
-        return self._test
 
     def report(self, finding: Finding) -> None:
         with self._lock:
@@ -38,27 +32,26 @@ class Reporter:
     def launched(self, launch: Launch, findings: Sequence[Finding]) -> None:
         with self._lock:
             own = [finding.model_copy(update={"compilation": launch.compilation}) for finding in findings]
-            self._sink.launched(launch, self._new(own))
+            self._sink.launched(launch.model_copy(update={"test": self._test}), self._new(own))
 
     def errors_among(self, findings: Sequence[Finding]) -> list[Finding]:
         """Those that fail the job, on their lines."""
         return [self._placed(error) for error in judge(findings, [], self._ignore).errors]
 
-    def begin_suite(self) -> None:
-        self._sink.begin_suite()
+    def end_suite(self) -> None:
+        self._sink.end_suite()
 
     def begin_test(self, name: str) -> None:
-        self._test, self._of_test = name, []
+        self._test = name
+        self._sink.running(name)
 
-    def end_test(self, result: TestResult) -> TestResult:
-        """Reports and returns the test's result, which an error among its findings makes a failure."""
-        [judged] = judge(self._of_test, [result], self._ignore).tests
-        self._sink.report(judged)
+    def end_test(self, result: TestResult) -> None:
+        self._sink.report(result)
         self.leave_test()
-        return judged
 
     def leave_test(self) -> None:
-        self._test, self._of_test = None, []
+        self._test = None
+        self._sink.running(None)
 
     @contextmanager
     def falling_back_on(self, line: SourceLine | None) -> Iterator[None]:
@@ -83,7 +76,4 @@ class Reporter:
             if (key := finding.model_dump_json(exclude=incidental)) not in self._reported:
                 self._reported.add(key)
                 new.append(finding)
-        if self._test is not None:
-            self._of_test += new
-        self._failed |= bool(judge(new, [], self._ignore).errors)
         return new

@@ -18,7 +18,6 @@ def new_module(name: str, path: Path) -> ModuleType:
 
 
 def run_script(session: Session, path: Path) -> None:
-    atexit._clear()
     try:
         # From bytes, so that Python itself deals with a BOM, CRLF and a coding line.
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(new_module("__main__", path)))

@@ -20,8 +20,6 @@ from worker.sandbox.process import Ending, Sandbox
 # The compiler stops its tools at the limit and returns the passes so far. The sandbox is killed only if it does not.
 _GRACE_SECONDS = 5
 _RESULT_BYTES = 1_000_000_000
-# These may come of this machine's state, not of the request.
-_NEVER_CACHED = {"limit", "service", "compiler-crash"}
 
 
 class Compilations:
@@ -49,8 +47,7 @@ class Compilations:
         compiled = Compiled.of(result, index=-1)
         if request.trial:
             return compiled
-        faults = [found for found in [*result.findings, result.unrunnable] if found and found.severity != "advice"]
-        if any(fault.kind in _NEVER_CACHED for fault in faults):
+        if not result.is_repeatable:
             key = None
         bundle = compiled.model_dump_json().encode() if key else b""
         compiled.index = self._attempt.add_compilation(

@@ -1,6 +1,8 @@
 """Says in words why a sandbox did not end well."""
 
+import re
 import signal
+from pathlib import Path
 
 from rich.filesize import decimal
 
@@ -9,18 +11,34 @@ from npubolt.models.result import Finding
 from worker.sandbox.meter import THREADS_PER_PROCESS, Resource
 from worker.sandbox.process import Ending
 
+OF_ONE_TEST = (None, "time", "memory", "processes")
+"""A new sandbox has all of these again. The others are the whole job's."""
 
-def of_job(ending: Ending, limits: Limits) -> Finding | None:
+
+def of_job(ending: Ending, limits: Limits, who: str) -> Finding | None:
+    """`who` is the script, or the test that was running."""
     if ending.exceeded == "time":
-        advice = "Look for an endless loop, or use smaller inputs or fewer tests"
-        return _limit(f"The job ran for more than {limits.job_seconds} seconds", advice, "job_seconds")
+        advice = "Look for an endless loop, or use smaller inputs"
+        return _limit(f"{who} ran for more than {limits.job_seconds} seconds", advice, "job_seconds")
     if ending.exceeded:
-        return _overuse("The job", ending.exceeded, limits)
+        return _overuse(who if ending.exceeded in OF_ONE_TEST else "The job", ending.exceeded, limits)
     if ending.exit_code < 0:
-        return Finding(kind="exception", message=f"The script was killed by {_signal(-ending.exit_code)}.")
+        return Finding(kind="exception", message=f"{who} was killed by {_signal(-ending.exit_code)}.")
     if ending.exit_code > 0:
-        return Finding(kind="exception", message=f"The script exited with status {ending.exit_code}.")
+        return Finding(kind="exception", message=f"{who} exited with status {ending.exit_code}.")
     return None
+
+
+def of_long_suite(limits: Limits) -> Finding:
+    advice = "Select fewer tests, or share them out with --shards"
+    return _limit(f"The suite ran for more than {limits.suite_seconds:,} seconds", advice, "suite_seconds")
+
+
+def last_line(stack: bytes, folder: Path) -> dict[str, object]:
+    """The `file` and `line` of the job's innermost frame in what faulthandler wrote, which has the main thread last."""
+    text = stack.decode("unicode_escape", errors="replace").rpartition("Thread 0x")[2]
+    frame = re.search(rf'File "{re.escape(str(folder))}/(.{{1,1024}})", line (\d{{1,9}})', text)
+    return {"file": frame[1], "line": int(frame[2])} if frame else {}
 
 
 def of_compilation(ending: Ending, output: str, limits: Limits) -> Finding:

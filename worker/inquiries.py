@@ -1,6 +1,5 @@
 """The worker's part in accuracy, bisection and recording: which launches to examine, and the dumps that it takes."""
 
-import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -34,11 +33,10 @@ class InquiryPlanner:
         self._runtime, self._attempt, self._record = runtime, attempt, record
         self._folder, self._supervise = folder, supervise
         self._settings = attempt.settings
-        self._deadline = time.monotonic() + runtime.settings.job_seconds
         self._compared: set[tuple[int, str]] = set()
         self._passed_over = 0
 
-    def plan(self, ask: AskInquiryPlan) -> InquiryPlan:
+    def plan(self, ask: AskInquiryPlan, seconds_left: float) -> InquiryPlan:
         """For the launch that is about to run. Only the worker can number it, since a job may fork."""
         number, record = self._record.launches, self._settings.record
         plan = InquiryPlan(
@@ -46,7 +44,7 @@ class InquiryPlanner:
             compare=self._settings.compares and self._should_compare(number, ask),
             record=record if record and record.launch == number else None,
             # So that a slow answer ends in a finding, and the rest of the job still runs.
-            seconds=(self._deadline - time.monotonic()) / 2,
+            seconds=seconds_left / 2,
         )
         if plan.compare or plan.record:
             self._check_inputs(number, ask.inputs)

@@ -4,10 +4,11 @@ import logging
 import threading
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from host.protocol import Assignment
-from npubolt.models.result import Finding
+from npubolt.files import format_size
+from npubolt.models.result import Finding, TestResult
 from store.errors import is_disk_full
 from store.work.attempt import Attempt, LeaseLost
 from worker import artifacts, endings
@@ -15,19 +16,22 @@ from worker.compilations import Compilations
 from worker.inquiries import InquiryPlanner
 from worker.lease import Lease, Stopping
 from worker.npus import Npu
-from worker.protocol import BEGUN, AskForms, AskInquiryPlan, BeginSuite, Launched, Message, Report
+from worker.outputs import MOST_OUTPUT_BYTES, Outputs
+from worker.protocol import BEGUN, AskForms, AskInquiryPlan, Compile, EndSuite, Launched, Message, Report, Running
 from worker.record import Misbehaviour, Record
 from worker.redact import Redactor
 from worker.runtime import Runtime
 from worker.sandbox import scratch
 from worker.sandbox.channel import MessageTooLarge
-from worker.sandbox.process import Sandbox, SandboxError
+from worker.sandbox.process import Ending, Sandbox, SandboxError
 from worker.settings import cores
+from worker.suite import SuiteProgress
 
 log = logging.getLogger(__name__)
 
 MOST_COMPILATIONS = 10_000
 _REPORT_BYTES = 1_000_000
+_STACK_BYTES = 100_000
 _MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
 
 
@@ -57,13 +61,15 @@ class _Job:
         self._home = folder / "sandbox"
         self._files = self._home / "job"
         self._artifacts = self._home / "artifacts"
+        self._stack_file = self._home / "stack.txt"
+        self._suite = SuiteProgress(runtime.settings.suite_seconds)
         self._record = Record(attempt, Redactor(runtime.aliases | {self._home: "..", self._files: "."}))
         self._compilations = Compilations(runtime, attempt, folder, lease.supervise)
         self._inquiries = InquiryPlanner(runtime, attempt, self._record, folder, lease.supervise)
 
     def run(self) -> str:
         try:
-            self._run_sandbox()
+            self._run_sandboxes()
         except (LeaseLost, Stopping):
             raise
         except Exception as error:
@@ -73,10 +79,19 @@ class _Job:
             self._record.fail(Finding(kind="service", message=_explain(error)))
         return self._record.finish()
 
-    def _run_sandbox(self) -> None:
-        settings = self._runtime.settings
+    def _run_sandboxes(self) -> None:
         assignment = self._prepare()
-        budget = self._runtime.budget(settings.job_seconds)
+        outputs = Outputs(self._files)
+        while True:
+            ending, refusal = self._run_sandbox(assignment.model_copy(update={"done": self._suite.done}))
+            if not self._explain_ending(ending, refusal):
+                break
+        if ending.exceeded != "disk":
+            self._keep_files(outputs)
+
+    def _run_sandbox(self, assignment: Assignment) -> tuple[Ending, Finding | None]:
+        budget = self._runtime.budget(assignment.seconds)
+        budget.output_bytes -= self._record.printed_bytes
         nodes = self._npu.nodes if self._npu else []
         with self._lease.supervise(self._runtime.jobs.start(self._home, budget, self._record.print, nodes)) as sandbox:
             sandbox.channel.answer(assignment.model_dump_json().encode())
@@ -85,12 +100,34 @@ class _Job:
             refusal = self._serve(sandbox)
             if refusal:
                 sandbox.kill()
-            ending = sandbox.wait()
-        if finding := refusal or endings.of_job(ending, settings):
-            self._record.fail(finding)
-        else:
+            return sandbox.wait(), refusal
+
+    def _explain_ending(self, ending: Ending, refusal: Finding | None) -> bool:
+        """Returns whether a suite can go on in a new sandbox."""
+        was_open, interrupted = self._suite.is_open, self._suite.interrupt()
+        who = "The test" if interrupted else "pytest" if was_open else "The script"
+        finding = refusal or endings.of_job(ending, self._runtime.settings, who)
+        if finding is None and was_open:
+            finding = Finding(kind="exception", message=f"{who} ended its process abruptly, with status 0.")
+        if finding is None:
             self._inquiries.finish()
-        if ending.exceeded != "disk" and (left_out := artifacts.collect(self._artifacts, self._attempt)):
+            return False
+        stack = artifacts.read_start(self._stack_file, _STACK_BYTES)
+        finding = finding.model_copy(update=endings.last_line(stack, self._files))
+        if interrupted is None:
+            self._record.fail(finding)
+            return False
+        self._record.fail_test(*interrupted, finding)
+        return refusal is None and ending.exceeded in endings.OF_ONE_TEST
+
+    def _keep_files(self, outputs: Outputs) -> None:
+        written, too_large = outputs.written()
+        if too_large:
+            self._record.warn(
+                f"{too_large:,} of the files that the job wrote were not kept: the limit is "
+                f"{format_size(MOST_OUTPUT_BYTES)} for all of them."
+            )
+        if left_out := artifacts.collect(self._artifacts, written, self._attempt):
             self._record.warn(
                 f"{left_out:,} of the job's artifacts were not kept: only regular files with printable names are, "
                 f"and at most {artifacts.MOST_ARTIFACTS:,}."
@@ -110,6 +147,8 @@ class _Job:
             threads=cores(),
             memory_bytes=self._runtime.settings.job_memory_bytes,
             npu=self._npu.access if self._npu else None,
+            seconds=self._runtime.settings.job_seconds,
+            stack_file=self._stack_file,
         )
 
     def _serve(self, sandbox: Sandbox) -> Finding | None:
@@ -119,24 +158,8 @@ class _Job:
         try:
             while (data := sandbox.channel.receive(limit)) is not None:
                 message = _MESSAGE.validate_json(data)
-                if isinstance(message, Report):
-                    self._record.report(message.item)
-                elif isinstance(message, Launched):
-                    self._record.launched(message.launch, message.findings)
-                elif isinstance(message, BeginSuite):
-                    self._record.begin_suite()
-                elif isinstance(message, AskInquiryPlan):
-                    sandbox.channel.answer(self._inquiries.plan(message).model_dump_json().encode())
-                elif isinstance(message, AskForms):
-                    if not sandbox.has_ended:
-                        sandbox.channel.answer(self._inquiries.forms(message).model_dump_json().encode())
-                elif self._record.compilations >= MOST_COMPILATIONS:
-                    said = f"The job asked for more than {MOST_COMPILATIONS:,} compilations. Split it into several."
-                    return Finding(kind="limit", message=said)
-                elif not sandbox.has_ended:
-                    compiled = self._compilations.compile(message.request)
-                    self._record.compilations += not message.request.trial
-                    sandbox.channel.answer(compiled.model_dump_json().encode())
+                if refusal := self._handle(message, sandbox):
+                    return refusal
         except MessageTooLarge:
             said = "A kernel's IR or a message was far larger than NPUBOLT_SOURCE_BYTES, and the job was stopped."
             return Finding(kind="limit", message=said)
@@ -144,6 +167,37 @@ class _Job:
             what = error if isinstance(error, Misbehaviour) else "a malformed message"
             said = f"The job sent its worker {what}, and was stopped. Does it write to a descriptor it did not open?"
             return Finding(kind="exception", message=said)
+        return None
+
+    def _handle(self, message: Message, sandbox: Sandbox) -> Finding | None:
+        answer: BaseModel | None = None
+        match message:
+            case Report(item=item):
+                self._record.report(item)
+                if isinstance(item, TestResult):
+                    self._suite.finish(item.name)
+            case Launched():
+                self._record.launched(message.launch, message.findings)
+            case Running() if self._suite.is_overdue:
+                return endings.of_long_suite(self._runtime.settings)
+            case Running():
+                self._record.begin_suite()
+                self._suite.begin(message.test)
+                sandbox.meter.restart_clock()
+            case EndSuite():
+                self._suite.end()
+            case AskInquiryPlan():
+                answer = self._inquiries.plan(message, sandbox.meter.seconds_left)
+            case AskForms() if not sandbox.has_ended:
+                answer = self._inquiries.forms(message)
+            case Compile() if self._record.compilations >= MOST_COMPILATIONS:
+                said = f"The job asked for more than {MOST_COMPILATIONS:,} compilations. Split it into several."
+                return Finding(kind="limit", message=said)
+            case Compile() if not sandbox.has_ended:
+                answer = self._compilations.compile(message.request)
+                self._record.compilations += not message.request.trial
+        if answer:
+            sandbox.channel.answer(answer.model_dump_json().encode())
         return None
 
 

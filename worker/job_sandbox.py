@@ -9,7 +9,7 @@ from compiler.request import CompileRequest
 from host import entry
 from host.protocol import Assignment, Compiled, Forms, InquiryPlan
 from npubolt.models.result import Finding, Launch, TestResult
-from worker.protocol import BEGUN, AskForms, AskInquiryPlan, BeginSuite, Compile, Launched, Message, Report
+from worker.protocol import BEGUN, AskForms, AskInquiryPlan, Compile, EndSuite, Launched, Message, Report, Running
 from worker.sandbox.channel import Inside
 from worker.sandbox.orders import Body
 
@@ -33,8 +33,11 @@ class _Worker:
     def launched(self, launch: Launch, findings: Sequence[Finding]) -> None:
         self._channel.tell(_encode(Launched(launch=launch, findings=list(findings))))
 
-    def begin_suite(self) -> None:
-        self._channel.tell(_encode(BeginSuite()))
+    def running(self, test: str | None) -> None:
+        self._channel.tell(_encode(Running(test=test)))
+
+    def end_suite(self) -> None:
+        self._channel.tell(_encode(EndSuite()))
 
     def plan_inquiry(self, compilation: int, inputs: str, tuning: bool) -> InquiryPlan:
         ask = AskInquiryPlan(compilation=compilation, inputs=inputs, tuning=tuning)

@@ -27,8 +27,13 @@ class Launched(BaseModel):
     findings: list[Finding]
 
 
-class BeginSuite(BaseModel):
-    type: Literal["suite"] = "suite"
+class Running(BaseModel):
+    type: Literal["running"] = "running"
+    test: str | None
+
+
+class EndSuite(BaseModel):
+    type: Literal["end"] = "end"
 
 
 class AskForms(BaseModel):
@@ -44,4 +49,6 @@ class AskInquiryPlan(BaseModel):
     tuning: bool
 
 
-Message = Annotated[Compile | Report | Launched | BeginSuite | AskForms | AskInquiryPlan, Field(discriminator="type")]
+Message = Annotated[
+    Compile | Report | Launched | Running | EndSuite | AskForms | AskInquiryPlan, Field(discriminator="type")
+]

@@ -2,13 +2,14 @@
 
 import logging
 import math
+import shlex
 import time
 from collections import Counter
 from collections.abc import Sequence
 
 from npubolt.formats.junit import JUNIT_ARTIFACT, Suite, junit
 from npubolt.models.result import Finding, Launch, Status, TestResult
-from npubolt.models.verdict import Verdict, judge
+from npubolt.models.verdict import NO_LAUNCH, Verdict, judge, nothing_to_run
 from store.work.attempt import Attempt
 from worker.redact import Redactor
 
@@ -18,12 +19,9 @@ _Item = Finding | Launch | TestResult
 
 MESSAGE_CHARACTERS = 20_000
 KEPT = {Finding: 1_000, Launch: 10_000, TestResult: 50_000}
+_ERRORS_OF_A_TEST = 20
 _KEPT_BYTES = 16_000_000
 _PLURALS = {Finding: "findings", Launch: "launches", TestResult: "test results"}
-_NOTHING_TO_RUN = (
-    "The job compiled no kernel and ran no test. Launch a kernel in the script (`kernel[grid](...)`), "
-    "add a test function (`def test_...`), or describe a launch in the request's `launch`."
-)
 
 
 class Misbehaviour(Exception):
@@ -44,13 +42,18 @@ class Record:
         self._statuses: set[Status] = {"passed"}
         """Those that the items kept so far would give, each by itself."""
         self._is_suite = False
-        self._tested = False
+        self._outcomes: Counter[str] = Counter()
+        self._test_launches: Counter[str | None] = Counter()
+        self._test_errors: dict[str | None, list[Finding]] = {}
+        """Both of these only for the test that is running."""
+        self.printed_bytes = 0
 
     @property
     def launches(self) -> int:
         return self._seen[Launch]
 
     def print(self, data: bytes, final: bool = False) -> None:
+        self.printed_bytes += len(data)
         if text := self._redactor.stream(data, final):
             self._attempt.append(text)
 
@@ -62,12 +65,12 @@ class Record:
         if isinstance(item, Finding):
             self._report_finding(item, launch=None)
         else:
-            self._tested |= item.outcome != "skipped"
-            self._report(item)
+            self._report(self._concluded(item))
 
     def launched(self, launch: Launch, findings: Sequence[Finding]) -> None:
         self._check_compilation(launch.compilation)
         number = self._kept[Launch]
+        self._test_launches = Counter({launch.test: self._test_launches[launch.test] + 1})
         is_kept = self._report(launch)
         for finding in findings:
             self._report_finding(finding, number if is_kept else None)
@@ -75,6 +78,11 @@ class Record:
     def fail(self, finding: Finding) -> None:
         """For what cut the job short. It is kept whatever the caps."""
         self._keep(self._tidy(finding))
+
+    def fail_test(self, name: str, seconds: float, finding: Finding) -> None:
+        """For what ended a test's sandbox."""
+        self.report(finding.model_copy(update={"test": name}))
+        self.report(TestResult(name=name, outcome="failed", seconds=seconds))
 
     def warn(self, message: str) -> None:
         self._keep(Finding(kind="limit", severity="warning", message=message))
@@ -84,8 +92,11 @@ class Record:
         for kind, plural in _PLURALS.items():
             if self._kept[kind] < self._seen[kind]:
                 self.warn(f"Only {self._kept[kind]:,} of the job's {self._seen[kind]:,} {plural} are shown.")
-        if self._statuses == {"passed"} and not (self.compilations or self._tested):
-            self.fail(Finding(kind="nothing-to-run", message=_NOTHING_TO_RUN))
+        if self._statuses == {"passed"} and (emptiness := self._emptiness()):
+            self.fail(emptiness)
+        if self._outcomes:
+            counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(self._outcomes.items()))
+            self._attempt.append(f"{counts}\n")
         settings = self._attempt.settings
         verdict = judge(self._findings, self._tests, settings.ignore)
         if self._is_suite and verdict.status != "error":  # after a fault of ours the store may have no room
@@ -95,11 +106,43 @@ class Record:
         self._attempt.finish(verdict.status)
         return verdict.status
 
+    def _emptiness(self) -> Finding | None:
+        """What to say of a job that has not failed, if it did less than it seems."""
+        settings = self._attempt.settings
+        if self._outcomes["passed"]:
+            return None if self.launches or settings.compile_only else NO_LAUNCH
+        if not self._is_suite:
+            return None if self.compilations else nothing_to_run(settings.entry)
+        # What a file compiles on import does not make up for a selection that matched nothing.
+        selects = settings.select is not None or settings.args
+        if self.compilations and (self._tests or not selects):
+            return None
+        if self._tests:
+            why = f"Every test was skipped, so nothing was compiled or tested. The first says: {self._tests[0].message}"
+        elif selects:
+            selection = shlex.join(settings.args) if settings.select is None else settings.select
+            why = f"No test matches the selection {selection!r}, so nothing was tested."
+        else:
+            why = (
+                "pytest found no tests, so nothing was compiled or tested. Add test_ functions in files called "
+                "test_*.py, or name a script as `entry`."
+            )
+        return Finding(kind="nothing-to-run", message=why)
+
+    def _concluded(self, test: TestResult) -> TestResult:
+        """So that those who follow the job's events see it as the verdict will."""
+        counted = test.model_copy(update={"launches": self._test_launches.pop(test.name, 0)})
+        [judged] = judge(self._test_errors.pop(test.name, []), [counted], self._attempt.settings.ignore).tests
+        self._outcomes[judged.outcome] += 1
+        return judged
+
     def _report_finding(self, finding: Finding, launch: int | None) -> None:
         if finding.compilation is not None:
             self._check_compilation(finding.compilation)
         if finding.kind == "service" and "error" not in self._statuses:
             log.error("Job %s: a sandbox reports a fault of the service: %r", self._attempt.job_id, finding)
+        if finding.test is not None and self._judge(finding).errors:
+            self._test_errors = {finding.test: [*self._test_errors.get(finding.test, []), finding][:_ERRORS_OF_A_TEST]}
         self._report(finding.model_copy(update={"launch": launch}))
 
     def _report(self, item: _Item) -> bool:

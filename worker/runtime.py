@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from compiler.cache_key import CacheKeys
 from compiler.toolchains.capabilities import check_installation
 from compiler.toolchains.toolchain import Toolchain
 from npubolt.models.capabilities import Capabilities
 from npubolt.models.workers import Offers
 from npubolt.namespace import ROOT
-from worker.cache_key import CacheKeys
 from worker.npus import DRIVER_FILES, Npus, runtime_variables
 from worker.sandbox import scratch, selftest
 from worker.sandbox.orders import Setup

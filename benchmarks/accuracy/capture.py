@@ -24,6 +24,8 @@ measured.{row.wrapper}(*(torch.zeros(shape, dtype=torch.{row.dtype}, device="npu
 
 
 class _Compiler:
+    forms = None
+
     def compile(self, request: CompileRequest) -> Compiled:
         return Compiled.of(compile_ir(request.ir, **request.model_dump(exclude={"ir"})), index=0)
 

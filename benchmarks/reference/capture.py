@@ -60,6 +60,8 @@ class Capture:
 class Recorder:
     """Is the host's compile service, and watches the simulator's launches."""
 
+    forms = None
+
     def __init__(self, scratch: Path, prefix: Path, count: int) -> None:
         self._scratch, self._prefix, self._count = scratch, prefix, count
         self._unseen: dict[int, tuple[CompileRequest, CompileResult]] = {}

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import module_from_spec
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -50,7 +50,11 @@ class _Loader(SourceFileLoader):
 
 class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name.startswith(f"{_PARENT}.") else None
+        parent, _, last = name.rpartition(".")
+        if parent == _PARENT:  # by its path, since a sandbox may not list the folder
+            spec = spec_from_file_location(name, ROOT / last / "__init__.py")
+        else:
+            spec = PathFinder.find_spec(name, path) if name.startswith(f"{_PARENT}.") else None
         if spec and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _Loader(name, spec.loader.path)
         return spec

@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+import os
 import warnings
 
 import torch
@@ -36,6 +37,8 @@ def attach(session: Session) -> None:
     # A job that only compiles may make tensors too large to touch.
     torch.ops.npubolt.attach(session.assignment.memory_bytes, not session.settings.compile_only, *addresses)
     torch.set_num_threads(session.assignment.threads)
+    # A fork has none of OpenMP's threads, and would wait for them.
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
     # Backward passes stay in the calling thread, so that findings get their lines and a script can still fork.
     torch.autograd.set_multithreading_enabled(False)
 

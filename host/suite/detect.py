@@ -3,6 +3,13 @@
 import ast
 from pathlib import Path
 
+from npubolt.models.request import JobSettings
+
+
+def is_suite(entry: Path, settings: JobSettings) -> bool:
+    names_a_test = any(argument.startswith(f"{settings.entry}::") for argument in settings.args)
+    return entry.is_dir() or settings.select is not None or names_a_test or has_tests(entry)
+
 
 def has_tests(path: Path) -> bool:
     """Scripts also call their functions `test_...`, but then they call them by themselves."""

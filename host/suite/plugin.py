@@ -1,16 +1,13 @@
 """The pytest plugin that reports each test as it ends."""
 
-import zlib
 from collections.abc import Generator
-from pathlib import Path
 from typing import Any
 
 import pytest
 
-from host import seeds
 from host.errors import explained
 from host.session import Session
-from host.suite.journal import Entry, Journal
+from host.stacks import Stacks
 from npubolt.models.result import Finding, TestResult
 from npubolt.models.verdict import describe
 
@@ -30,17 +27,11 @@ class WithoutXdist:
 
 
 class ResultsPlugin:
-    def __init__(self, session: Session, journal: Journal, done: set[str]) -> None:
-        self._session = session
-        self._journal = journal
-        self._done = done
-        """Tests and files that an earlier process ran or died in."""
+    def __init__(self, session: Session, stacks: Stacks) -> None:
+        self._session, self._stacks = session, stacks
         self._result = TestResult(name="", outcome="passed")
         self._shared_launch_skipped = False
         """Whether `compile_only` skipped a launch on import or in a shared fixture, which later tests may rely on."""
-
-    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        return self._session.folder.name(collection_path) in self._done or None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
@@ -52,9 +43,7 @@ class ResultsPlugin:
         except SystemExit as exit:  # pytest would end the whole run
             report, error = pytest.CollectReport(collector.nodeid, "failed", "The file called exit.", []), exit
         self._shared_launch_skipped |= self._session.launcher.has_skipped
-        if report.passed:
-            self._journal.write(Entry())
-        elif collector.nodeid not in self._done:
+        if not report.passed and collector.nodeid not in self._session.assignment.done:
             self._session.reporter.begin_test(collector.nodeid)
             self._result = TestResult(name=collector.nodeid, outcome="passed")
             if error is None:
@@ -65,21 +54,14 @@ class ResultsPlugin:
         self._session.reporter.leave_test()
         return report
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items[:] = [item for item in items if item.nodeid not in self._done]
-
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._start(nodeid)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
-        if fixturedef.scope == "function":
-            return (yield)
-        # A shared fixture is made during whichever test comes first, and must not change that test's data.
-        with seeds.separately_seeded(zlib.crc32(fixturedef.argname.encode())):
-            value = yield
-        self._shared_launch_skipped |= self._session.launcher.has_skipped
+        value = yield
+        if fixturedef.scope != "function":
+            self._shared_launch_skipped |= self._session.launcher.has_skipped
         return value
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -104,11 +86,10 @@ class ResultsPlugin:
         return category, "", ""
 
     def _start(self, name: str) -> None:
-        self._journal.write(Entry(started=name))
+        self._stacks.restart_clock()
         self._session.reporter.begin_test(name)
         self._session.launcher.begin_test(has_skipped=self._shared_launch_skipped)
         self._result = TestResult(name=name, outcome="passed")
-        seeds.seed()
 
     def _skip(self, reason: str) -> None:
         if self._result.outcome == "passed":
@@ -126,10 +107,8 @@ class ResultsPlugin:
             self._result.outcome, self._result.message = "failed", "\n".join(map(describe, findings))
 
     def _finish(self) -> None:
-        session = self._session
-        session.flush()
-        result = session.reporter.end_test(self._result)
-        self._journal.write(Entry(result=result, compiled=session.compilations.any, failed=session.reporter.failed))
+        self._session.flush()
+        self._session.reporter.end_test(self._result)
 
 
 def unwrapped(error: BaseException) -> BaseException:

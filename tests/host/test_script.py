@@ -127,6 +127,21 @@ def test_what_torch_npu_lacks_is_named(run, line, name):
     assert (finding.kind, finding.line) == ("unsupported", 2) and f"has no {name}." in finding.message
 
 
+def test_a_script_gets_its_arguments_and_its_files_come_back(run, client):
+    source = """
+        import os, sys
+        os.makedirs("plots/.cache")
+        for name in ("plots/a.txt", "plots/.cache/b", "data.txt"):
+            open(name, "a").write(" ".join(sys.argv))
+        os.symlink("/etc/hostname", "link")
+        """
+    job = run({"main.py": source, "data.txt": "old "}, args=["--size", "a b"])
+    kept = {
+        each.name: client.download(job.id, each.name) for each in client.artifacts(job.id) if "outputs/" in each.name
+    }
+    assert kept == {"outputs/plots/a.txt": b"main.py --size a b", "outputs/data.txt": b"old main.py --size a b"}
+
+
 def test_a_host_tensor_is_refused_by_a_kernel(run, errors):
     job = run({"main.py": PRELUDE + "fill[(1,)](torch.zeros(64), 2.0, 64)"})
     assert errors(job) == [("bad-launch", "main.py", 3)] and not job.launches

@@ -87,6 +87,52 @@ def test_selection_does_not_change_a_tests_data(job, run):
     assert alone.stdout.splitlines()[0] in job.stdout
 
 
+PICKED = {
+    "conftest.py": "def pytest_addoption(parser): parser.addoption('--ref')",
+    "pytest.ini": "[pytest]\ntestpaths = tests",
+    "other/test_c.py": "def test_c(): pass",
+    "tests/test_a.py": """
+        import pytest
+        @pytest.mark.parametrize("n", [1, 2])
+        def test_a(n): pass
+        def test_ref(pytestconfig): assert pytestconfig.option.ref == "cpu"
+        """,
+    "tests/test_b.py": "def test_b(): pass",
+}
+
+
+@pytest.mark.parametrize(
+    ("entry", "args", "ran"),
+    [
+        (".", ["--ref", "cpu"], ["test_a[1]", "test_a[2]", "test_ref", "test_b"]),
+        ("tests/test_a.py", ["tests/test_a.py::test_a[2]"], ["test_a[2]"]),
+        (".", ["tests/test_b.py", "other"], ["test_b", "test_c"]),
+        ("tests", ["--deselect", "tests/test_a.py"], ["test_b"]),
+        ("tests/test_b.py", ["other"], ["test_b", "test_c"]),
+    ],
+)
+def test_arguments_are_pytests(run, entry, args, ran):
+    assert outcomes(run(PICKED, entry=entry, args=args)) == dict.fromkeys(ran, "passed")
+
+
+def test_a_test_that_does_not_exist_is_named(run):
+    job = run(PICKED, entry="tests/test_a.py", args=["tests/test_a.py::test_z"])
+    assert job.status == "failed" and "tests/test_a.py::test_z" in job.findings[0].message
+
+
+def test_a_suite_that_launches_nothing_says_so(job, run):
+    assert {test.name.rpartition("::")[2] for test in job.tests if test.launches} == {"test_fault", "test_launch"}
+    idle = run(PICKED, entry="tests/test_b.py")
+    assert [(each.kind, each.severity) for each in idle.findings] == [("unchecked", "warning")]
+    assert "without launching a kernel" in idle.findings[0].message
+
+
+def test_a_suite_that_ends_its_process_between_tests_has_not_passed(run, errors):
+    conftest = "import os, pytest\n@pytest.hookimpl(trylast=True)\ndef pytest_runtest_logfinish(): os._exit(0)"
+    job = run({"test_a.py": "def test_a(): pass\ndef test_b(): pass", "conftest.py": conftest})
+    assert job.status == "failed"
+
+
 def test_only_added_plugins_are_loaded(run):
     files = {
         "test_a.py": """

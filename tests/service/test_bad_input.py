@@ -45,6 +45,30 @@ def test_the_time_limit_is_named_and_frees_the_slot(start_service):
             assert_stopped_by("NPUBOLT_JOB_SECONDS", run(service.client, "while True: pass", ignore=["limit"]))
 
 
+def test_limits_are_for_each_test_and_the_rest_still_run(start_service):
+    suite = """
+        import pytest, time
+        @pytest.mark.parametrize("n", range(3))
+        def test_slow(n): time.sleep(1.5)
+        def test_hangs():
+            while True: time.sleep(1)
+        def test_greedy(): kept = b"x" * 600_000_000; time.sleep(60)
+        def test_last(): pass
+    """
+    with start_service(job_seconds=4, job_memory_bytes=500_000_000) as service:
+        job = run(service.client, suite)
+    assert [test.outcome for test in job.tests] == ["passed"] * 3 + ["failed"] * 2 + ["passed"]
+    hung, greedy = job.findings
+    assert (hung.kind, hung.test.rpartition("::")[2], hung.line) == ("limit", "test_hangs", 6)
+    assert "NPUBOLT_JOB_SECONDS" in job.tests[3].message and "NPUBOLT_JOB_MEMORY_BYTES" in greedy.message
+
+
+def test_a_suite_has_a_limit_too(start_service):
+    with start_service(suite_seconds=1) as service:
+        job = run(service.client, "import time\ndef test_a(): time.sleep(1.1)\ndef test_b(): pass")
+    assert_stopped_by("NPUBOLT_SUITE_SECONDS", job)
+
+
 def test_an_operator_s_packages_import(tight):
     assert run(tight, "import house_rules\ndef test_it(): assert house_rules.BLOCK == 512").status == "passed"
 
@@ -54,6 +78,7 @@ def test_an_operator_s_packages_import(tight):
     [
         ("def f(:\n", "exception", "SyntaxError"),
         ("import no_such_package", "exception", "no_such_package"),
+        ("import socket; socket.socket()", "exception", "sandbox"),
         ("import ctypes; ctypes.string_at(0)", "exception", "SIGSEGV"),
         ("import os; os._exit(3)", "exception", "status 3"),
         ("raise ValueError('\\udcff')", "exception", "ValueError"),

@@ -15,8 +15,13 @@ class PrintingSink:
     def launched(self, launch, findings):
         print("launch", *(finding.kind for finding in findings))
 
-    def begin_suite(self):
+    def running(self, test):
         pass
+
+    def end_suite(self):
+        pass
+
+    plan_inquiry = None
 
 
 def run(settings, folder: Path, compiler, artifacts: Path | None = None) -> None:

@@ -47,7 +47,7 @@ def test_status(finish, items, ignore, status):
     [
         ([], "failed", ["nothing-to-run"]),
         ([TestResult(name="a", outcome="skipped")], "failed", ["nothing-to-run"]),
-        ([TestResult(name="a", outcome="passed")], "passed", []),
+        ([TestResult(name="a", outcome="passed")], "passed", ["unchecked"]),
         ([finding("exception")], "failed", ["exception"]),
     ],
 )

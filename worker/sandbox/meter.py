@@ -25,8 +25,15 @@ class Meter:
         self._group = group
         self._folder = folder
         self._budget = budget
-        self._deadline = time.monotonic() + budget.seconds
         self._next_walk = 0.0
+        self.restart_clock()
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def restart_clock(self) -> None:
+        self._deadline = time.monotonic() + self._budget.seconds
 
     def exceeded(self) -> Resource | None:
         now = time.monotonic()

@@ -16,7 +16,7 @@ _SYSTEM = """
     /dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
 """
 OUR_PACKAGES = [
-    Path(npubolt.__file__).resolve().parent,
+    Path(npubolt.__file__).resolve().parents[1],  # site-packages, or a checkout's client folder
     *(ROOT / name for name in ("compiler", "host", "reference", "simulator", "worker")),
 ]
 

@@ -81,7 +81,7 @@ class Sandbox:
             self.channel = channel.Outside(self._messages)
             group = self._await_ready()
             self._tether = _Tether(group)
-            self._meter = Meter(group, order.folder, order.budget)
+            self.meter = Meter(group, order.folder, order.budget)
             self._descriptors = ours.pop_all()
         self._watcher = threading.Thread(target=self._watch, name=f"sandbox-{group}", daemon=True)
         self._watcher.start()
@@ -130,7 +130,7 @@ class Sandbox:
                 while self._pass_output():
                     pass
             if exit_code:
-                if self._meter.disk_exceeded():
+                if self.meter.disk_exceeded():
                     self._stop("disk")
                 self._ending = Ending(int(exit_code), self._exceeded)
         finally:
@@ -149,7 +149,7 @@ class Sandbox:
                 if not self._pass_output():
                     poll.unregister(self._output)
             if time.monotonic() >= next_reading:
-                if resource := self._meter.exceeded():
+                if resource := self.meter.exceeded():
                     self._stop(resource)
                 next_reading = time.monotonic() + _READING_SECONDS
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -63,7 +64,8 @@ class WarmParent:
         if not self.wait_until_warm(_WARM_UP_SECONDS):
             raise SandboxError(f"a sandbox's parent process did not start in {_WARM_UP_SECONDS} seconds")
         for name in ("home", "tmp"):
-            (folder / name).mkdir(parents=True)
+            with suppress(FileExistsError):  # from an earlier sandbox of the same job
+                (folder / name).mkdir(parents=True)
         order = Order(folder=folder, budget=budget, devices=list(devices))
         return Sandbox(order, partial(self._fork, order), on_output)
 

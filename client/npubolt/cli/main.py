@@ -35,29 +35,36 @@ def main() -> None:
 
 
 def _execute(arguments: argparse.Namespace) -> int:
-    import logging
-
     from npubolt.errors import NpuboltError
-    from npubolt.http import links
-    from npubolt.http.client import Client
     from npubolt.wording import plain
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a job may print what this terminal's encoding lacks
-    logging.basicConfig(format="npubolt: %(message)s")
-    module = _MODULES.get(arguments.command, "history")
-    command: Callable[[Client, argparse.Namespace], int] = getattr(
-        import_module(f"npubolt.cli.{module}"), arguments.command
-    )
-    url, share = links.shared(getattr(arguments, "job", "")) or (None, None)
     try:
-        with Client(url, share=share, retry_seconds=arguments.retry) as client:
-            return command(client, arguments)
+        if arguments.command == "exec":
+            from npubolt.cli.execute import execute
+
+            return execute(arguments)
+        return _with_server(arguments)
     except BrokenPipeError:
         raise
     except (NpuboltError, OSError) as error:
         print(f"npubolt: {plain(str(error))}", file=sys.stderr)
         return 2
+
+
+def _with_server(arguments: argparse.Namespace) -> int:
+    import logging
+
+    from npubolt.http import links
+    from npubolt.http.client import Client
+
+    logging.basicConfig(format="npubolt: %(message)s")
+    module = import_module(f"npubolt.cli.{_MODULES.get(arguments.command, 'history')}")
+    command: Callable[[Client, argparse.Namespace], int] = getattr(module, arguments.command)
+    url, share = links.shared(getattr(arguments, "job", "")) or (None, None)
+    with Client(url, share=share, retry_seconds=arguments.retry) as client:
+        return command(client, arguments)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -75,7 +82,16 @@ def _parser() -> argparse.ArgumentParser:
     for command in commands.choices.values():
         meaning = "how long to go on trying a server that is away or busy (default: %(default)s)"
         command.add_argument("--retry", type=float, default=60, metavar="SECONDS", help=meaning)
+    _add_exec(commands)
     return parser
+
+
+def _add_exec(commands: Any) -> None:
+    add = commands.add_parser("exec", help="run a script in this process, with no server").add_argument
+    add("--target", metavar="T", help="the chip to compile for, such as Ascend910B4")
+    add("--ignore", action="append", default=[], metavar="KIND", help="a kind of finding that does not fail the run")
+    add("script", type=Path, metavar="SCRIPT")
+    add("args", nargs=argparse.REMAINDER, metavar="ARGS", help="for the script")
 
 
 def _add_run(commands: Any) -> None:

@@ -102,7 +102,7 @@ class Terminal:
 
     def findings(self, job: Job, findings: list[Finding], read_source: Callable[[str], str]) -> None:
         for finding in judge(findings, [], job.settings.ignore).findings:
-            self._finding(finding, read_source)
+            self.finding(finding, read_source)
 
     def _tests(self, tests: list[TestResult]) -> None:
         shown = tests if len(tests) <= _MOST_ROWS else [test for test in tests if test.outcome == "failed"]
@@ -112,7 +112,7 @@ class Terminal:
             reason = test.message.strip().partition("\n")[0] if test.message else ""
             self._print((f"{test.outcome:8}", _STYLES[test.outcome]), test.name, (reason and f"  {reason}", "dim"))
 
-    def _finding(self, finding: Finding, read_source: Callable[[str], str]) -> None:
+    def finding(self, finding: Finding, read_source: Callable[[str], str]) -> None:
         place = f"{finding.file}:{finding.line}: " if finding.line else f"{finding.file}: "
         headline, _, details = finding.message.strip().partition("\n")
         self._print()

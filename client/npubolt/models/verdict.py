@@ -8,6 +8,12 @@ from npubolt.models.result import Finding, FindingKind, Job, Status, TestResult
 
 NEVER_IGNORED: tuple[FindingKind, ...] = ("exception", "limit", "nothing-to-run", "service")
 """These mean that some or all of the job did not run, so that there is nothing to pass."""
+NO_LAUNCH = Finding(
+    kind="unchecked",
+    severity="warning",
+    message="The tests passed without launching a kernel, so they say nothing of any. A library may have fallen back "
+    "to torch's own operators.",
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,15 @@ def judge(findings: Iterable[Finding], tests: Iterable[TestResult], ignore: Coll
 def verdict_of(job: Job) -> Verdict:
     """With the job's own status, which also knows of a queue and of cancellation."""
     return replace(judge(job.findings, job.tests, job.settings.ignore), status=job.status)
+
+
+def nothing_to_run(script: str | None) -> Finding:
+    return Finding(
+        kind="nothing-to-run",
+        file=script,
+        message="The script ended without launching a kernel, so nothing was compiled or tested. Call one, as in "
+        "kernel[grid](...), add a test_ function that does, or describe its arguments in `launch`.",
+    )
 
 
 def describe(finding: Finding) -> str:

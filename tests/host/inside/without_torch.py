@@ -15,6 +15,8 @@ scratch = Path(sys.argv[1])
 
 
 class Service:
+    forms = None
+
     def compile(self, request):
         return Compiled.of(compiler.compile(request, scratch), index=0)
 

@@ -1,0 +1,1 @@
+"""The other processes that a script starts, which have the NPU too."""
