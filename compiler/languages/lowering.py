@@ -67,10 +67,7 @@ class Lowering:
             marked = source.with_entry(self._history.module, function)
             if level is not Level.TRITON_LINALG and marked != self._history.module:
                 self._history.record("add-entry-attributes", marked)
-            if level is Level.GRAPH:
-                resuming.check_graph(self._history.module, self._request.file)
-            is_resumable = level is Level.HIVM and not is_register_based(target)
-            if is_resumable and (landmarks := resuming.landmarks(self._history.module, self._request.file)):
+            if landmarks := self._landmarks(level, target):
                 self._resume(landmarks)
                 return
         self._compile(level, target)
@@ -143,6 +140,17 @@ class Lowering:
         if self._history.attempt:
             self.warnings.append(diagnostics.fallback(messages, self._definition))
         self._keep_final()
+
+    def _landmarks(self, level: Level, target: Target) -> list[resuming.Landmark]:
+        """How far a dump has come. Refuses one from which there is no way on."""
+        module, file = self._history.module, self._request.file
+        if is_register_based(target):
+            resuming.check_unplanned(module, target, file)
+        elif level is Level.GRAPH:
+            resuming.check_graph(module, file)
+        elif level is Level.HIVM:
+            return resuming.landmarks(module, file)
+        return []
 
     def _resume(self, landmarks: list[resuming.Landmark]) -> None:
         self._save(INPUT, self._history.module)

@@ -15,7 +15,9 @@ from compiler.ir import syntax
 from compiler.languages import pass_list
 from compiler.toolchains.options import OPTIONS, spelled
 from compiler.toolchains.tools import FINAL_MODULE
+from npubolt.models.capabilities import Target
 from npubolt.models.request import OptionValue
+from npubolt.models.result import Finding
 
 _TOOL = "bishengir-opt"
 _RETRIES = ("enable-code-motion", "enable-auto-multi-buffer")
@@ -96,6 +98,17 @@ def check_graph(module: str, file: str | None) -> None:
     code = syntax.blank_strings(module)
     if _IS_DUMP in code and "hacc.block_dim" in code:
         raise refusal(_halfway("the graph has been tiled, but is not yet HIVM"), file)
+
+
+def check_unplanned(module: str, target: Target, file: str | None) -> None:
+    """For the register-based chips, whose pipeline is another, and is not resumed."""
+    code = syntax.blank_strings(module)
+    if "#hacc.target_device_spec" in code and re.search(_PLACED, code):
+        message = (
+            f"For {target.name}, a dump cannot be compiled on once its buffers have addresses. "
+            "Start from one before hivm-plan-memory or from final HIVM, or name the passes to run on this one."
+        )
+        raise CompileFailed(Finding(kind="unsupported", message=message, file=file))
 
 
 def resume(runner: Runner, name: str, passed: list[Landmark], options: Mapping[str, OptionValue]) -> None:

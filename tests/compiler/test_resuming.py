@@ -64,3 +64,9 @@ def test_buffers_that_do_not_fit_get_the_compilers_retries(compile_ir):
     again = compile_ir(dump_after(whole, "one-shot-bufferize", 0), file="k.mlir", options=options_of(whole))
     assert [each.kind for each in again.findings] == [each.kind for each in whole.findings] == ["compiler-fallback"]
     assert again.compilation.memory == whole.compilation.memory
+
+
+def test_a_planned_dump_for_the_950_is_unsupported_and_no_crash(compile_ir):
+    whole = compile_ir(kernels.ttir(kernels.add, 1024), "Ascend950PR_9599")
+    again = compile_ir(dump_after(whole, "hivm-plan-memory"), "Ascend950PR_9599", file="k.mlir")
+    assert [each.kind for each in again.findings] == ["unsupported"]
