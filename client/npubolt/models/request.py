@@ -160,6 +160,8 @@ class JobSettings(Inquiry):
     """A pytest -k expression."""
     args: list[str] = []
     """Arguments for pytest or the script. Tests or paths among them that lie in the entry run in its place."""
+    shards: Annotated[int, Field(ge=1, le=256)] | Literal["auto"] | None = None
+    """Splits a suite over workers; it is still one job."""
     env: dict[str, str] = {}
     """Environment variables for the job. Everyone who can read the job sees them."""
     compile_only: bool = False
