@@ -9,7 +9,7 @@ WEB := $(shell find web/src examples -type f -not -name schema.d.ts -not -name '
 TORCH := torch==2.13.0+cpu
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install run test test-installs lint format lock clean
+.PHONY: install run test test-postgresql test-installs lint format lock clean
 
 install: .venv/installed app/static/index.template
 
@@ -18,6 +18,10 @@ run: install
 
 test: install
 	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
+
+# The three folders that it leaves out have no database.
+test-postgresql:
+	$(MAKE) test ARGS="--postgresql $(addprefix --ignore=tests/,compiler reference simulator) $(ARGS)"
 
 # Builds the package twice, so it takes minutes.
 test-installs: install

@@ -7,6 +7,8 @@ server=
 trap '[ -z "$server" ] || kill "$server"; rm -rf "$work"' EXIT
 cd "$work"
 cp "$repository/tests/cases/square.mlir" .
+echo 'import triton
+def test_it(): assert triton.runtime.driver.active.get_current_target().arch == "Ascend910B4"' >test_target.py
 
 git clone --quiet "$repository" clone
 "$repository/.venv/bin/python" -m build --outdir dist clone >build.log
@@ -21,6 +23,9 @@ for source in dist/*.whl "git+file://$repository"; do
   server=$!
   until [ -s data/url ]; do kill -0 "$server" && sleep 0.2; done
   environment/bin/npubolt run square.mlir
+  # What torch would need, and child processes do.
+  ls environment/lib/*/site-packages/{npubolt-child.pth,host/device/native/device.cpp}
+  environment/bin/pytest --npubolt --quiet test_target.py
   environment/bin/python -c "import httpx, sys; assert '<script' in httpx.get(sys.argv[1]).text" "$(cat data/url)"
   kill "$server"
   wait "$server" || true

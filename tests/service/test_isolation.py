@@ -17,7 +17,7 @@ def test_a_job_cannot_read_the_service_s_data_or_another_job(service, client):
     first_line(client, other)
     [others_file] = service.scratch_dir.glob("*/*/sandbox/job/other.py")
     secrets = [
-        service.data_dir / "npubolt.db",
+        *service.data_dir.glob("npubolt.db"),  # unless it is on PostgreSQL
         service.data_dir / "token",
         next((service.data_dir / "artifacts").glob("*/*.zst")),
         others_file,

@@ -6,7 +6,7 @@
 | `python` | Run |
 | `json` | Saved, under the name that ends the sentence before it |
 | `text` | What the block before it printed. `...` skips anything, and so does the end of a line |
-| `diagram` | Left alone |
+| `diagram`, `cpp` | Left alone |
 """
 
 import re
@@ -118,7 +118,7 @@ def test_blocks(service, tmp_path, page):
                     _, found, rest = rest.partition(piece)
                     assert found, f"{piece} is not in its place in:\n{printed}"
             case _:
-                assert language == "diagram", f"This block needs a language:\n{block}"
+                assert language in ("diagram", "cpp"), f"This block needs a language:\n{block}"
 
 
 @each_page

@@ -3,11 +3,12 @@ import pytest
 from npubolt.models.request import JobSettings
 from store.settings import Settings
 from store.store import Store
+from tests.support import databases
 
 
 @pytest.fixture
 def store(tmp_path):
-    store = Store(Settings(data_dir=tmp_path / "data"))
+    store = Store(Settings(data_dir=tmp_path / "data", database_url=databases.url_for(tmp_path / "data")))
     store.migrate()
     yield store
     store.close()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from npubolt.models.request import JobSettings
 from store.work.workers import refusal
+from tests.support import databases
 from tests.support.servers import until
 from tests.support.service import environment
 
@@ -23,6 +24,8 @@ main()
 def worker(store, **settings):
     """Yields a job that waits for it. The end of its input must stop it cleanly."""
     settings |= {"data_dir": store.settings.data_dir}
+    if url := databases.url_for(store.settings.data_dir):
+        settings["database_url"] = url
     job_id = store.jobs.submit(JobSettings(entry="test_it.py"), {"test_it.py": b"def test_it(): pass"})
     command = [sys.executable, "-c", WITHOUT_LANDLOCK, "--wake-on-stdin"]
     with subprocess.Popen(command, env=environment(settings), stdin=subprocess.PIPE) as process:
