@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
+from host import packages
 from host.processes import semaphores
 
 _TRIGGERS = ("torch", "torch_npu", "triton")
@@ -39,6 +40,7 @@ def install() -> None:
     if semaphores.VARIABLE in os.environ:
         semaphores.install(os.environ[semaphores.VARIABLE])
     sys.meta_path.insert(0, _FirstImport())
+    packages.activate_inherited()
 
 
 def uninstall() -> None:

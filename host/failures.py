@@ -126,7 +126,7 @@ def _available_packages() -> str:
         names.insert(names.index("torch") + 1, "torch_npu")
     return (
         f"A job can import its own files, the standard library and {', '.join(names)}. Submit your modules with the "
-        "script; the service's operator can add other packages."
+        "script, and add other packages with --with NAME or --requirements FILE (`requirements` in a request)."
     )
 
 

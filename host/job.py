@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from host import seeds
+from host import packages, seeds
 from host.described.mlir import run_mlir
 from host.described.python import run_described
 from host.imports import added_folders
@@ -23,6 +23,8 @@ from npubolt.models.request import JobSettings
 def run_job(session: Session) -> None:
     settings = session.settings
     entry = session.folder.root / (settings.entry or ".")
+    if session.assignment.packages:
+        packages.activate(session.assignment.packages)
     _take_over_process(settings, session.folder.root, entry)
     stacks = Stacks(session.assignment.stack_file, session.assignment.seconds)
     try:

@@ -37,6 +37,8 @@ class Assignment(BaseModel):
     """Holds the job's files, and is the working directory."""
     artifacts: Path
     """Files left here become the job's artifacts."""
+    packages: Path | None = None
+    """Holds the packages that were installed for the job."""
     threads: int
     memory_bytes: int = Limits().job_memory_bytes
     npu: NpuAccess | None = None

@@ -17,6 +17,8 @@ from worker.inquiries import InquiryPlanner
 from worker.lease import Lease, Stopping
 from worker.npus import Npu
 from worker.outputs import MOST_OUTPUT_BYTES, Outputs
+from worker.packages.errors import PackageError
+from worker.packages.job import job_packages
 from worker.protocol import BEGUN, AskForms, AskInquiryPlan, Compile, EndSuite, Launched, Message, Report, Running
 from worker.record import Misbehaviour, Record
 from worker.redact import Redactor
@@ -63,13 +65,18 @@ class _Job:
         self._artifacts = self._home / "artifacts"
         self._stack_file = self._home / "stack.txt"
         self._suite = SuiteProgress(runtime.settings.suite_seconds)
-        self._record = Record(attempt, Redactor(runtime.aliases | {self._home: "..", self._files: "."}))
+        self._redactor = Redactor(runtime.aliases | {self._home: "..", self._files: "."})
+        self._record = Record(attempt, self._redactor)
         self._compilations = Compilations(runtime, attempt, folder, lease.supervise)
         self._inquiries = InquiryPlanner(runtime, attempt, self._record, folder, lease.supervise)
 
     def run(self) -> str:
         try:
-            self._run_sandboxes()
+            with job_packages(self._runtime, self._attempt, self._record, self._lease.check) as packages:
+                self._redactor.add({packages: "<packages>"} if packages else {})
+                self._run_sandboxes(packages)
+        except PackageError as error:
+            self._record.fail(error.finding)
         except (LeaseLost, Stopping):
             raise
         except Exception as error:
@@ -79,8 +86,8 @@ class _Job:
             self._record.fail(Finding(kind="service", message=_explain(error)))
         return self._record.finish()
 
-    def _run_sandboxes(self) -> None:
-        assignment = self._prepare()
+    def _run_sandboxes(self, packages: Path | None) -> None:
+        assignment = self._prepare(packages)
         outputs = Outputs(self._files)
         while True:
             ending, refusal = self._run_sandbox(assignment.model_copy(update={"done": self._suite.done}))
@@ -93,7 +100,8 @@ class _Job:
         budget = self._runtime.budget(assignment.seconds)
         budget.output_bytes -= self._record.printed_bytes
         nodes = self._npu.nodes if self._npu else []
-        with self._lease.supervise(self._runtime.jobs.start(self._home, budget, self._record.print, nodes)) as sandbox:
+        started = self._runtime.jobs.start(self._home, budget, self._record.print, nodes, assignment.packages)
+        with self._lease.supervise(started) as sandbox:
             sandbox.channel.answer(assignment.model_dump_json().encode())
             if sandbox.channel.receive(len(BEGUN)) is None and not sandbox.wait().exceeded:
                 raise SandboxError("the sandbox ended before any of your code ran")
@@ -133,7 +141,7 @@ class _Job:
                 f"and at most {artifacts.MOST_ARTIFACTS:,}."
             )
 
-    def _prepare(self) -> Assignment:
+    def _prepare(self, packages: Path | None) -> Assignment:
         settings = self._attempt.settings
         targets = {target.name: target for target in self._runtime.capabilities.targets}
         self._files.mkdir(parents=True)
@@ -144,6 +152,7 @@ class _Job:
             target=targets[settings.target],
             folder=self._files,
             artifacts=self._artifacts,
+            packages=packages,
             threads=cores(),
             memory_bytes=self._runtime.settings.job_memory_bytes,
             npu=self._npu.access if self._npu else None,

@@ -9,15 +9,19 @@ class Redactor:
     """Replaces folders by their aliases. Under the alias ".", paths become relative."""
 
     def __init__(self, aliases: dict[Path, str]) -> None:
+        self._aliases: dict[str, str] = {}
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._held = ""
+        self.add(aliases)
+
+    def add(self, aliases: dict[Path, str]) -> None:
         # Python may be installed in /usr, which is no secret and may well be a user's own text.
-        self._aliases = {str(path): alias for path, alias in aliases.items() if len(path.parts) > 2}
+        self._aliases |= {str(path): alias for path, alias in aliases.items() if len(path.parts) > 2}
         self._aliases |= {f"{path}/": "" for path, alias in self._aliases.items() if alias == "."}
         longest_first = sorted(self._aliases, key=len, reverse=True)
         self._pattern = re.compile(
             "|".join(re.escape(path) + ("" if path.endswith("/") else r"(?![\w-])") for path in longest_first)
         )
-        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        self._held = ""
 
     def text(self, text: str) -> str:
         return self._pattern.sub(lambda match: self._aliases[match[0]], text)

@@ -7,6 +7,7 @@ import site
 import sys
 import threading
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +18,7 @@ from npubolt.models.capabilities import Capabilities
 from npubolt.models.workers import Offers
 from npubolt.namespace import ROOT
 from worker.npus import DRIVER_FILES, Npus, runtime_variables
+from worker.packages.builtin import Builtins
 from worker.sandbox import scratch, selftest
 from worker.sandbox.orders import Setup
 from worker.sandbox.policy import Budget, Policy
@@ -80,6 +82,10 @@ class Runtime:
                     return False
         return True
 
+    @cached_property
+    def builtins(self) -> Builtins:
+        return Builtins(self.jobs.imported(), self.settings.job_packages)
+
     def has_room(self) -> bool:
         return shutil.disk_usage(self.folder).free > self.settings.full_disk_bytes
 
@@ -101,6 +107,7 @@ class Runtime:
             ROOT: "<npubolt>",
             **dict.fromkeys([*map(Path, site.getsitepackages()), *self.settings.job_packages], "<packages>"),
             **{each.cann.folder: "<cann>" for each in self._toolchains if each.cann},
+            self.settings.packages: "<packages>",
             self.settings.toolchains: "<toolchains>",
             self.settings.cache_dir: "<cache>",
             self.folder: "<scratch>",

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from npubolt.models.accounts import ADMIN
-from npubolt.models.events import EVENT_MODELS, Event, StatusChange, Stdout
+from npubolt.models.events import EVENT_MODELS, Event, Packages, StatusChange, Stdout
 from npubolt.models.request import JobSettings
 from npubolt.models.result import (
     UNFINISHED,
@@ -148,6 +148,7 @@ class Jobs:
             tests=verdict.tests,
             compilations=[event for event in events if isinstance(event, Compilation)],
             launches=[event for event in events if isinstance(event, Launch)],
+            packages=next((event.versions for event in events if isinstance(event, Packages)), {}),
         )
 
     def is_finished(self, job_id: str) -> bool:

@@ -19,7 +19,7 @@ from tenacity import (
     wait_fixed,
 )
 
-from npubolt.models.events import EventData, Stdout
+from npubolt.models.events import EventData, Packages, Stdout
 from npubolt.models.request import JobSettings
 from npubolt.models.result import Compilation, Finding, Launch, Pass, PassDump, Status, TestResult
 from store.backend import Backend, JobChange
@@ -34,7 +34,7 @@ from store.tables import CacheRow, CompilationFileRow, CompilationRow, JobCompil
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Appendable = str | Finding | TestResult | Launch
+Appendable = str | Finding | TestResult | Launch | Packages
 """A string is a piece of the job's output."""
 
 RESERVED_FOLDERS = ("source/", "compilations/")
@@ -77,6 +77,12 @@ class Attempt:
         with suppress(NotFound):
             return self._retrying(lambda: Jobs(self._backend).get(self.parent or "").launches)
         return []
+
+    def earlier_packages(self) -> dict[str, str]:
+        """The versions that the job has recorded so far, or that the job to which it is linked did."""
+        with suppress(NotFound):
+            return self._retrying(lambda: Jobs(self._backend).get(self.parent or self.job_id).packages)
+        return {}
 
     def passes(self, compilation: int) -> list[Pass]:
         return self._retrying(lambda: Results(self._backend).passes(self.job_id, compilation))

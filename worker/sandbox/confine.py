@@ -8,6 +8,7 @@ from py_landlock import AccessFs
 from py_landlock.abi import get_supported_fs, get_supported_net, get_supported_scope
 
 from worker.sandbox import libc
+from worker.sandbox.orders import Order
 from worker.sandbox.policy import Policy
 from worker.sandbox.syscalls import Filter
 
@@ -36,12 +37,15 @@ class Confinement:
         self._abi = abi
         self._filter = Filter(abi)
 
-    def enter(self, folder: Path, devices: list[Path]) -> int | None:
+    def enter(self, order: Order) -> int | None:
         """Returns what `Filter.load` does."""
-        calls = Filter(self._abi, drivers=True) if devices else self._filter
+        calls = Filter(self._abi, drivers=True) if order.devices else self._filter
         libc.enable(libc.PR_SET_NO_NEW_PRIVS)
         ruleset = landlock.create_ruleset(self._handled)
-        for path, access in [*self._rules, (folder, _OWN_FOLDER), *((node, _DEVICE) for node in devices)]:
+        rules = [*self._rules, (order.folder, _OWN_FOLDER), *((node, _DEVICE) for node in order.devices)]
+        if order.packages:
+            rules.append((order.packages, _READ_FOLDER))
+        for path, access in rules:
             try:
                 descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
             except FileNotFoundError:  # removed since the parent started

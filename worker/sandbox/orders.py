@@ -9,6 +9,7 @@ from worker.sandbox.channel import Inside
 from worker.sandbox.policy import Budget, Policy
 
 READY = b"ready"
+"""From a warm parent, the names of the top-level modules that it has imported follow."""
 ORDER_BYTES = 64 * 1024
 
 Body = Callable[[bytes, Inside], None]
@@ -29,3 +30,5 @@ class Order(BaseModel):
     budget: Budget
     devices: list[Path] = []
     """Nodes that it may open and control."""
+    packages: Path | None = None
+    """A folder that it may read, beside those of the policy."""

@@ -121,7 +121,7 @@ class _Parent:
             tempfile.tempdir = None
             open_files = os.sysconf("SC_OPEN_MAX")
             _limit_resources(order.budget)
-            if self._confinement and (listener := self._confinement.enter(order.folder, order.devices)) is not None:
+            if self._confinement and (listener := self._confinement.enter(order)) is not None:
                 socket.send_fds(self._listeners_out, [b"."], [listener])
             os.closerange(3, messages)
             os.closerange(messages + 1, open_files)
@@ -168,6 +168,6 @@ def main() -> None:
         control.send(f"{type(error).__name__}: {error}".encode()[:ORDER_BYTES])
         raise
     with contextlib.suppress(ConnectionError):
-        control.send(READY)
+        control.send(b" ".join([READY, *{name.partition(".")[0].encode() for name in sys.modules}]))
         parent.serve()
     os._exit(0)  # tearing down torch takes a second, and serves nobody

@@ -32,7 +32,7 @@ class Ending:
     exceeded: Resource | None
 
 
-class _Tether:
+class Tether:
     """Kills a process group when cut, or when this process dies, however it dies.
 
     The kernel signals the owner of one end of a pipe when the other end closes. It knows the group by identity, so a
@@ -80,7 +80,7 @@ class Sandbox:
                 fork([status.fileno(), messages.fileno(), output])
             self.channel = channel.Outside(self._messages)
             group = self._await_ready()
-            self._tether = _Tether(group)
+            self._tether = Tether(group)
             self.meter = Meter(group, order.folder, order.budget)
             self._descriptors = ours.pop_all()
         self._watcher = threading.Thread(target=self._watch, name=f"sandbox-{group}", daemon=True)

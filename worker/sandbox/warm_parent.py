@@ -41,6 +41,7 @@ class WarmParent:
         self._setup = setup
         self._environment = {**_ENVIRONMENT, **(variables or {})}
         self._lock = threading.Lock()
+        self._imported: list[str] = []
         self._launch()
 
     @property
@@ -58,21 +59,34 @@ class WarmParent:
             return self._warm
 
     def start(
-        self, folder: Path, budget: Budget, on_output: Callable[[bytes], None], devices: Sequence[Path] = ()
+        self,
+        folder: Path,
+        budget: Budget,
+        on_output: Callable[[bytes], None],
+        devices: Sequence[Path] = (),
+        packages: Path | None = None,
     ) -> Sandbox:
-        """Forks a sandbox that can write only in `folder`, and to `devices`."""
-        if not self.wait_until_warm(_WARM_UP_SECONDS):
-            raise SandboxError(f"a sandbox's parent process did not start in {_WARM_UP_SECONDS} seconds")
+        """Forks a sandbox that can write only in `folder`, and to `devices`. It can also read `packages`."""
+        self._require_warm()
         for name in ("home", "tmp"):
             with suppress(FileExistsError):  # from an earlier sandbox of the same job
                 (folder / name).mkdir(parents=True)
-        order = Order(folder=folder, budget=budget, devices=list(devices))
+        order = Order(folder=folder, budget=budget, devices=list(devices), packages=packages)
         return Sandbox(order, partial(self._fork, order), on_output)
+
+    def imported(self) -> list[str]:
+        """The top-level modules that every sandbox starts with."""
+        self._require_warm()
+        return self._imported
 
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
         self._control.close()
+
+    def _require_warm(self) -> None:
+        if not self.wait_until_warm(_WARM_UP_SECONDS):
+            raise SandboxError(f"a sandbox's parent process did not start in {_WARM_UP_SECONDS} seconds")
 
     def _launch(self) -> None:
         self._warm = False
@@ -96,7 +110,8 @@ class WarmParent:
         except OSError as error:
             answer = str(error).encode()
         self._warm = True
-        if answer != READY:
+        greeting, *self._imported = answer.decode(errors="replace").split(" ")
+        if greeting != READY.decode():
             self._process.kill()
             self._process.wait()
             raise SandboxError(f"a sandbox's parent process could not start: {answer.decode() or 'it died'}")

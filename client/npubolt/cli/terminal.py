@@ -85,6 +85,9 @@ class Terminal:
         self._tests(tests)
         self.findings(job, job.findings, read_source)
         self._print()
+        if job.packages:
+            versions = " ".join(f"{name}=={version}" for name, version in job.packages.items())
+            self._print((f"packages: {versions}", "dim"))
         self._kernels(job)
         if binaries:
             self._binaries(job)

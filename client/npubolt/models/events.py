@@ -14,7 +14,12 @@ class Stdout(Model):
     text: str
 
 
-EventData = StatusChange | Stdout | Finding | TestResult | Compilation | Launch
+class Packages(Model):
+    versions: dict[str, str]
+    """As the job's `packages`."""
+
+
+EventData = StatusChange | Stdout | Finding | TestResult | Compilation | Launch | Packages
 EVENT_MODELS: dict[str, type[EventData]] = {
     "status": StatusChange,
     "stdout": Stdout,
@@ -22,6 +27,7 @@ EVENT_MODELS: dict[str, type[EventData]] = {
     "test": TestResult,
     "compilation": Compilation,
     "launch": Launch,
+    "packages": Packages,
 }
 EVENT_NAMES = {model: name for name, model in EVENT_MODELS.items()}
 

@@ -6,6 +6,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Base64Encoder, BaseModel, ConfigDict, EncodedBytes, Field, field_validator
 
+from npubolt.models.requirements import MOST_REQUIREMENTS, parse_requirement
+
 OptionValue = bool | int | str
 Scalar = bool | int | float
 DType = Literal[
@@ -160,6 +162,8 @@ class JobSettings(Inquiry):
     """A pytest -k expression."""
     args: list[str] = []
     """Arguments for pytest or the script. Tests or paths among them that lie in the entry run in its place."""
+    requirements: list[str] = Field([], max_length=MOST_REQUIREMENTS)
+    """Python packages for the job, from the server's index, such as `einops==0.8.1`."""
     shards: Annotated[int, Field(ge=1, le=256)] | Literal["auto"] | None = None
     """Splits a suite over workers; it is still one job."""
     env: dict[str, str] = {}
@@ -182,6 +186,13 @@ class JobSettings(Inquiry):
     """For the history, in up to 500 characters. By default, the entry."""
     labels: dict[str, str] = {}
     """To find the job by, such as its commit. A name or a value has up to 500 characters."""
+
+    @field_validator("requirements")
+    @classmethod
+    def _only_names(cls, requirements: list[str]) -> list[str]:
+        for each in requirements:
+            parse_requirement(each)
+        return requirements
 
     @property
     def traits(self) -> ExecutorTraits:

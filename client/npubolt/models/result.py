@@ -41,6 +41,8 @@ FindingKind = Literal[
     "device-error",
     "nothing-to-run",
     "unchecked",
+    "package",
+    "package-version",
     "regression",
     "service",
 ]
@@ -193,6 +195,8 @@ class Job(JobSummary):
     tests: list[TestResult]
     compilations: list[Compilation]
     launches: list[Launch]
+    packages: dict[str, str] = {}
+    """The version of each package that its `requirements` gave it, dependencies included."""
 
 
 class JobFilter(Model):

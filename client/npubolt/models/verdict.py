@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from npubolt.models.result import Finding, FindingKind, Job, Status, TestResult
 
-NEVER_IGNORED: tuple[FindingKind, ...] = ("exception", "limit", "nothing-to-run", "service")
+NEVER_IGNORED: tuple[FindingKind, ...] = ("exception", "limit", "nothing-to-run", "package", "service")
 """These mean that some or all of the job did not run, so that there is nothing to pass."""
 NO_LAUNCH = Finding(
     kind="unchecked",
