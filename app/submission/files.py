@@ -67,9 +67,11 @@ def _choose(folder: str, settings: JobSettings, files: Mapping[str, BinaryIO]) -
     candidates = [name for name in inside if is_runnable(name)]
     if not candidates:
         raise Invalid("entry", f"There is nothing to run in {_some(inside)}. {_ACCEPTED}")
+    if settings.runner == "pytest":
+        return folder
     if settings.passes is not None:
         candidates = [name for name in candidates if is_mlir(name)] or candidates
-    elif settings.launch is not None:
+    elif settings.launch is not None or settings.runner == "python":
         candidates = [name for name in candidates if not is_test(name)] or candidates
     elif len(candidates) > 1 and any(map(is_test, candidates)):
         return folder

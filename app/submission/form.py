@@ -13,7 +13,7 @@ from npubolt.models.capabilities import Limits
 from npubolt.models.request import JobSettings
 from npubolt.wording import add_once, decode_text, load_json, split_list
 
-_SINGULARS = {"option": "options", "label": "labels"}
+_SINGULARS = {"option": "options", "label": "labels", "arg": "args"}
 _SETTING_PARTS = {"request", *JobSettings.model_fields, *_SINGULARS}
 _MOST_SETTING_PARTS = 1_000
 
@@ -104,6 +104,8 @@ def _add_field(fields: dict[str, Any], name: str, text: str) -> None:
             add_once(fields.setdefault(name, {}), load_json(text).items())
         case "passes" | "ignore":
             fields.setdefault(name, []).extend(load_json(text) if text.startswith("[") else split_list(text))
+        case "args":
+            fields.setdefault(name, []).extend(load_json(text) if text.startswith('["') or text == "[]" else [text])
         case _:
             add_once(fields, [(name, text)])
 

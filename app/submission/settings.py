@@ -41,6 +41,7 @@ def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], capabiliti
         _check_passes(settings, entry)
     if settings.select and (is_mlir(entry) or settings.launch):
         raise Invalid("select", "`select` picks pytest tests, and a job with MLIR or `launch` runs none. Leave it out.")
+    _check_command(settings, entry)
     if settings.launch:
         _check_launch(settings.launch, files)
     elif is_mlir(entry) and _LAUNCH_FILE in files and not (settings.passes or settings.compile_only):
@@ -141,6 +142,16 @@ def _check_texts(settings: JobSettings) -> None:
         if not re.fullmatch(r"[^=\s\0]+", name) or "\0" in value:
             rule = "its name must not be empty or have a space or '=' in it, nor its value a NUL"
             raise Invalid("env", f"{name[:100]!r} cannot be an environment variable: {rule}.")
+
+
+def _check_command(settings: JobSettings, entry: str) -> None:
+    if any("\0" in word for word in settings.args):
+        raise Invalid("args", "An argument cannot have a NUL in it.")
+    if (settings.args or settings.runner) and (is_mlir(entry) or settings.launch):
+        field = "args" if settings.args else "runner"
+        raise Invalid(field, f"`{field}` is for pytest or a script, and a job with MLIR or `launch` runs neither.")
+    if settings.select is not None and settings.runner == "python":
+        raise Invalid("select", "`select` picks pytest tests, and this job runs a script. Leave it out.")
 
 
 def _check_passes(settings: JobSettings, entry: str) -> None:

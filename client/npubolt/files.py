@@ -1,12 +1,15 @@
 """The kinds of file in a job, and the limits on them. The client and the server apply the same rules."""
 
-from pathlib import PurePosixPath
+import re
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
 
 from npubolt.errors import TooLarge
 from npubolt.models.capabilities import Limits
 
 MLIR_SUFFIXES = (".mlir", ".ttir", ".ttadapter", ".linalg", ".npuir")
 TENSOR_SUFFIXES = (".npy", ".safetensors", ".bin")
+PYTEST_CONFIGS = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
 def is_mlir(name: str) -> bool:
@@ -27,8 +30,15 @@ def is_runnable(name: str) -> bool:
 
 def is_test(name: str) -> bool:
     """Whether pytest collects the file from a folder."""
-    path = PurePosixPath(name)
-    return path.match("test_*.py") or path.match("*_test.py")
+    return name.endswith("_test.py") or (name.endswith(".py") and name.rpartition("/")[2].startswith("test_"))
+
+
+def pytest_config(folders: Iterable[Path]) -> Path | None:
+    """The file that pytest would take its configuration from, if it searched these folders."""
+    for path in (folder / name for folder in folders for name in PYTEST_CONFIGS):
+        if path.is_file() and ("pytest" in path.name or re.search(rb"^\[(tool[.:])?pytest", path.read_bytes(), re.M)):
+            return path
+    return None
 
 
 def name_in_form(filename: str) -> str:

@@ -16,7 +16,7 @@ RECOMPILED_LABEL = "recompiles"
 """The only label of a job that repeats another, whose id is its value. Baselines and trends leave it out."""
 _RECOMPILATIONS = 3
 _MOST_CANDIDATES = 300
-_SAME_WORK = {"entry", "select", "options", "compile_only"}
+_SAME_WORK = {"entry", "select", "args", "options", "compile_only"}
 
 Key = tuple[str, str | None, str, int]
 """The kernel, the test, the tensors, and which launch of those it is."""
@@ -172,7 +172,8 @@ class Gate:
                     return found
         raise BadInput(
             f"There is no baseline: no earlier job that was submitted as {name!r} passed on {job.target} with the "
-            f"label {self.baseline} and the same options. Run this once with that label and without --baseline."
+            f"label {self.baseline} and the same options and arguments. "
+            "Run this once with that label and without --baseline."
         )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from npubolt import __version__
+from npubolt.cli.command import split
 
 _LISTS = {"run": "paths", "download": "names"}
 _MODULES = {"run": "run", "passes": "passes", "diff": "passes", "profile": "profiling", "debug": "debug"}
@@ -18,13 +19,20 @@ _MODULES |= {"accuracy": "inquiring", "bisect": "inquiring", "targets": "choices
 
 
 def main() -> None:
-    parser = _parser()
-    arguments, rest = parser.parse_known_args()
+    parser, run = _parsers()
+    words, own = sys.argv[1:], None
+    if words[:1] == ["run"]:
+        own = split(words[1:], run)
+        words = ["run", *own.ours]
+        run.set_defaults(args=own.args, runner=own.runner)
+    arguments, rest = parser.parse_known_args(words)
     # Paths may also come after a flag, which argparse does not allow within a subcommand.
     if unknown := [word for word in rest if word.startswith("-") or arguments.command not in _LISTS]:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if rest:
         getattr(arguments, _LISTS[arguments.command]).extend(rest)
+    if own and not (arguments.paths or own.runner):
+        run.error("name a file, a folder or a command such as pytest")
     try:
         sys.exit(_execute(arguments))
     except (KeyboardInterrupt, BrokenPipeError):
@@ -67,7 +75,8 @@ def _with_server(arguments: argparse.Namespace) -> int:
         return command(client, arguments)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parsers() -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
+    """The whole command's, and that of `run`."""
     parser = argparse.ArgumentParser(
         prog="npubolt",
         description="Compile and run Ascend NPU kernels on an npubolt server.",
@@ -83,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
         meaning = "how long to go on trying a server that is away or busy (default: %(default)s)"
         command.add_argument("--retry", type=float, default=60, metavar="SECONDS", help=meaning)
     _add_exec(commands)
-    return parser
+    return parser, commands.choices["run"]
 
 
 def _add_exec(commands: Any) -> None:
@@ -98,12 +107,14 @@ def _add_run(commands: Any) -> None:
     run = commands.add_parser(
         "run",
         help="submit a job and show its result",
+        usage="%(prog)s [FLAGS] PATH... [-- ARGS]\n       %(prog)s [FLAGS] pytest [ARGS]\n"
+        "       %(prog)s [FLAGS] python SCRIPT [ARGS]",
         description="Submit a job and show its result. Ctrl-C cancels it. "
         "Several targets, or several values of an option, make a job for each combination.",
         epilog="Exits with 0 if every job passed, 1 if one failed or fell behind its baseline, and 2 otherwise.",
     )
     add = run.add_argument
-    add("paths", nargs="+", metavar="PATH", help="a Python or MLIR file, a folder, or data that the job needs")
+    add("paths", nargs="*", metavar="PATH", help="a Python or MLIR file, FILE::TEST, a folder, or data for the job")
     add("--target", action="append", default=[], metavar="T", help="the chip to compile for, such as Ascend910B4")
     add("--option", action="append", default=[], type=_option, metavar="NAME=VALUE", help="a compiler option")
     add("--passes", action="append", metavar="P,Q", help="run just these bishengir-opt passes on an MLIR file")

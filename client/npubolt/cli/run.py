@@ -23,7 +23,7 @@ from npubolt.wording import plain, split_list
 _MOST_JOBS = 256
 _AS_GIVEN = (
     *("entry", "launch", "select", "compile_only", "no_cache", "checks", "profile", "executor", "toolchain"),
-    *("accuracy", "bisect", "only_launch", "record", "project", "name"),
+    *("accuracy", "bisect", "only_launch", "record", "project", "name", "args", "runner"),
 )
 """The flags whose values are the settings of the same name."""
 
@@ -138,7 +138,7 @@ def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in _AS_GIVEN if (value := getattr(arguments, name)) is not None} | {
         "tolerances": dict(arguments.tolerance),
         "env": dict(arguments.env),
-        "labels": checkout.labels(Path(arguments.paths[0])) | dict(arguments.label),
+        "labels": checkout.labels(Path(next(iter(arguments.paths), ".").partition("::")[0])) | dict(arguments.label),
         "ignore": split_list(",".join(arguments.ignore)),
         "passes": arguments.passes and split_list(",".join(arguments.passes)),
     }

@@ -26,7 +26,8 @@ from npubolt.models.events import EVENT_MODELS, Event, StatusChange
 from npubolt.models.profile import Profile, Timeline, Tuning, Tunings
 from npubolt.models.request import Inquiry, JobSettings
 from npubolt.models.result import UNFINISHED, Artifact, Job, JobFilter, JobPage, JobSummary, JobUpdate, Pass, PassDump
-from npubolt.upload.selection import Upload, gather
+from npubolt.upload.contents import Upload
+from npubolt.upload.selection import gather
 from npubolt.wording import decode_text, field_problems, load_json, summarise
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
@@ -70,15 +71,18 @@ class Client:
     ) -> Job:
         """Sends local files or folders, and `files` from memory, then waits up to `wait` seconds for the result.
 
+        A path may name a test, as FILE::TEST. With `runner="pytest"` and no path, `args` are pytest's command line.
         The other keywords are the fields of `JobSettings`. `launch` may also be the path of a JSON file.
         Retries carry one key, so they make one job. Give your own to extend that to a second call.
         """
         key = hashlib.sha256(os.fsencode(idempotency_key)).hexdigest() if idempotency_key else secrets.token_hex(16)
         limits = self.limits()
         try:
-            upload = gather(paths, limits)
+            request, base = _settings(settings)
+            is_local = paths or (request.runner == "pytest" and not files)
+            upload = gather(paths, limits, request.args, request.runner) if is_local else Upload(args=request.args)
             upload.add_contents(files or {})
-            request = _settings(settings, upload)
+            upload.complete(request, base)
             upload.check(limits)
             job = self._post(upload, request, key, min(wait, _WAIT_SECONDS))
         except OSError as error:
@@ -309,7 +313,8 @@ def _job_path(job_id: str) -> str:
     return f"/jobs/{quote(job_id, safe='')}"
 
 
-def _settings(given: dict[str, Any], upload: Upload) -> JobSettings:
+def _settings(given: dict[str, Any]) -> tuple[JobSettings, Path]:
+    """Also gives the folder that the launch's files are relative to."""
     base = Path.cwd()
     if isinstance(path := given.get("launch"), str | os.PathLike):
         base = Path(path).parent
@@ -317,10 +322,4 @@ def _settings(given: dict[str, Any], upload: Upload) -> JobSettings:
             given = given | {"launch": load_json(decode_text(Path(path).read_bytes()))}
         except ValueError as error:
             raise BadInput(f"{os.fspath(path)!r} is not JSON: {error}.") from None
-    settings = _validated(JobSettings, given).model_copy(deep=True)
-    settings.entry = upload.name_of(settings.entry) if settings.entry else upload.entry
-    if settings.entry == "." and upload.root:
-        settings.name = settings.name or upload.root.name
-    if settings.launch:
-        upload.add_tensors(settings.launch, base)
-    return settings
+    return _validated(JobSettings, given).model_copy(deep=True), base

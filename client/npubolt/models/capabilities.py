@@ -74,8 +74,8 @@ class Health(Model):
 
 
 class Limits(Model):
-    source_bytes: PositiveInt = 20_000_000
-    source_files: PositiveInt = 2_000
+    source_bytes: PositiveInt = 200_000_000
+    source_files: PositiveInt = 20_000
     tensor_bytes: PositiveInt = 512_000_000
     job_seconds: PositiveInt = 600
     """For a script, and for each test of a suite."""

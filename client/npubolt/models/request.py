@@ -166,6 +166,8 @@ class JobSettings(Inquiry):
     """Python packages for the job, from the server's index, such as `einops==0.8.1`."""
     shards: Annotated[int, Field(ge=1, le=256)] | Literal["auto"] | None = None
     """Splits a suite over workers; it is still one job."""
+    runner: Literal["pytest", "python"] | None = None
+    """What runs a Python entry. If None, pytest if the entry has tests."""
     env: dict[str, str] = {}
     """Environment variables for the job. Everyone who can read the job sees them."""
     compile_only: bool = False

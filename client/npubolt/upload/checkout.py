@@ -1,4 +1,4 @@
-"""Which commit and branch a job's files come from."""
+"""What git knows about a job's files."""
 
 import os
 import subprocess
@@ -9,6 +9,24 @@ _VARIABLES = {
     "commit": ("GITHUB_SHA", "CI_COMMIT_SHA"),
     "branch": ("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"),
 }
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+class GitRefused(Exception):
+    """As for a checkout that belongs to another user."""
+
+
+def files(folder: Path) -> dict[str, bool] | None:
+    """The names in a folder that git does not ignore, and whether it tracks each. None if there is no git to ask."""
+    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+        return None
+    try:
+        listed = _git(folder, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
+    except FileNotFoundError:
+        return None
+    except subprocess.CalledProcessError as error:
+        raise GitRefused(" ".join(os.fsdecode(error.stderr).split())) from None
+    return {line[2:]: line[0] != "?" for line in os.fsdecode(listed).split("\0") if line[2:] not in ("", "./")}
 
 
 def labels(path: Path) -> dict[str, str]:
@@ -18,10 +36,16 @@ def labels(path: Path) -> dict[str, str]:
     return {label: value for label, value in found.items() if value}
 
 
+def _git(folder: Path, *words: str, timeout: float | None = None) -> bytes:
+    # A hook's variables are relative to the folder in which git started it.
+    env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    command = ["git", "--no-optional-locks", *words]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, timeout=timeout, check=True).stdout
+
+
 def _from_git(folder: Path) -> dict[str, str]:
-    command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no"]
     try:
-        status = subprocess.run(command, cwd=folder, capture_output=True, timeout=10, check=True).stdout
+        status = _git(folder, "status", "--porcelain=v2", "--branch", "--untracked-files=no", timeout=10)
     except (OSError, subprocess.SubprocessError):
         return {}
     lines = status.decode(errors="replace").splitlines()

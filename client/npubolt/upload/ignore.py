@@ -1,4 +1,4 @@
-"""Applies a checkout's .gitignore files. CI images often lack git, so it is not asked.
+"""Applies a checkout's .gitignore files. It is for where git cannot be asked, as in many CI images.
 
 A pattern here matches a path itself and never its parents, as in git, which does not enter an ignored folder. pathspec
 matches parents too, and so lets `!data/` bring back the ignored files in it.
@@ -50,6 +50,8 @@ class _Rule:
         )
 
     def matches(self, path: Path) -> bool:
+        if not fnmatchcase(path.name, self.globs[-1]):  # the quick test, which nearly all fail
+            return False
         return _matches(self.globs, path.relative_to(self.base).parts) and (not self.folders_only or path.is_dir())
 
 

@@ -1,97 +1,131 @@
-"""Decides which local files a job gets, and under which names."""
+"""Decides which local files a job gets, and which of them it runs."""
 
+import logging
 import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from npubolt.errors import BadInput
-from npubolt.files import Allowance, is_runnable, is_tensor, is_test
+from npubolt.errors import BadInput, TooLarge
+from npubolt.files import Allowance, is_python, is_runnable, is_tensor, is_test
 from npubolt.models.capabilities import Limits
-from npubolt.models.request import LaunchDescription
-from npubolt.upload.ignore import Ignored
-from npubolt.upload.imports import Needs
+from npubolt.upload.arguments import PathArgument, absolute, path_arguments
+from npubolt.upload.contents import Upload, is_sendable
+from npubolt.upload.listing import is_hidden, linked_modules, own_files
+from npubolt.upload.needs import Needs
+from npubolt.upload.project import Project
 
-_SKIPPED_FOLDERS = {"__pycache__", "node_modules"}
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-# A form escapes quotes and control characters with a percent sign, but not that sign. To a job, a backslash is a slash.
-_RENAMED_ON_THE_WAY = re.compile(r"[\x00-\x1f\\]|%22|%0A|%0D")
-
-
-@dataclass
-class Upload:
-    files: dict[str, Path | bytes] = field(default_factory=dict)
-    entry: str | None = None
-    root: Path | None = None
-    """The local folder that the job's folder stands for."""
-
-    def add_contents(self, contents: Mapping[str, str | bytes]) -> None:
-        for name, data in contents.items():
-            try:
-                self.files[name.replace("\\", "/")] = data.encode() if isinstance(data, str) else data
-            except UnicodeEncodeError:
-                raise BadInput(f"The text of {name!r} is not valid Unicode. Give it as bytes.") from None
-
-    def add_tensors(self, launch: LaunchDescription, base: Path) -> None:
-        """Adds the files that a launch names, relative to `base`, and rewrites those names to the job's."""
-        for tensor in launch.tensors().values():
-            tensor.file = tensor.file and self._add_tensor(tensor.file, base)
-            tensor.expect = tensor.expect and self._add_tensor(tensor.expect, base)
-
-    def name_of(self, given: str) -> str:
-        """The job's name for a local path; any other text is taken to be such a name already."""
-        path = _absolute(given)
-        if self.root and path.exists() and path.is_relative_to(self.root):
-            return path.relative_to(self.root).as_posix()
-        return given
-
-    def check(self, limits: Limits) -> None:
-        allowance = Allowance(limits)
-        for name, file in self.files.items():
-            if re.search("[\ud800-\udfff]", name):  # how Python holds the bytes of a name that it could not decode
-                raise BadInput(f"The name {name!r} is not valid Unicode. Rename the file.")
-            if found := _RENAMED_ON_THE_WAY.search(name):
-                raise BadInput(f"The name {name!r} cannot be sent, since it has {found[0]!r} in it. Rename the file.")
-            allowance.add_file(name, file.stat().st_size if isinstance(file, Path) else len(file))
-
-    def _add_tensor(self, given: str, base: Path) -> str:
-        given = given.replace("\\", "/")  # the launch may have been written on Windows
-        path = _absolute(base / given)
-        if isinstance(self.files.get(given), bytes) or not (is_tensor(given) and path.is_file()):
-            return given  # the server says so if the job lacks it
-        name = self.name_of(str(path))
-        if name == str(path):  # from outside the job's folder
-            name = f"inputs/{path.name}"
-        while self.files.get(name, path) != path:
-            name = f"inputs/{name}"
-        self.files[name] = path
-        return name
+_log = logging.getLogger(__name__)
 
 
-def gather(given: Sequence[str | os.PathLike[str]], limits: Limits) -> Upload:
-    """The files and folders named, and whatever their Python needs from around them."""
-    if not given:
-        return Upload()
-    paths = list(dict.fromkeys(map(_absolute, given)))
-    files: set[Path] = set()
-    allowance = Allowance(limits)  # a wrong folder, such as the home folder, is refused before it is read
-    for path in paths:
-        if not (path.is_file() or path.is_dir()):
+def gather(
+    given: Sequence[str | os.PathLike[str]], limits: Limits, args: Sequence[str] = (), runner: str | None = None
+) -> Upload:
+    """The files, folders and tests named, and whatever their Python needs from around them."""
+    words = list(dict.fromkeys(map(os.fspath, given)))
+    paths = {word: absolute(word if os.path.lexists(word) else word.partition("::")[0]) for word in words}
+    named = _list(paths.values(), limits)
+    ids = [word for word in words if "::" in word and not os.path.lexists(word)]
+    tests = [word for word in words if word in ids or any(is_test(file.name) for file in named[paths[word]])]
+    for_pytest = runner == "pytest" or (runner is None and bool(tests))
+    args = [*tests, *args] if for_pytest and (ids or len(tests) > 1) else list(args)
+    arguments = list(path_arguments(args, for_pytest=for_pytest))
+    if words:
+        targets = [paths[word] for word in tests] if for_pytest else []
+    else:
+        targets = [each.path for each in arguments if each.may_be_test and _has_python(each.path)] or [Path.cwd()]
+    named |= _list((path for path in targets if path not in named), limits)
+    project = Project.around(_common_folder(named))
+    files = {file for listed in named.values() for file in listed}
+    data = _data(arguments, project, named)
+    as_tests = runner == "pytest" or bool(ids)
+    needs = Needs(sorted(files | {file for file in data if is_python(file.name)}), project, as_tests=as_tests)
+    entry = Path(os.path.commonpath(targets)) if targets else _entry(list(named), files, needs)
+    files |= set(filter(is_sendable, needs.files)) | data
+    if needs.is_open:
+        files = _widened(files, needs, limits)
+    folders = {*needs.roots, *(file.parent for file in files), *filter(Path.is_dir, named)}
+    upload = Upload.of(files, Path(os.path.commonpath(folders)), entry)
+    upload.set_import_path(needs.in_search_order())
+    upload.set_args(args, arguments)
+    return upload
+
+
+def _list(paths: Iterable[Path], limits: Limits) -> dict[Path, list[Path]]:
+    """The files in each. A wrong folder, such as the home folder, is refused before it is read."""
+    named: dict[Path, list[Path]] = {}
+    allowance, counted = Allowance(limits), set()
+    for path in dict.fromkeys(paths):
+        if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 - for a name of any length
             raise BadInput(f"There is no file or folder {os.path.relpath(path)!r}.")
-        for file in _walk(path, Ignored.above(path)) if path.is_dir() else [path]:
-            if file not in files:
+        named[path] = []
+        for file in _files_in(path) if path.is_dir() else [path]:
+            named[path].append(file)
+            if file not in counted:
+                counted.add(file)
                 allowance.add_file(os.path.relpath(file), file.stat().st_size)
-                files.add(file)
-    if not files:
-        raise BadInput(f"There are no files in {os.path.relpath(paths[0])!r}, apart from hidden and ignored ones.")
-    needs = Needs(sorted(files))
-    entry = _entry(paths, files, needs)
-    files |= needs.files
-    folders = [*needs.roots, *(file.parent for file in files), *filter(Path.is_dir, paths)]
-    root = Path(os.path.commonpath(folders))
-    names = {file.relative_to(root).as_posix(): file for file in sorted(files)}
-    return Upload(dict(names), entry.relative_to(root).as_posix() if entry else None, root)
+    if named and not counted:
+        first = os.path.relpath(next(iter(named)))
+        raise BadInput(f"There are no files in {first!r}, apart from hidden and ignored ones.")
+    return named
+
+
+def _files_in(folder: Path) -> Iterable[Path]:
+    for file, _ in own_files(folder):
+        if not file.is_symlink() or (file.is_file() and not _leads_into_hiding(file)):
+            yield file
+        elif not file.parent.resolve().is_relative_to(file.resolve()):
+            yield from linked_modules(file)
+
+
+def _leads_into_hiding(link: Path) -> bool:
+    """As to .env or ~/.ssh. Data sets are often linked from a hidden cache."""
+    way = Path(os.path.relpath(link.resolve(), link.parent.resolve()))
+    return not is_tensor(link.name) and any(is_hidden(part) for part in way.parts if part != "..")
+
+
+def _has_python(path: Path) -> bool:
+    return not path.is_dir() or any(is_python(file.name) for file, _ in own_files(path))
+
+
+def _common_folder(paths: Iterable[Path]) -> Path:
+    """Of the code, since data may come from anywhere."""
+    paths = list(paths)
+    code = [path for path in paths if path.is_dir() or is_python(path.name)] or paths
+    return Path(os.path.commonpath([path if path.is_dir() else path.parent for path in code]))
+
+
+def _data(arguments: list[PathArgument], project: Project | None, named: dict[Path, list[Path]]) -> set[Path]:
+    """The files nearby that arguments name. A folder may be meant for output, so it brings nothing that is ignored."""
+    top, files = project.root if project else Path.cwd(), set()
+    for path in {each.path for each in arguments if each.path not in named and top in each.path.parents}:
+        if is_hidden(path.relative_to(top).as_posix()):
+            continue
+        if path.is_file():
+            files.add(path)
+        elif path.is_dir():
+            files.update(project.files_in(path) if project else _files_in(path))
+    return files
+
+
+def _widened(files: set[Path], needs: Needs, limits: Limits) -> set[Path]:
+    """With all that is around them, or as much as the limits allow."""
+    around = set(filter(is_sendable, needs.around() - files))
+    code = {file for file in around if is_python(file.name)}
+    for more, left_out in ((around, ""), (code, "data"), (set(), "data and modules")):
+        allowance = Allowance(limits)
+        try:
+            for file in files | more:
+                allowance.add_file(file.name, file.stat().st_size)
+        except TooLarge:
+            continue
+        if left_out:
+            _log.warning(
+                "The repository is past the server's limits, so %s outside the packages that the job imports may be "
+                "missing. Name any other file or folder that it needs.",
+                left_out,
+            )
+        return files | more
+    return files
 
 
 def _entry(paths: list[Path], files: set[Path], needs: Needs) -> Path | None:
@@ -101,23 +135,3 @@ def _entry(paths: list[Path], files: set[Path], needs: Needs) -> Path | None:
         return scripts.pop()
     runnable = [path for path in paths if path.is_dir() or path in programs]
     return runnable[0] if len(runnable) == 1 else None
-
-
-def _absolute(path: str | os.PathLike[str]) -> Path:
-    # Not `resolve`: a linked file keeps the name and the neighbours that the user sees.
-    return Path(os.path.normpath(Path(path).absolute()))
-
-
-def _walk(folder: Path, ignored: Ignored) -> Iterator[Path]:
-    ignored = ignored.inside(folder)
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or ignored.covers(path):
-            continue
-        if path.is_file():
-            yield path
-        elif path.is_dir() and not path.is_symlink() and not _is_generated(path):
-            yield from _walk(path, ignored)
-
-
-def _is_generated(folder: Path) -> bool:
-    return folder.name in _SKIPPED_FOLDERS or any((folder / mark).exists() for mark in _ENVIRONMENT_MARKS)
