@@ -14,6 +14,12 @@ request.json     The job's settings: the part `request` of a multipart submissio
 compilations/N/  Each compilation's input and products.
 
 """
+_PACKAGES = """\
+packages.txt has the versions of the job's packages. To get the same ones again, add to `npubolt run`:
+
+    --requirements packages.txt
+
+"""
 _BY_HAND = """\
 To repeat a compilation without npubolt, use Python 3.11 on Linux:
 
@@ -61,10 +67,11 @@ def _readme(job: Job, artifacts: list[Artifact], versions: dict[str, str]) -> st
     """A compilation that ends before any of the vendor's tools has run leaves no script."""
     names = {artifact.name for artifact in artifacts}
     folders = [f"compilations/{index}" for index in range(len(job.compilations))]
+    text = _README + (_PACKAGES if job.packages else "")
     if not folders:
-        return _README + "The job compiled nothing.\n"
+        return text + "The job compiled nothing.\n"
     scripted = [folder for folder in folders if f"{folder}/{_SCRIPT}" in names]
-    text = _README + (_BY_HAND.format(setup=_setup(job, versions), folder=scripted[0]) if scripted else "")
+    text += _BY_HAND.format(setup=_setup(job, versions), folder=scripted[0]) if scripted else ""
     if lacking := [folder for folder in folders if f"{folder}/{_SCRIPT}" not in names]:
         text += f"These ended before the vendor's tools ran, so they have no script: {', '.join(lacking)}.\n"
     return text
@@ -77,6 +84,9 @@ def archive(job: Job, results: Results, versions: dict[str, str]) -> Iterator[by
     with zipfile.ZipFile(spool, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
         zipped.writestr(f"{folder}/README.txt", _readme(job, artifacts, versions))
         zipped.writestr(f"{folder}/request.json", job.settings.model_dump_json(indent=2, exclude_defaults=True))
+        if job.packages:
+            pins = (f"{name}=={version}\n" for name, version in job.packages.items())
+            zipped.writestr(f"{folder}/packages.txt", "".join(pins))
         for artifact, total in zip(artifacts, accumulate(each.size for each in artifacts), strict=True):
             # Level 0 only copies. Unlike a stored member, it can be unpacked from a stream that gives no sizes ahead.
             zipped.compresslevel = 1 if total <= _DEFLATED_BYTES else 0

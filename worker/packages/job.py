@@ -31,33 +31,34 @@ def job_packages(
     if not wanted:
         yield None
         return
-    builtins = runtime.builtins
-    for finding in _own_mismatches(wanted, builtins):
-        record.report(finding)
+    builtins, earlier = runtime.builtins, attempt.earlier_packages()
+    findings = list(_own_mismatches(wanted, builtins))
     if conflict := _conflict(wanted, builtins):
         if "package-version" not in attempt.settings.ignore:
             raise PackageError(conflict, "package-version")
-        record.report(Finding(kind="package-version", message=conflict))
+        findings.append(Finding(kind="package-version", message=conflict))
     versions = {each.name: builtins.versions[each.name] for each in wanted if each.name in builtins.versions}
     with contextlib.ExitStack() as holds:
         folder = None
         if fetched := list(_to_fetch(wanted, builtins)):
-            names = ", ".join(map(str, fetched[:_NAMED])) + f" and {len(fetched) - _NAMED} more" * (
-                len(fetched) > _NAMED
-            )
+            names = _summary(fetched)
             try:
                 supply = Supply(runtime.settings, builtins, fetched, check)
-                folder, resolved = supply.obtain(
-                    attempt.earlier_packages(), holds, lambda: attempt.append(f"Installing {names}\n")
-                )
+                folder, resolved = supply.obtain(earlier, holds, lambda: attempt.append(f"Installing {names}\n"))
             except PackageError as error:
                 message = f"The job cannot have {names}.\n{error}{_remarks(str(error), builtins)}"
                 raise PackageError(message, error.finding.kind) from None
             versions |= resolved
-            for finding in _dependents_mismatches(folder, builtins):
+            findings += _dependents_mismatches(folder, builtins)
+        if attempt.parent or not earlier:  # or else another part of this job has said it all
+            attempt.append(Packages(versions=dict(sorted(versions.items()))))
+            for finding in findings:
                 record.report(finding)
-        attempt.append(Packages(versions=dict(sorted(versions.items()))))
         yield folder
+
+
+def _summary(wanted: Sequence[Wanted]) -> str:
+    return ", ".join(map(str, wanted[:_NAMED])) + f" and {len(wanted) - _NAMED} more" * (len(wanted) > _NAMED)
 
 
 def _applies(requirement: Requirement) -> bool:
@@ -106,7 +107,7 @@ def _own_mismatches(wanted: Sequence[Wanted], builtins: Builtins) -> Iterator[Fi
 
 
 def _dependents_mismatches(folder: Path, builtins: Builtins) -> Iterator[Finding]:
-    for package in sorted(importlib.metadata.distributions(path=[str(folder)]), key=lambda each: each.name):
+    for package in sorted(importlib.metadata.distributions(path=[str(folder)]), key=lambda each: str(each.name)):
         for need in needs_of(package):
             if (name := canonicalize_name(need.name)) in DEVICE and not _is_met(need, builtins):
                 asks = f"{package.name} {package.version} asks for {name}{need.specifier}"

@@ -18,6 +18,7 @@ from worker.packages.errors import PackageError
 from worker.packages.shelf import Shelf, size_of
 from worker.packages.uv import Uv
 from worker.sandbox import scratch
+from worker.sandbox.meter import resident_bytes
 from worker.settings import WorkerSettings
 
 # A sandbox may read only this part of a kept folder, so that it cannot touch the lock on the whole.
@@ -48,7 +49,7 @@ class Supply:
         requirements = sorted(map(str, self._wanted))
         question = self._key(requirements, constraints)
         with self._shelf.turn(question, self._check_time), self._shelf.draft() as draft:
-            uv = Uv(draft, self._index, lambda: self._watch(draft))
+            uv = Uv(draft, self._index, lambda group: self._watch(draft, group))
             if answer := self._shelf.recall(question):
                 versions: dict[str, str] = json.loads(answer)
             else:
@@ -85,7 +86,7 @@ class Supply:
             # Backports, which an environment never imports. On PYTHONPATH they would come before Python's own.
             if entry.name.removesuffix(".py") in sys.stdlib_module_names:
                 scratch.remove(entry)
-        self._watch(draft)
+        self._check_disk(draft)
         return site.parent
 
     def _require_allowed(self, names: Iterable[str]) -> None:
@@ -98,8 +99,13 @@ class Supply:
                 "NPUBOLT_ALLOWED_PACKAGES, which covers dependencies too."
             )
 
-    def _watch(self, draft: Path) -> None:
+    def _watch(self, draft: Path, group: int) -> None:
         self._check_time()
+        self._check_disk(draft)
+        if resident_bytes(group) > (most := self._settings.job_memory_bytes):
+            raise PackageError(f"Installing them took more than a job's {format_size(most)} of memory.", "limit")
+
+    def _check_disk(self, draft: Path) -> None:
         settings = self._settings
         if size_of(draft) > (most := min(settings.job_packages_bytes, settings.packages_bytes)):
             raise PackageError(f"They take more than the {format_size(most)} that one job's packages may.", "limit")

@@ -26,8 +26,8 @@ _INDEX_FAULT = re.compile(r"\b40[13] (Unauthorized|Forbidden)")
 
 
 class Uv:
-    def __init__(self, folder: Path, index: str | None, watch: Callable[[], None]) -> None:
-        """It writes only in `folder`. `watch` is called while it runs, and ends it by raising."""
+    def __init__(self, folder: Path, index: str | None, watch: Callable[[int], None]) -> None:
+        """It writes only in `folder`. `watch` is called with its process group while it runs, and ends it by raising."""
         self._folder = folder
         self._index = index
         self._watch = watch
@@ -100,7 +100,7 @@ class Uv:
                 return
             except subprocess.TimeoutExpired:
                 started = time.monotonic()
-                self._watch()
+                self._watch(process.pid)
                 pause = max(_WATCH_SECONDS, 4 * (time.monotonic() - started))  # it measures a growing folder
 
     def _failure(self, output: str) -> PackageError:

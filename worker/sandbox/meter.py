@@ -73,6 +73,10 @@ def members(group: int) -> list[psutil.Process]:
     return found
 
 
+def resident_bytes(group: int) -> int:
+    return _total(members(group), "resident")
+
+
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     """Everything under a folder, without following links or recursing."""
     folders = [str(root)]

@@ -1,6 +1,7 @@
 """`--with` and `--requirements`: turns them into a request's `requirements`."""
 
 import argparse
+import json
 import re
 import sys
 from collections.abc import Iterator
@@ -8,13 +9,14 @@ from pathlib import Path
 
 from npubolt.errors import BadInput
 from npubolt.models.requirements import parse_requirement
-from npubolt.wording import decode_text, plain
+from npubolt.wording import plain
 
 _OPTION = re.compile(r"(--[\w-]+|-\w)[=\s]*(.*)")
 _COMMENT = re.compile(r"(^|\s)#.*")
 _INCLUDES = ("-r", "--requirement")
 _IMPLIED = ("--only-binary", "--prefer-binary")
 _SOURCES = ("-i", "--index-url", "--extra-index-url", "-f", "--find-links", "--no-index", "--trusted-host")
+_FLAGS = ("--no-index", "--prefer-binary")
 _EDITABLE = "The job imports your project from the files that are sent. Remove the line, and list its dependencies"
 _CONSTRAINT = "Put the versions on the requirements themselves, as pip-compile does"
 _REMEDIES = {
@@ -37,10 +39,11 @@ def read_requirements(path: Path, including: tuple[Path, ...] = ()) -> Iterator[
     if path.suffix in (".toml", ".py", ".cfg", ".lock", ".yml", ".yaml"):
         raise BadInput(f"{path} is not a requirements file. Export one that has a package on each line, or use --with.")
     try:
-        text = decode_text(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise BadInput(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
-    for number, line in _logical_lines(text):
+        data = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
+    # Requirements are ASCII, so the encoding of comments does not matter.
+    for number, line in _logical_lines(data.decode(json.detect_encoding(data), errors="replace")):
         place = f"{path}:{number}"
         if not (match := _OPTION.fullmatch(line)):
             yield _checked(line, place)
@@ -52,6 +55,8 @@ def read_requirements(path: Path, including: tuple[Path, ...] = ()) -> Iterator[
                 raise BadInput(f"{place}: there is no file {other}.")
             if other.resolve() not in chain:
                 yield from read_requirements(other, chain)
+        elif option in (*_SOURCES, *_IMPLIED) and len(value.split()) > (option not in _FLAGS):
+            raise BadInput(f"{place}: something follows {option}. Put each option and package on its own line.")
         elif option in _SOURCES:
             print(
                 plain(f"npubolt: {place}: {option} is ignored: packages come from the server's index."), file=sys.stderr

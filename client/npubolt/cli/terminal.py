@@ -11,7 +11,7 @@ from rich.segment import Segment, Segments
 from rich.text import Text
 
 from npubolt.models.events import Event, StatusChange, Stdout
-from npubolt.models.result import Compilation, Finding, Job, Launch, TestResult
+from npubolt.models.result import Compilation, Finding, Job, Launch, Shards, TestResult
 from npubolt.models.verdict import judge, verdict_of
 from npubolt.wording import plain
 
@@ -32,6 +32,11 @@ class _Console(Console):
         raise BrokenPipeError  # rich would exit with 1, which says that the job failed
 
 
+def _progress(shards: Shards) -> list[str]:
+    failed = [f"{shards.failed:,} failed"] if shards.failed else []
+    return [f"{shards.done:,} of {shards.tests:,} tests", *failed, f"{shards.ended} of {shards.count} shards ended"]
+
+
 class Terminal:
     def __init__(self) -> None:
         self._console = _Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -41,6 +46,7 @@ class Terminal:
         """Prints output as it comes, above a line of progress that only a terminal gets."""
         counts: Counter[str] = Counter()
         state = "queued"
+        shards: Shards | None = None
         try:
             with self._console.status(Text(state)) as progress:
                 for _, data in events:
@@ -52,6 +58,7 @@ class Terminal:
                             if data.status == "queued" and state != "queued":
                                 self._print(("The worker stopped, so the job starts over.", _STYLES["warning"]))
                                 counts.clear()
+                                shards = None
                             state = data.status
                         case TestResult():
                             counts[data.outcome] += 1
@@ -59,7 +66,11 @@ class Terminal:
                             counts["compiled"] += 1
                         case Launch():
                             counts["launched"] += 1
-                    notes = [f"{count} {what}" for what, count in counts.items()]
+                        case Shards():
+                            if data.reruns > (shards.reruns if shards else 0):
+                                self._print(("A worker stopped, so its shard starts over.", _STYLES["warning"]))
+                            shards = data
+                    notes = _progress(shards) if shards else [f"{count} {what}" for what, count in counts.items()]
                     if state == "queued" and queue_position:
                         notes.append(f"{queue_position:,} ahead of it at first")
                     progress.update(Text(", ".join([state, *notes])))
@@ -96,6 +107,8 @@ class Terminal:
             summary.append(f"linked to {job.parent}")
         if outcomes := Counter(test.outcome for test in tests):
             summary.append("tests: " + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
+        if job.shards:
+            summary.append(f"{job.shards.count} shards")
         if job.queue_position is not None:
             summary.append(f"{job.queue_position:,} ahead of it")
         if job.seconds:

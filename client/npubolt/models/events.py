@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from npubolt.models.result import Compilation, Finding, Launch, Model, Status, TestResult
+from npubolt.models.result import Compilation, Finding, Launch, Model, Shards, Status, TestResult
 
 
 class StatusChange(Model):
@@ -19,7 +19,7 @@ class Packages(Model):
     """As the job's `packages`."""
 
 
-EventData = StatusChange | Stdout | Finding | TestResult | Compilation | Launch | Packages
+EventData = StatusChange | Stdout | Finding | TestResult | Compilation | Launch | Packages | Shards
 EVENT_MODELS: dict[str, type[EventData]] = {
     "status": StatusChange,
     "stdout": Stdout,
@@ -28,6 +28,7 @@ EVENT_MODELS: dict[str, type[EventData]] = {
     "compilation": Compilation,
     "launch": Launch,
     "packages": Packages,
+    "shards": Shards,
 }
 EVENT_NAMES = {model: name for name, model in EVENT_MODELS.items()}
 

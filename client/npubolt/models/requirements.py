@@ -9,7 +9,7 @@ from packaging.version import InvalidVersion, Version
 
 MOST_REQUIREMENTS = 500
 _HASH = re.compile(r"\s+--hash[=\s]\s*(sha(?:256|384|512):[0-9a-fA-F]{64,128})(?!\S)")
-_PLACE = re.compile(r"^[^;]*[/\\]|^\.|\.(whl|zip|gz|tgz|txt|toml|py)$")
+_PLACE = re.compile(r"^[^;]*[/\\]|^\.|\.(whl|zip|gz|tgz|txt|toml)$")
 _ONLY_NAMES = (
     "names a file, a folder or a URL, and packages come only from the server's index. Give a name such as "
     "einops==0.8.1, or send the code with the job's files"

@@ -184,6 +184,19 @@ class JobSummary(Model):
         return (self.finished_at - self.started_at).total_seconds() if self.started_at and self.finished_at else 0
 
 
+class Shards(Model):
+    """How far a suite that was split has come. A shard's results join the job's when it ends."""
+
+    count: int
+    ended: int
+    reruns: int
+    """How often one lost its worker, and started over."""
+    tests: int
+    done: int
+    """Of the tests, those of running shards included."""
+    failed: int
+
+
 class Job(JobSummary):
     queue_position: int | None = None
     """While it is queued, about how many jobs will start before it."""
@@ -197,6 +210,8 @@ class Job(JobSummary):
     launches: list[Launch]
     packages: dict[str, str] = {}
     """The version of each package that its `requirements` gave it, dependencies included."""
+    shards: Shards | None = None
+    """None unless its suite was split."""
 
 
 class JobFilter(Model):

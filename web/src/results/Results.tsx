@@ -9,6 +9,7 @@ import { Empty, Waiting } from "../ui/states";
 import { Compilations } from "./Compilations";
 import { Launches } from "./Launches";
 import { Output } from "./Output";
+import { Packages } from "./Packages";
 import { Tests } from "./Tests";
 
 export function Results({ job }: { job: Job }) {
@@ -33,6 +34,7 @@ export function Results({ job }: { job: Job }) {
       )}
       {launches.length > 0 && <Launches job={job} />}
       {compilations.length > 0 && <Compilations job={job} />}
+      <Packages job={job} />
       <LinkedJobs job={job} />
       {Object.keys(labels).length > 0 && (
         <Section title="Labels">
