@@ -251,3 +251,18 @@ def test_jobs_that_ask_at_once_share_one_folder(index, obtain, tmp_path):
         folders = {folder for folder, _ in pool.map(obtain, ["top", "top", "top", "top==1.0", "top>0"])}
     assert [folder.parent for folder in folders] == list(tmp_path.glob("packages/folders/*"))
     assert len(folders) == 1
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"../../../../escaped": ""},
+        {"INFO/entry_points.txt": "[console_scripts]\n../../../../../escaped = top:main\n"},
+        {"top-1.0.data/data/../../../../escaped": ""},
+    ],
+)
+def test_a_wheel_writes_only_in_its_folder(index, obtain, tmp_path, files):
+    index.add("top", files=files)
+    with contextlib.suppress(PackageError):
+        obtain("top")
+    assert [path for path in tmp_path.rglob("escaped") if "site-packages" not in path.parts] == []

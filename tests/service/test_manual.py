@@ -32,6 +32,7 @@ NOT_RUN = {
     r"^docker ": ("needs Docker", "tests/team/test_deployment.py"),
     r"^pip install ": ("installs", "tests/installs.sh"),
     r"^\.venv/bin/pip install ": ("installs packages for jobs", "tests/service/test_bad_input.py"),
+    r" --with | --requirements ": ("needs a package index", "tests/packages/test_jobs.py"),
     r"^(apt-get|micromamba) ": ("installs", ".ci/run"),
     r"^git clone |python -m benchmarks\.": ("downloads, and takes many minutes", "benchmarks"),
     r"toolchain add |--toolchain ": ("downloads, or needs CANN", "tests/devices/test_toolchains.py"),

@@ -22,12 +22,12 @@ _INHERITED = (*_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_FILE", "SSL_CERT_D
 _ALWAYS = ("--no-config", "--no-build", "--no-sources", "--no-python-downloads", "--system-certs", "--color=never")
 _WATCH_SECONDS = 0.2
 _USERS_FAULT = re.compile(r"No solution found|Hash mismatch|URL dependenc|wheel is invalid|Failed to (extract|install)")
-_INDEX_FAULT = re.compile(r"\b40[13] (Unauthorized|Forbidden)")
+_OUR_FAULT = re.compile(r"\b40[13] (Unauthorized|Forbidden)|\(os error \d|network timeout|response body")
 
 
 class Uv:
     def __init__(self, folder: Path, index: str | None, watch: Callable[[int], None]) -> None:
-        """It writes only in `folder`. `watch` is called with its process group while it runs, and ends it by raising."""
+        """It writes only in `folder`. While it runs, `watch` gets its process group, and ends it by raising."""
         self._folder = folder
         self._index = index
         self._watch = watch
@@ -105,7 +105,7 @@ class Uv:
 
     def _failure(self, output: str) -> PackageError:
         said = self._without_index(output).replace(f"{self._folder}/", "").strip()
-        if _USERS_FAULT.search(said) and not _INDEX_FAULT.search(said):
+        if _USERS_FAULT.search(said) and not _OUR_FAULT.search(said):
             return PackageError(said)
         log.error("uv failed: %s", said)
         advice = "Submit the job again, or ask the server's operator to check NPUBOLT_PACKAGE_INDEX."
