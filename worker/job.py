@@ -18,10 +18,10 @@ from worker.lease import Lease, Stopping
 from worker.npus import Npu
 from worker.outputs import MOST_OUTPUT_BYTES, Outputs
 from worker.packages.errors import PackageError
-from worker.packages.job import job_packages
 from worker.protocol import BEGUN, AskForms, AskInquiryPlan, Compile, EndSuite, Launched, Message, Report, Running
 from worker.record import Misbehaviour, Record
 from worker.redact import Redactor
+from worker.requirements import job_packages
 from worker.runtime import Runtime
 from worker.sandbox import scratch
 from worker.sandbox.channel import MessageTooLarge

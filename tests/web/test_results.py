@@ -1,3 +1,4 @@
+import numpy
 from playwright.sync_api import expect
 
 from tests.service.test_verdict import SUITE
@@ -37,3 +38,8 @@ def test_a_test_with_a_race_is_red_by_its_name_unless_races_are_ignored(page, cl
     expect(rows.locator(".status")).to_have_text(["passed"] * 3)
     expect(race).to_contain_text("ignored")
     expect(race).to_have_class("finding warning")
+
+
+def test_a_job_shows_the_versions_of_its_packages(page, client):
+    page.goto(f"/jobs/{client.submit(files={'a.py': 'import numpy'}, requirements=['numpy'], wait=120).id}")
+    expect(page.get_by_role("region", name="Packages")).to_contain_text(f"numpy=={numpy.__version__}")

@@ -1,4 +1,3 @@
-import { Fragment } from "preact";
 import type { Job } from "../api/types";
 import { number } from "../ui/format";
 import { Section } from "../ui/Section";
@@ -8,13 +7,11 @@ export function Packages({ job }: { job: Job }) {
   if (!pins.length) return null;
   return (
     <Section title="Packages" note={number(pins.length)}>
-      <p>
-        {pins.map((pin) => (
-          <Fragment key={pin}>
-            <span class="badge mono">{pin}</span>{" "}
-          </Fragment>
-        ))}
-      </p>
+      {pins.map((pin) => (
+        <span key={pin} class="badge unbroken">
+          {pin}
+        </span>
+      ))}
     </Section>
   );
 }
