@@ -71,7 +71,7 @@ KERNEL = "@triton.jit\ndef kernel(x_ptr):\n    {}\nkernel[(1,)](torch.zeros(8).n
     [
         ("def f():\n    torch.ones(2) + torch.ones(3)\nf()", "exception", 4, 'File "main.py", line 5'),
         ("x = (", "exception", 3, "SyntaxError"),
-        ("import no_such_package", "exception", 3, "operator can add"),
+        ("import no_such_package", "exception", 3, "--with NAME"),
         ("import worker", "exception", 3, "No module named 'worker'"),
         ("raise SystemExit(3)", "exception", 3, "status 3"),
         ("torch.ones(1, device='cuda')", "exception", 3, '"npu"'),
