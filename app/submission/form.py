@@ -104,7 +104,7 @@ def _add_field(fields: dict[str, Any], name: str, text: str) -> None:
             add_once(fields.setdefault(name, {}), load_json(text).items())
         case "passes" | "ignore":
             fields.setdefault(name, []).extend(load_json(text) if text.startswith("[") else split_list(text))
-        case "args":
+        case "args" | "requirements":  # never split, since a comma may be part of one
             fields.setdefault(name, []).extend(load_json(text) if text.startswith('["') or text == "[]" else [text])
         case _:
             add_once(fields, [(name, text)])

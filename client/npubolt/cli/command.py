@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from itertools import dropwhile
 from typing import NamedTuple
 
 _PYTEST = ("pytest", "py.test")
@@ -40,12 +41,9 @@ def split(words: list[str], parser: argparse.ArgumentParser) -> Command:
 
 
 def _python(ours: list[str], words: list[str], parser: argparse.ArgumentParser) -> Command:
-    match words:
-        case [flag, *rest] if flag in _NEEDLESS:
-            return _python(ours, rest, parser)
-        case ["-m", "pytest", *args] | ["-mpytest", *args]:
-            return Command(ours, args, "pytest")
-        case [script, *args] if not script.startswith("-"):
-            return Command([*ours, script], args, "python")
-        case _:
-            parser.error(f"a job runs `python SCRIPT` or `python -m pytest`, not `python {' '.join(words[:2])}`")
+    words = list(dropwhile(_NEEDLESS.__contains__, words))
+    if words[:2] == ["-m", "pytest"]:
+        return Command(ours, words[2:], "pytest")
+    if not words or words[0].startswith("-"):
+        parser.error(f"a job runs `python SCRIPT` or `python -m pytest`, not `python {' '.join(words[:2])}`")
+    return Command([*ours, words[0]], words[1:], "python")

@@ -124,6 +124,8 @@ def _add_run(commands: Any) -> None:
     add("--json", action="store_true", help="print the job as JSON, and nothing else")
     add("--entry", metavar="PATH", help="the file or folder to run, if there are several")
     add("--env", action="append", default=[], type=_pair, metavar="NAME=VALUE", help="a variable for the job")
+    add("--with", dest="packages", action="append", default=[], metavar="SPEC", help="a Python package for the job")
+    add("--requirements", action="append", default=[], type=Path, metavar="FILE", help="a file of such packages")
     add("--ignore", action="append", default=[], metavar="KIND", help="a kind of finding that does not fail the job")
     add("--no-cache", action="store_true", help="compile afresh")
     add("--no-checks", dest="checks", action="store_false", help="do not look for races or uninitialised data")

@@ -12,6 +12,7 @@ from typing import Any
 
 from npubolt.cli import history, profiling, reports
 from npubolt.cli.baseline import Gate
+from npubolt.cli.requirements import requirements_of
 from npubolt.cli.terminal import Terminal
 from npubolt.errors import BadInput, NpuboltError
 from npubolt.http.client import Client
@@ -138,7 +139,12 @@ def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in _AS_GIVEN if (value := getattr(arguments, name)) is not None} | {
         "tolerances": dict(arguments.tolerance),
         "env": dict(arguments.env),
+<<<<<<< ours
         "labels": checkout.labels(Path(next(iter(arguments.paths), ".").partition("::")[0])) | dict(arguments.label),
+=======
+        "requirements": requirements_of(arguments),
+        "labels": checkout.labels(Path(arguments.paths[0])) | dict(arguments.label),
+>>>>>>> theirs
         "ignore": split_list(",".join(arguments.ignore)),
         "passes": arguments.passes and split_list(",".join(arguments.passes)),
     }
