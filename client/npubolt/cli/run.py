@@ -139,12 +139,8 @@ def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in _AS_GIVEN if (value := getattr(arguments, name)) is not None} | {
         "tolerances": dict(arguments.tolerance),
         "env": dict(arguments.env),
-<<<<<<< ours
         "labels": checkout.labels(Path(next(iter(arguments.paths), ".").partition("::")[0])) | dict(arguments.label),
-=======
         "requirements": requirements_of(arguments),
-        "labels": checkout.labels(Path(arguments.paths[0])) | dict(arguments.label),
->>>>>>> theirs
         "ignore": split_list(",".join(arguments.ignore)),
         "passes": arguments.passes and split_list(",".join(arguments.passes)),
     }
