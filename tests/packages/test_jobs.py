@@ -1,6 +1,8 @@
 """Packages in real jobs."""
 
 import io
+import subprocess
+import sys
 import zipfile
 
 import numpy
@@ -9,6 +11,7 @@ import pytest
 from tests.paths import EXAMPLES
 from tests.support.index import serving_index
 from tests.support.servers import until
+from tests.support.service import environment
 
 KERNEL = (EXAMPLES / "vector_add.py").read_text()
 
@@ -154,3 +157,17 @@ def test_a_job_can_be_cancelled_while_it_installs(service, index, submit):
     assert service.client.cancel(job.id).status == "cancelled"
     until(lambda: not list(service.data_dir.glob("packages/folders/draft-*")), seconds=30)
     index.is_open.set()
+
+
+def test_the_command_and_a_form_take_requirements(service, index, tmp_path):
+    index.add("listed")
+    index.add("named")
+    (tmp_path / "main.py").write_text(f"import listed, named\n{KERNEL}")
+    (tmp_path / "requirements.txt").write_text("listed  # for the tests\n")
+    words = ["run", "main.py", "--requirements", "requirements.txt", "--with", "named>=1,<2"]
+    variables = environment({"url": service.url, "token": service.token})
+    printed = subprocess.check_output([sys.executable, "-m", "npubolt", *words], cwd=tmp_path, env=variables, text=True)
+    assert "packages: listed==1.0 named==1.0" in printed
+    with service.http() as http:
+        parts = {"data": {"requirements": ["listed", "named>=1,<2"]}, "files": {"file": ("main.py", KERNEL)}}
+        assert http.post("/jobs?wait=60", **parts).json()["packages"] == {"listed": "1.0", "named": "1.0"}
