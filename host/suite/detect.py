@@ -7,6 +7,8 @@ from npubolt.models.request import JobSettings
 
 
 def is_suite(entry: Path, settings: JobSettings) -> bool:
+    if settings.runner:
+        return settings.runner == "pytest"
     names_a_test = any(argument.startswith(f"{settings.entry}::") for argument in settings.args)
     return entry.is_dir() or settings.select is not None or names_a_test or has_tests(entry)
 

@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import os
-import re
 import tempfile
 from collections.abc import Generator
 from pathlib import Path
@@ -17,9 +16,8 @@ from host.stacks import Stacks
 from host.suite.plugin import ResultsPlugin, WithoutXdist, unwrapped
 from host.suite.seeding import Seeding
 from host.suite.selection import Selection
+from npubolt.files import pytest_config
 from npubolt.models.result import Finding
-
-_CONFIG_FILES = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
 def warm_up_pytest() -> None:
@@ -82,7 +80,4 @@ class _Startup:
 def _config_file(root: Path, entry: Path) -> Path:
     """Left to itself, pytest would also search the folders above the job."""
     folders = [folder for folder in (entry, *entry.parents) if folder.is_relative_to(root)]
-    for path in (folder / name for folder in folders for name in _CONFIG_FILES):
-        if path.is_file() and ("pytest" in path.name or re.search(rb"^\[(tool[.:])?pytest", path.read_bytes(), re.M)):
-            return path
-    return Path(os.devnull)
+    return pytest_config(folders) or Path(os.devnull)
