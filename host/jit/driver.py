@@ -100,17 +100,36 @@ def _value(name: str, kind: str, argument: Any) -> Value:
         raise TypeError(f"{name} was compiled as {kind}, and cannot be a {type(argument).__name__}")
     if isinstance(argument, DescribedTensor):
         return argument.tensor()
+    if not hasattr(argument, "data_ptr"):
+        raise TypeError(f"{name} must be a torch tensor or a Python number, not {type(argument).__name__}")
     tensor = argument.base if isinstance(argument, TensorWrapper) else argument
-    if not hasattr(tensor, "untyped_storage"):
-        raise TypeError(f"{name} must be a torch tensor or a Python number, not {type(tensor).__name__}")
+    if not isinstance(tensor, sys.modules["torch"].Tensor):
+        return _pointer(name, argument)
     if not tensor.is_npu and tensor.numel():
-        message = f'{name} is on "{tensor.device}", where a kernel cannot reach it. Move it with .npu() or .to("npu").'
-        raise explained(ValueError(message), [Finding(kind="bad-launch", message=message)])
+        raise _unreachable(name, f'is on "{tensor.device}"')
     storage = tensor.untyped_storage()
     place = tensor.data_ptr(), storage.data_ptr(), storage.nbytes()
     dtype = str(tensor.dtype).removeprefix("torch.") if tensor is argument else None  # else it was reinterpreted
     dtype = dtype if dtype in np.sctypeDict else None
     return Tensor(name, *place, tensor.element_size(), tuple(tensor.shape), tensor.stride(), dtype, storage)
+
+
+def _pointer(name: str, argument: Any) -> Tensor:
+    """Triton takes any object that has a `dtype` and a `data_ptr()`. Libraries make their own, for negative strides."""
+    address, element_bytes = argument.data_ptr(), argument.dtype.itemsize
+    if not address:  # of a tensor with no elements
+        return Tensor(name, 0, 0, 0, element_bytes, (0,))
+    for block in sys.modules["torch"].ops.npubolt.blocks():
+        if 0 <= (offset := address - block.data_ptr()) < block.numel():
+            shape = tuple(getattr(argument, "shape", [(block.numel() - offset) // element_bytes]))
+            strides = tuple(argument.stride()) if hasattr(argument, "stride") else None
+            return Tensor(name, address, block.data_ptr(), block.numel(), element_bytes, shape, strides, owner=block)
+    raise _unreachable(name, "points outside the device's memory")
+
+
+def _unreachable(name: str, whereabouts: str) -> BaseException:
+    message = f'{name} {whereabouts}, where a kernel cannot reach it. Move it with .npu() or .to("npu").'
+    return explained(ValueError(message), [Finding(kind="bad-launch", message=message)])
 
 
 class Driver(DriverBase):  # type: ignore[misc]

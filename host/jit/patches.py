@@ -19,6 +19,7 @@ from triton.compiler.code_generator import CodeGenerator
 
 from compiler.toolchains.launch_options import LAUNCH_OPTIONS
 from host.errors import unsupported
+from host.jit import cann
 from host.jit.driver import Driver, Utils
 from host.jit.fitting import Fitting
 from host.jit.frontend import compile_kernel
@@ -27,22 +28,6 @@ from host.session import Session
 from host.stopwatch import Stopwatch
 from host.tuning import TuningTable
 from npubolt.models.result import Finding
-
-# What triton-ascend 3.2.1 moved from `triton.language` to `triton.language.extra.cann.extension`.
-EXTENSIONS = [
-    "compile_hint",
-    "extract_slice",
-    "flip",
-    "get_element",
-    "index_select",
-    "insert_slice",
-    "multibuffer",
-    "parallel",
-    "sort",
-    "sync_block_all",
-    "sync_block_set",
-    "sync_block_wait",
-]
 
 
 def patch_triton() -> None:
@@ -156,10 +141,9 @@ def _accept_newer_names() -> None:
         from_tensor = classmethod(lambda cls, *args, **kwargs: cls())
 
     _add_module("triton.tools.tensor_descriptor", TensorDescriptor=TensorDescriptor)
-    libdevice = sys.modules["triton.language.extra.ascend.libdevice"]
-    _add_module("triton.language.extra.cann", __path__=[], libdevice=libdevice)
-    sys.modules["triton.language.extra.cann.libdevice"] = libdevice
-    _add_module("triton.language.extra.cann.extension", **{name: getattr(tl, name) for name in EXTENSIONS})
+    _add_module("triton.language.extra.cann", __path__=[])
+    _add_module("triton.language.extra.cann.libdevice", **cann.libdevice())
+    _add_module("triton.language.extra.cann.extension", **cann.extension())
 
 
 def _add_module(name: str, **members: object) -> None:

@@ -2,9 +2,9 @@
 
 import torch
 
-from host.torch_npu import _C, contrib, npu, operators, profiler, testing
+from host.torch_npu import _C, contrib, dtypes, npu, operators, profiler, testing
 
 __all__ = ["_C", "contrib", "npu", "profiler", "testing"]
 __version__ = torch.__version__.partition("+")[0]
 
-globals().update(operators.register())
+globals().update(operators.register() | dtypes.NUMBERS)

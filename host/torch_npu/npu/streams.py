@@ -5,7 +5,9 @@ from typing import Any
 
 import torch
 
-__all__ = ["Event", "Stream", "StreamContext", "current_stream", "default_stream", "set_stream", "stream"]
+__all__ = [
+    "Event", "ExternalEvent", "Stream", "StreamContext", "current_stream", "default_stream", "set_stream", "stream"
+]  # fmt: skip
 
 
 class _AnyEvent(type):
@@ -18,6 +20,15 @@ class Event(metaclass=_AnyEvent):
 
     def __new__(cls, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> Any:
         return torch.Event("npu", enable_timing=enable_timing)
+
+
+class ExternalEvent:
+    """Orders a graph's replay against other streams."""
+
+    def record(self, stream: object = None) -> None:
+        pass
+
+    wait = reset = record
 
 
 class Stream(torch.Stream):

@@ -198,6 +198,11 @@ def test_other_operators():
     torch.testing.assert_close(torch_npu.npu_swiglu(x), x[:, :4] * x[:, :4].sigmoid() * x[:, 4:])
 
 
+def test_names_that_libraries_read_on_import():
+    assert (torch_npu.float32, torch_npu.hifloat8, torch_npu.float4_e2m1fn_x2) == (256, 290, 296)
+    assert all(isinstance(each, type) for each in (torch.npu.ExternalEvent, torch_npu._C._NPUTaskGroupHandle))
+
+
 def test_transfer_to_npu():
     """Last, since it lasts."""
     from torch_npu.contrib import transfer_to_npu  # noqa: F401

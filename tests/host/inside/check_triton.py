@@ -1,11 +1,14 @@
 """Runs inside a job: the ways in which real code launches kernels."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 import triton
 import triton.language as tl
 from kernels import add, fill
 from triton.compiler.errors import CompilationError, MLIRCompilationError
+from triton.language.extra.cann import extension, libdevice
 from triton.runtime.libentry import libentry
 
 
@@ -146,7 +149,6 @@ def test_all_blocks_parallel(monkeypatch):
 
 
 def test_names_of_newer_releases():
-    from triton.language.extra.cann import extension, libdevice
     from triton.tools.tensor_descriptor import TensorDescriptor
 
     assert callable(libdevice.pow)
@@ -154,6 +156,29 @@ def test_names_of_newer_releases():
     assert added(add, BLOCK=64, enable_ubuf_saving=True)
     with pytest.raises(NotImplementedError, match="make_tensor_descriptor"):
         TensorDescriptor.from_tensor(torch.ones(2), [2])
+
+
+def test_the_newer_libdevice():
+    @triton.jit
+    def apply(x_ptr):
+        x = tl.load(x_ptr + tl.arange(0, 4))
+        y = libdevice.fast_dividef(libdevice.fast_expf(x), libdevice.sqrt(x))
+        tl.store(x_ptr + tl.arange(0, 4), tl.where(libdevice.finitef(x), y, -1))
+
+    x = torch.tensor([1, 4, torch.inf, torch.nan], device="npu")
+    apply[(1,)](x)
+    assert x.tolist() == pytest.approx([torch.e, torch.e**4 / 2, -1, -1])
+
+
+def test_any_object_with_a_data_pointer_is_an_argument():
+    def pointer(tensor):
+        return SimpleNamespace(data_ptr=tensor.data_ptr, dtype=tensor.dtype)
+
+    x = torch.zeros(12, device="npu")
+    fill[(1,)](pointer(x[4:]), 1.5, 8)
+    assert x.tolist() == [0] * 4 + [1.5] * 8
+    with pytest.raises(ValueError, match="out_ptr points outside the device's memory"):
+        fill[(1,)](pointer(x.cpu()), 1.5, 8)
 
 
 def test_device_properties():
