@@ -18,6 +18,7 @@ from host.suite.detect import is_suite
 from host.suite.runner import run_suite
 from npubolt.files import is_python
 from npubolt.models.request import JobSettings
+from npubolt.models.result import Finding
 
 
 def run_job(session: Session) -> None:
@@ -34,6 +35,9 @@ def run_job(session: Session) -> None:
             run_described(session, entry, settings.launch)
         elif is_suite(entry, settings):
             run_suite(session, entry, stacks)
+        elif settings.shards:
+            message = "`shards` splits a pytest suite, and this is a script. Leave --shards out, or name your tests."
+            session.reporter.report(Finding(kind="nothing-to-run", file=settings.entry, message=message))
         else:
             sys.argv += settings.args
             run_script(session, entry)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from compiler.executable import Executable
 from npubolt.models.execution import Grid, Value
-from npubolt.models.profile import MOST_SPANS, PipeName, profile_artifact, timeline_artifact
+from npubolt.models.profile import MOST_PROFILES, MOST_SPANS, PipeName, profile_artifact, timeline_artifact
 from npubolt.models.result import Finding
 from simulator.timing.advice import advise
 from simulator.timing.bottleneck import bottleneck
@@ -18,7 +18,6 @@ from simulator.timing.table import CostTable
 from simulator.timing.timeline import timeline
 from simulator.trace import Traces
 
-MOST_PROFILES = 200
 MOST_PROFILES_OF_A_COMPILATION = 8
 _SPANS_OF_A_JOB = 5 * MOST_SPANS
 _FEW_SPANS = 2_000

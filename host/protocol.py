@@ -47,7 +47,7 @@ class Assignment(BaseModel):
     stack_file: Path | None = None
     """Where to leave Python's stack before dying."""
     done: set[str] = set()
-    """The tests and files that an earlier process of this job ran or died in."""
+    """The files and classes that an earlier process of this job has reported, since it could not collect them."""
 
 
 class Compiled(BaseModel):
@@ -101,6 +101,12 @@ class InquiryPlan(BaseModel):
     seconds: float
 
 
+class Share(BaseModel):
+    """Which of the tests that it collected a process is to run."""
+
+    positions: list[int]
+
+
 class CompileService(Protocol):
     def compile(self, request: CompileRequest) -> Compiled: ...
 
@@ -113,6 +119,8 @@ class Sink(Protocol):
     def report(self, item: Finding | TestResult) -> None: ...
 
     def launched(self, launch: Launch, findings: Sequence[Finding]) -> None: ...
+
+    def collected(self, tests: Sequence[str]) -> Share: ...
 
     def running(self, test: str | None) -> None:
         """A suite begins that test or the collection of that file, or with None is between them."""

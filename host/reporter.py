@@ -38,6 +38,10 @@ class Reporter:
         """Those that fail the job, on their lines."""
         return [self._placed(error) for error in judge(findings, [], self._ignore).errors]
 
+    def collected(self, tests: Sequence[str]) -> list[int]:
+        """The positions of those to run."""
+        return self._sink.collected(tests).positions
+
     def end_suite(self) -> None:
         self._sink.end_suite()
 

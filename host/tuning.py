@@ -8,10 +8,7 @@ import triton
 
 from host.compilations import CompiledKernel
 from host.profiler import Timing
-from npubolt.models.profile import TUNINGS_ARTIFACT, Trial, Tuning, Tunings
-
-_MOST_TRIALS = 2_000
-
+from npubolt.models.profile import MOST_TRIALS, TUNINGS_ARTIFACT, Trial, Tuning, Tunings
 
 # They mean nothing to the vendor's compiler.
 _GPU_OPTIONS = {"num_warps", "num_ctas", "num_stages", "maxnreg"}
@@ -57,7 +54,7 @@ class TuningTable:
             self._tunings = Tunings.model_validate_json(self._path.read_bytes()).tunings
         # A tuner makes a new dict of arguments for each call, and tries all configurations within one call.
         if self._call is not tuner.nargs:
-            if sum(len(tuning.trials) for tuning in self._tunings) >= _MOST_TRIALS:
+            if sum(len(tuning.trials) for tuning in self._tunings) >= MOST_TRIALS:
                 return
             self._call, self._scores = tuner.nargs, []
             self._tunings.append(Tuning(kernel=tuner.base_fn.__name__, key=_key(tuner, keywords), trials=[]))

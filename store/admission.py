@@ -21,11 +21,16 @@ def check(session: Session, settings: Settings, user: UserRow, now: float) -> fl
     rested_at = max(user.rested_at, now) + 60 / settings.jobs_per_minute
     if (early := rested_at - now - 60) > 1e-3:
         raise OverLimit(f"You may submit {settings.jobs_per_minute:,} jobs a minute. Wait a moment.", early)
-    queued = select(func.count()).select_from(JobRow).filter_by(status="queued", person=user.name)
-    if session.execute(queued).scalar_one() >= settings.queued_jobs:
+    if room(session, settings, user.name) <= 0:
         message = f"You have {settings.queued_jobs:,} jobs queued, which is the limit. Wait for some, or cancel some."
         raise OverLimit(message, _FULL_QUEUE_RETRY_SECONDS)
     return rested_at
+
+
+def room(session: Session, settings: Settings, person: str) -> int:
+    """How many more jobs or shards they may queue."""
+    queued = select(func.count()).select_from(JobRow).filter_by(status="queued", person=person)
+    return settings.queued_jobs - session.execute(queued).scalar_one()
 
 
 def next_turn(session: Session, person: str) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import delete, exists, insert, select
 from sqlalchemy.orm import Session
 
-from npubolt.models.events import EVENT_NAMES, EventData, StatusChange
+from npubolt.models.events import EVENT_MODELS, EVENT_NAMES, EventData, StatusChange
 from npubolt.models.result import Status
 from store.content.blobs import Blobs
 from store.database import Database
@@ -19,15 +19,26 @@ from store.tables import CompilationFileRow, CompilationRow, EventRow, JobCompil
 
 
 class JobChange:
-    """A transaction that holds one job's row."""
+    """A transaction that holds one job's row, or that of a shard and that of its `whole` job."""
 
-    def __init__(self, database: Database, session: Session, job: JobRow) -> None:
-        self._database = database
+    def __init__(self, database: Database, session: Session, job: JobRow, whole: "JobChange | None" = None) -> None:
+        self.database = database
+        self.whole = whole
         self.session = session
         self.job = job
-        self.dropped_blobs: list[str] = []
+        self.dropped_blobs: list[str] = whole.dropped_blobs if whole else []
         self.freed_bytes = 0
         """Known once the transaction has ended."""
+
+    def shards(self) -> list["JobChange"]:
+        """Those that have not ended."""
+        rows = select(JobRow).filter_by(whole=self.job.id).order_by(JobRow.number).with_for_update()
+        return [JobChange(self.database, self.session, row, self) for row in self.session.scalars(rows)]
+
+    def events(self, name: str | None = None) -> list[EventData]:
+        query = select(EventRow.name, EventRow.json).filter_by(job_id=self.job.id).order_by(EventRow.number)
+        rows = self.session.execute(query.filter_by(name=name) if name else query)
+        return [EVENT_MODELS[kind].model_validate_json(json) for kind, json in rows]
 
     def record(self, events: Sequence[EventData]) -> None:
         if not events:
@@ -43,7 +54,7 @@ class JobChange:
         self.record([StatusChange(status=status)])
         self.job.status = status
         self.job.lease_expires_at = None
-        self.job.finished_at = self._database.now
+        self.job.finished_at = self.database.now
 
     def requeue(self) -> None:
         """The next attempt starts from nothing. Event numbers go on, so that a stream can resume across it."""
@@ -53,6 +64,8 @@ class JobChange:
         self.job.lease_expires_at = self.job.started_at = None
 
     def delete(self) -> None:
+        for shard in self.shards():
+            shard.delete()
         self.drop_results()
         self.drop_files(submitted=True)
         self.session.delete(self.job)
@@ -84,16 +97,27 @@ class Backend:
 
     @contextmanager
     def change(self, job_id: str) -> Iterator[JobChange]:
+        # The whole job is always locked before its shard, so that the two cannot deadlock.
+        rows = select(JobRow).where(JobRow.id.in_({_whole_id(job_id), job_id})).order_by(JobRow.number)
         with self.database.write() as session:
-            job = session.scalar(select(JobRow).filter_by(id=job_id).with_for_update())
-            if job is None:
+            jobs = session.scalars(rows.with_for_update()).all()
+            if not jobs or jobs[-1].id != job_id:
                 raise no_such_job(job_id)
-            last_event = job.last_event
-            yield (change := JobChange(self.database, session, job))
-            has_news = job.last_event != last_event
+            shown = JobChange(self.database, session, jobs[0])
+            last_event = shown.job.last_event
+            yield (change := JobChange(self.database, session, jobs[1], shown) if jobs[1:] else shown)
+            has_news = shown.job.last_event != last_event
         if has_news:
-            self.doorbell.ring(job_id)
+            self.doorbell.ring(_whole_id(job_id))
         change.freed_bytes = self.blobs.free(change.dropped_blobs)
+
+
+def shard_id(job_id: str, number: int) -> str:
+    return f"{job_id}.{number}"
+
+
+def _whole_id(job_id: str) -> str:
+    return job_id.partition(".")[0]
 
 
 def no_such_job(job_id: str) -> NotFound:

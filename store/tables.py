@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, MetaData, Text
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, MetaData, Text, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 # SQLite numbers rows by itself only for a key that is spelt INTEGER.
 _Serial = BigInteger().with_variant(Integer, "sqlite")
 _JobKey = Annotated[str, mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)]
 _BlobReference = Annotated[str, mapped_column(ForeignKey("blobs.sha256"), index=True)]
+_IS_SHARD = text("whole IS NOT NULL")
 
 
 class Base(DeclarativeBase):
@@ -33,6 +34,7 @@ class JobRow(Base):
         Index(None, "status", "person", "turn"),
         Index(None, "status", "route"),
         Index(None, "idempotency_key", "person", unique=True),
+        Index(None, "whole", sqlite_where=_IS_SHARD, postgresql_where=_IS_SHARD),
     )
 
     number: Mapped[int] = mapped_column(_Serial, primary_key=True)
@@ -63,6 +65,22 @@ class JobRow(Base):
     """Of the settings and files that came with the key."""
     parent: Mapped[str | None] = mapped_column(index=True)
     """The job that it repeats, which may since have been deleted."""
+    whole: Mapped[str | None]
+    """Set in a row that is no job, but a shard of this one that has yet to end. Only the queue shows it."""
+
+
+class ShardRow(Base):
+    __tablename__ = "shards"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    """Also that of its row in `jobs`, until it ends."""
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), index=True)
+    plan: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
+    """A `Shard`. Empty once it has ended."""
+    tests: Mapped[int]
+    done: Mapped[int] = mapped_column(default=0)
+    failed: Mapped[int] = mapped_column(default=0)
+    reruns: Mapped[int] = mapped_column(default=0)
 
 
 class LabelRow(Base):

@@ -30,7 +30,12 @@ def main() -> None:
     settings = WorkerSettings.from_environment()
     logs.configure(settings)
     store = Store(settings)
-    slots = Slots(store)
+    if settings.broker_url:
+        from store.work.broker import Broker
+
+        slots = Slots(store, Broker(settings.broker_url).wake)
+    else:
+        slots = Slots(store)
     # In a thread, since the interrupted code may hold the lock of an event.
     signal.signal(signal.SIGTERM, lambda *_: _in_background(lambda: slots.drain(settings.drain_seconds)))
     signal.signal(signal.SIGINT, lambda *_: _in_background(slots.stop))

@@ -34,6 +34,22 @@ def of_long_suite(limits: Limits) -> Finding:
     return _limit(f"The suite ran for more than {limits.suite_seconds:,} seconds", advice, "suite_seconds")
 
 
+def of_unrun_tests(tests: list[str]) -> Finding:
+    message = (
+        f"pytest stopped before it had run {len(tests):,} of its tests, such as {tests[0][:500]}. "
+        "Does a test, a plugin or conftest.py call pytest.exit?"
+    )
+    return Finding(kind="exception", message=message)
+
+
+def of_other_tests(difference: str) -> Finding:
+    message = (
+        f"A shard found other tests than its job had collected, and was stopped. {difference}. Keep times, addresses "
+        "and unseeded random values out of the tests' names, or leave --shards out."
+    )
+    return Finding(kind="exception", message=message)
+
+
 def last_line(stack: bytes, folder: Path) -> dict[str, object]:
     """The `file` and `line` of the job's innermost frame in what faulthandler wrote, which has the main thread last."""
     text = stack.decode("unicode_escape", errors="replace").rpartition("Thread 0x")[2]

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from host.protocol import Assignment
+from host.protocol import Assignment, Share
 from npubolt.files import format_size
 from npubolt.models.result import Finding, TestResult
 from store.errors import is_disk_full
+from store.shards.plan import Shard, shards_of
 from store.work.attempt import Attempt, LeaseLost
 from worker import artifacts, endings
 from worker.compilations import Compilations
@@ -18,7 +19,18 @@ from worker.lease import Lease, Stopping
 from worker.npus import Npu
 from worker.outputs import MOST_OUTPUT_BYTES, Outputs
 from worker.packages.errors import PackageError
-from worker.protocol import BEGUN, AskForms, AskInquiryPlan, Compile, EndSuite, Launched, Message, Report, Running
+from worker.protocol import (
+    BEGUN,
+    AskForms,
+    AskInquiryPlan,
+    Collected,
+    Compile,
+    EndSuite,
+    Launched,
+    Message,
+    Report,
+    Running,
+)
 from worker.record import Misbehaviour, Record
 from worker.redact import Redactor
 from worker.requirements import job_packages
@@ -38,7 +50,10 @@ _MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
 
 
 def run_job(attempt: Attempt, runtime: Runtime, stopping: threading.Event, npu: Npu | None = None) -> None:
-    """Ends the job, or gives it back once `stopping` is set. If the store fails, this raises and the lease runs out."""
+    """Ends or splits the job, or gives it back once `stopping` is set.
+
+    If the store fails, this raises and the lease runs out.
+    """
     log.info("Job %s: started", attempt.job_id)
     try:
         with (
@@ -64,7 +79,9 @@ class _Job:
         self._files = self._home / "job"
         self._artifacts = self._home / "artifacts"
         self._stack_file = self._home / "stack.txt"
-        self._suite = SuiteProgress(runtime.settings.suite_seconds)
+        self._suite = SuiteProgress(runtime.settings.suite_seconds, attempt.shard)
+        self._shards: list[Shard] = []
+        """Those that are to run the tests, if this attempt only collects them."""
         self._redactor = Redactor(runtime.aliases | {self._home: "..", self._files: "."})
         self._record = Record(attempt, self._redactor)
         self._compilations = Compilations(runtime, attempt, folder, lease.supervise)
@@ -84,14 +101,21 @@ class _Job:
             log.exception("Job %s: the worker failed", self._attempt.job_id)
             scratch.remove(self._home)  # the database may need the room to store the result
             self._record.fail(Finding(kind="service", message=_explain(error)))
+        else:
+            if self._shards:
+                self._record.split(self._shards)
+                return f"split into {len(self._shards)} shards"
+        # After a failure, -x leaves tests unrun as it was asked to.
+        if not self._record.has_failed and (unrun := self._suite.unrun()):
+            self._record.fail(endings.of_unrun_tests(unrun))
         return self._record.finish()
 
     def _run_sandboxes(self, packages: Path | None) -> None:
         assignment = self._prepare(packages)
         outputs = Outputs(self._files)
         while True:
-            ending, refusal = self._run_sandbox(assignment.model_copy(update={"done": self._suite.done}))
-            if not self._explain_ending(ending, refusal):
+            ending, refusal = self._run_sandbox(assignment.model_copy(update={"done": self._suite.uncollected}))
+            if self._shards or not self._explain_ending(ending, refusal):
                 break
         if ending.exceeded != "disk":
             self._keep_files(outputs)
@@ -106,7 +130,7 @@ class _Job:
             if sandbox.channel.receive(len(BEGUN)) is None and not sandbox.wait().exceeded:
                 raise SandboxError("the sandbox ended before any of your code ran")
             refusal = self._serve(sandbox)
-            if refusal:
+            if refusal or self._shards:
                 sandbox.kill()
             return sandbox.wait(), refusal
 
@@ -129,7 +153,7 @@ class _Job:
         return refusal is None and ending.exceeded in endings.OF_ONE_TEST
 
     def _keep_files(self, outputs: Outputs) -> None:
-        written, too_large = outputs.written()
+        written, too_large = ({}, 0) if self._shards else outputs.written()  # the shards will write them again
         if too_large:
             self._record.warn(
                 f"{too_large:,} of the files that the job wrote were not kept: the limit is "
@@ -165,7 +189,7 @@ class _Job:
         # A request holds at most the job's source, which JSON may escape to several times its size.
         limit = 6 * self._runtime.settings.source_bytes + _REPORT_BYTES
         try:
-            while (data := sandbox.channel.receive(limit)) is not None:
+            while not self._shards and (data := sandbox.channel.receive(limit)) is not None:
                 message = _MESSAGE.validate_json(data)
                 if refusal := self._handle(message, sandbox):
                     return refusal
@@ -189,10 +213,17 @@ class _Job:
                 self._record.launched(message.launch, message.findings)
             case Running() if self._suite.is_overdue:
                 return endings.of_long_suite(self._runtime.settings)
+            case Running(test=str(test)) if self._suite.is_foreign(test):
+                return endings.of_other_tests(f"It ran {test[:500]}, which is not among its tests")
             case Running():
                 self._record.begin_suite()
                 self._suite.begin(message.test)
                 sandbox.meter.restart_clock()
+            case Collected(tests=tests):
+                if difference := self._suite.difference(tests):
+                    return endings.of_other_tests(difference)
+                self._plan_shards(tests)
+                answer = None if self._shards else Share(positions=self._suite.take(tests))
             case EndSuite():
                 self._suite.end()
             case AskInquiryPlan():
@@ -208,6 +239,12 @@ class _Job:
         if answer:
             sandbox.channel.answer(answer.model_dump_json().encode())
         return None
+
+    def _plan_shards(self, tests: list[str]) -> None:
+        """A suite that is not worth splitting goes on in this sandbox."""
+        if self._attempt.settings.shards and not self._attempt.shard and not self._suite.has_collected:
+            shares = self._attempt.divide(tests)
+            self._shards = shards_of(shares, tests, self._suite.uncollected) if len(shares) > 1 else []
 
 
 def _explain(error: Exception) -> str:

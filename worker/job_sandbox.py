@@ -7,9 +7,20 @@ from collections.abc import Sequence
 
 from compiler.request import CompileRequest
 from host import entry
-from host.protocol import Assignment, Compiled, Forms, InquiryPlan
+from host.protocol import Assignment, Compiled, Forms, InquiryPlan, Share
 from npubolt.models.result import Finding, Launch, TestResult
-from worker.protocol import BEGUN, AskForms, AskInquiryPlan, Compile, EndSuite, Launched, Message, Report, Running
+from worker.protocol import (
+    BEGUN,
+    AskForms,
+    AskInquiryPlan,
+    Collected,
+    Compile,
+    EndSuite,
+    Launched,
+    Message,
+    Report,
+    Running,
+)
 from worker.sandbox.channel import Inside
 from worker.sandbox.orders import Body
 
@@ -32,6 +43,9 @@ class _Worker:
 
     def launched(self, launch: Launch, findings: Sequence[Finding]) -> None:
         self._channel.tell(_encode(Launched(launch=launch, findings=list(findings))))
+
+    def collected(self, tests: Sequence[str]) -> Share:
+        return Share.model_validate_json(self._channel.ask(_encode(Collected(tests=list(tests)))))
 
     def running(self, test: str | None) -> None:
         self._channel.tell(_encode(Running(test=test)))

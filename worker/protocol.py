@@ -32,6 +32,11 @@ class Running(BaseModel):
     test: str | None
 
 
+class Collected(BaseModel):
+    type: Literal["collected"] = "collected"
+    tests: list[str]
+
+
 class EndSuite(BaseModel):
     type: Literal["end"] = "end"
 
@@ -50,5 +55,6 @@ class AskInquiryPlan(BaseModel):
 
 
 Message = Annotated[
-    Compile | Report | Launched | Running | EndSuite | AskForms | AskInquiryPlan, Field(discriminator="type")
+    Compile | Report | Launched | Collected | Running | EndSuite | AskForms | AskInquiryPlan,
+    Field(discriminator="type"),
 ]

@@ -2,14 +2,15 @@
 
 import logging
 import math
-import shlex
 import time
 from collections import Counter
 from collections.abc import Sequence
 
-from npubolt.formats.junit import JUNIT_ARTIFACT, Suite, junit
+from npubolt.formats.junit import JUNIT_ARTIFACT
 from npubolt.models.result import Finding, Launch, Status, TestResult
-from npubolt.models.verdict import NO_LAUNCH, Verdict, judge, nothing_to_run
+from npubolt.models.verdict import Verdict, judge
+from store.conclusion import Tally, conclude
+from store.shards.plan import Shard
 from store.work.attempt import Attempt
 from worker.redact import Redactor
 
@@ -52,6 +53,10 @@ class Record:
     def launches(self) -> int:
         return self._seen[Launch]
 
+    @property
+    def has_failed(self) -> bool:
+        return self._statuses != {"passed"}
+
     def print(self, data: bytes, final: bool = False) -> None:
         self.printed_bytes += len(data)
         if text := self._redactor.stream(data, final):
@@ -88,46 +93,32 @@ class Record:
         self._keep(Finding(kind="limit", severity="warning", message=message))
 
     def finish(self) -> Status:
+        self._flush()
+        seconds = time.monotonic() - self._started
+        if self._attempt.shard:  # the store concludes its job, once it has the results of all
+            status = judge(self._findings, self._tests, self._attempt.settings.ignore).status
+        else:
+            tally = Tally(self._is_suite, self.compilations, self.launches, self._outcomes, self._findings, self._tests)
+            conclusion = conclude(self._attempt.settings, tally, seconds)
+            for event in conclusion.events:
+                self._attempt.append(event)
+            if conclusion.junit:
+                self._attempt.add_artifacts({JUNIT_ARTIFACT: conclusion.junit})
+            status = conclusion.status
+        self._attempt.finish(status)
+        return status
+
+    def split(self, shards: Sequence[Shard]) -> None:
+        """In place of `finish`. What the job has said while it collected stays."""
+        self._flush()
+        self._attempt.split(shards)
+
+    def _flush(self) -> None:
         self.print(b"", final=True)
+        whose = f"shard {self._attempt.shard.number}'s" if self._attempt.shard else "the job's"
         for kind, plural in _PLURALS.items():
             if self._kept[kind] < self._seen[kind]:
-                self.warn(f"Only {self._kept[kind]:,} of the job's {self._seen[kind]:,} {plural} are shown.")
-        if self._statuses == {"passed"} and (emptiness := self._emptiness()):
-            self.fail(emptiness)
-        if self._outcomes:
-            counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(self._outcomes.items()))
-            self._attempt.append(f"{counts}\n")
-        settings = self._attempt.settings
-        verdict = judge(self._findings, self._tests, settings.ignore)
-        if self._is_suite and verdict.status != "error":  # after a fault of ours the store may have no room
-            name, seconds = settings.name or settings.entry or ".", time.monotonic() - self._started
-            suite = Suite(name, settings.target, verdict, seconds, settings.labels)
-            self._attempt.add_artifacts({JUNIT_ARTIFACT: junit([suite])})
-        self._attempt.finish(verdict.status)
-        return verdict.status
-
-    def _emptiness(self) -> Finding | None:
-        """What to say of a job that has not failed, if it did less than it seems."""
-        settings = self._attempt.settings
-        if self._outcomes["passed"]:
-            return None if self.launches or settings.compile_only else NO_LAUNCH
-        if not self._is_suite:
-            return None if self.compilations else nothing_to_run(settings.entry)
-        # What a file compiles on import does not make up for a selection that matched nothing.
-        selects = settings.select is not None or settings.args
-        if self.compilations and (self._tests or not selects):
-            return None
-        if self._tests:
-            why = f"Every test was skipped, so nothing was compiled or tested. The first says: {self._tests[0].message}"
-        elif selects:
-            selection = shlex.join(settings.args) if settings.select is None else settings.select
-            why = f"No test matches the selection {selection!r}, so nothing was tested."
-        else:
-            why = (
-                "pytest found no tests, so nothing was compiled or tested. Add test_ functions in files called "
-                "test_*.py, or name a script as `entry`."
-            )
-        return Finding(kind="nothing-to-run", message=why)
+                self.warn(f"Only {self._kept[kind]:,} of {whose} {self._seen[kind]:,} {plural} are shown.")
 
     def _concluded(self, test: TestResult) -> TestResult:
         """So that those who follow the job's events see it as the verdict will."""
@@ -153,7 +144,8 @@ class Record:
         kind, item = type(item), self._tidy(item)
         self._seen[kind] += 1
         self._seen_bytes[kind] += len(item.model_dump_json())
-        has_room = self._seen[kind] <= KEPT[kind] and self._seen_bytes[kind] <= _KEPT_BYTES
+        fraction = self._attempt.shard.fraction if self._attempt.shard else 1
+        has_room = self._seen[kind] <= KEPT[kind] * fraction and self._seen_bytes[kind] <= _KEPT_BYTES * fraction
         if not has_room and self._judge(item).status in self._statuses:
             return False
         self._kept[kind] += 1

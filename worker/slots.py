@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -18,8 +19,9 @@ log = logging.getLogger(__name__)
 
 
 class Slots:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, wake_others: Callable[[], None] = lambda: None) -> None:
         self._store = store
+        self._wake_others = wake_others
         self._can_store = False
         self._woken = threading.Event()
         self.draining = threading.Event()
@@ -48,6 +50,8 @@ class Slots:
             with logs.about(job_id=attempt.job_id, attempt=attempt.number):
                 try:
                     run_job(attempt, runtime, self._stopping, npu)
+                    if attempt.settings.shards and not attempt.shard:
+                        self._wake_others()
                 except Exception:
                     log.exception("Job %s: cannot store its result; it will be run again", attempt.job_id)
                 finally:

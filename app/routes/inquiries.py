@@ -1,5 +1,7 @@
 """Accuracy reports and bisections, and the linked jobs that make them and recordings for a job that has ended."""
 
+import shlex
+
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
@@ -67,9 +69,11 @@ def _linked_settings(parent: Job, inquiry: Inquiry) -> JobSettings:
         if (number := max(inquiry.named_launches, default=0)) >= count:
             field = "only_launch" if number == inquiry.only_launch else "record.launch"
             raise Invalid(field, f"Job {parent.id} has no launch {number}: it has {count:,}, numbered from 0.")
+    if parent.shards:
+        raise Invalid("job_id", _about_shards(parent, inquiry))
     name = parent.name.removesuffix(_suffix(parent.settings)) if parent.parent else parent.name
     # Without labels, since those choose baselines and draw trends, and this is no new run of the commit.
-    changes = dict(inquiry) | {"name": name + _suffix(inquiry), "labels": {}}
+    changes = dict(inquiry) | {"name": name + _suffix(inquiry), "labels": {}, "shards": None}
     if "tolerances" not in inquiry.model_fields_set and inquiry.compares:
         del changes["tolerances"]
     if parent.settings.passes:
@@ -79,6 +83,16 @@ def _linked_settings(parent: Job, inquiry: Inquiry) -> JobSettings:
     settings = parent.settings.model_copy(update=changes)
     check_inquiry(settings)
     return settings
+
+
+def _about_shards(parent: Job, inquiry: Inquiry) -> str:
+    """A launch's number depends on which shard ended first, so another run would give it to another launch."""
+    test = next((parent.launches[number].test for number in inquiry.named_launches), None)
+    test = test or next((each.name for each in parent.tests if each.outcome == "failed"), None) or "FILE::TEST"
+    return (
+        f"Job {parent.id} ran in shards, so its launches cannot be repeated in their order. Run the test that you "
+        f"want to examine without --shards, and ask about that job: npubolt run {shlex.quote(test)}"
+    )
 
 
 def _suffix(inquiry: Inquiry) -> str:

@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from compiler.targets import TARGETS
 from host import child, entry
 from host.local.compiling import LocalCompiler
-from host.protocol import Assignment, InquiryPlan
+from host.protocol import Assignment, InquiryPlan, Share
 from npubolt.errors import BadInput
 from npubolt.models.request import DEFAULT_TARGET, JobSettings
 from npubolt.models.result import Finding, FindingKind, Launch, TestResult
@@ -60,6 +60,9 @@ class LocalRun:
     def launched(self, launch: Launch, findings: Sequence[Finding]) -> None:
         self.findings += findings
         self.launches += 1
+
+    def collected(self, tests: Sequence[str]) -> Share:
+        return Share(positions=list(range(len(tests))))
 
     def running(self, test: str | None) -> None:
         pass

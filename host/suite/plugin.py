@@ -32,6 +32,7 @@ class ResultsPlugin:
         self._result = TestResult(name="", outcome="passed")
         self._shared_launch_skipped = False
         """Whether `compile_only` skipped a launch on import or in a shared fixture, which later tests may rely on."""
+        self.has_seen_failure = False
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
@@ -43,6 +44,7 @@ class ResultsPlugin:
         except SystemExit as exit:  # pytest would end the whole run
             report, error = pytest.CollectReport(collector.nodeid, "failed", "The file called exit.", []), exit
         self._shared_launch_skipped |= self._session.launcher.has_skipped
+        self.has_seen_failure |= report.failed
         if not report.passed and collector.nodeid not in self._session.assignment.done:
             self._session.reporter.begin_test(collector.nodeid)
             self._result = TestResult(name=collector.nodeid, outcome="passed")
@@ -68,6 +70,7 @@ class ResultsPlugin:
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
         report = yield
         self._result.seconds += report.duration
+        self.has_seen_failure |= report.failed
         if report.skipped:
             self._skip(f"Expected to fail. {report.wasxfail}" if hasattr(report, "wasxfail") else report.longrepr[2])
         elif report.failed and call.excinfo is not None:

@@ -40,12 +40,16 @@ def run_suite(session: Session, entry: Path, stacks: Stacks) -> None:
     if settings.select is not None:
         arguments.append(f"-k={settings.select}")
     startup = _Startup(session)
-    selection = Selection(session.folder, entry, session.assignment.done)
-    plugins = [selection, Seeding(), ResultsPlugin(session, stacks), WithoutXdist(), startup]
-    code = pytest.main([*arguments, *settings.args], plugins=plugins)
+    selection, results = Selection(session, entry), ResultsPlugin(session, stacks)
+    code = pytest.main([*arguments, *settings.args], plugins=[selection, Seeding(), results, WithoutXdist(), startup])
     ended = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
-    if code not in ended and not startup.has_failed:
-        message = f"pytest stopped early, with status {int(code)}. The job's output says why."
+    message = None
+    if code not in ended or not selection.has_collected:
+        is_explained = startup.has_failed or (code == pytest.ExitCode.TESTS_FAILED and results.has_seen_failure)
+        message = None if is_explained else f"pytest stopped early, with status {int(code)}. The job's output says why."
+    elif code == pytest.ExitCode.TESTS_FAILED and not results.has_seen_failure:
+        message = "pytest ended with status 1, although no test failed. A plugin or conftest.py has failed the run."
+    if message:
         session.reporter.report(Finding(kind="exception", message=message))
     session.reporter.end_suite()
 

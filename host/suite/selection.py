@@ -1,17 +1,19 @@
 """The pytest plugin that decides which tests this process runs."""
 
-from collections.abc import Collection
+from collections.abc import Generator
 from pathlib import Path
+from typing import Any
 
 import pytest
 
-from host.folder import JobFolder
+from host.session import Session
 
 
 class Selection:
-    def __init__(self, folder: JobFolder, entry: Path, done: Collection[str]) -> None:
-        """`done` has the tests and files that an earlier process ran or died in."""
-        self._folder, self._entry, self._done = folder, entry, set(done)
+    def __init__(self, session: Session, entry: Path) -> None:
+        self._folder, self._entry, self._done = session.folder, entry, session.assignment.done
+        self._reporter = session.reporter
+        self.has_collected = False
 
     def pytest_configure(self, config: pytest.Config) -> None:
         """Only pytest can tell which of the job's arguments are paths. Those in the entry narrow it."""
@@ -24,6 +26,11 @@ class Selection:
         is_done = isinstance(collector, pytest.Module) and collector.nodeid in self._done
         return pytest.CollectReport(collector.nodeid, "passed", None, []) if is_done else None
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items[:] = [item for item in items if item.nodeid not in self._done]
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, Any]:
+        """By now no plugin adds or removes tests. Other shards and earlier processes have some of them."""
+        self.has_collected = True
+        if not session.config.option.collectonly:
+            positions = self._reporter.collected([item.nodeid for item in session.items])
+            session.items[:] = [session.items[position] for position in positions]
+        return (yield)

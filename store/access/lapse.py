@@ -6,6 +6,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from npubolt.models.result import UNFINISHED, Finding
 from store.backend import JobChange
 from store.database import Database
+from store.shards import life
 from store.tables import JobRow, MemberRow, ShareRow, UserRow
 
 
@@ -26,9 +27,9 @@ def end_lapsed(database: Database, session: Session, person: str) -> None:
     session.execute(
         delete(ShareRow).filter_by(person=person).where(exists().where(JobRow.id == ShareRow.job_id, lapsed))
     )
-    jobs = select(JobRow).filter_by(person=person).where(JobRow.status.in_(UNFINISHED), lapsed)
+    jobs = select(JobRow).filter_by(person=person, whole=None).where(JobRow.status.in_(UNFINISHED), lapsed)
     for job in session.scalars(jobs.order_by(JobRow.number).with_for_update()).all():
         change = JobChange(database, session, job)
         message = f"The job was cancelled, because {person} may no longer run jobs in the project {job.project}."
         change.record([Finding(kind="service", severity="warning", message=message)])
-        change.end("cancelled")
+        life.cancel(change)

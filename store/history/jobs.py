@@ -22,6 +22,7 @@ from npubolt.models.result import (
     JobSummary,
     JobUpdate,
     Launch,
+    Shards,
     TestResult,
 )
 from npubolt.models.verdict import judge
@@ -32,6 +33,7 @@ from store.backend import Backend, JobChange, no_such_job
 from store.content.blobs import Blob, Content
 from store.errors import Conflict, OverLimit
 from store.history import search, search_index
+from store.shards import life
 from store.tables import EventRow, JobFileRow, JobRow, LabelRow, ProjectRow, UserRow
 
 
@@ -109,7 +111,7 @@ class Jobs:
 
     def ownership(self, job_id: str) -> Ownership:
         with self._database.read() as session:
-            row = session.execute(select(JobRow.project, JobRow.person).filter_by(id=job_id)).first()
+            row = session.execute(select(JobRow.project, JobRow.person).filter_by(id=job_id, whole=None)).first()
         if row is None:
             raise no_such_job(job_id)
         return Ownership(*row)
@@ -148,6 +150,7 @@ class Jobs:
             tests=verdict.tests,
             compilations=[event for event in events if isinstance(event, Compilation)],
             launches=[event for event in events if isinstance(event, Launch)],
+            shards=next((event for event in reversed(events) if isinstance(event, Shards)), None),
             packages=next((event.versions for event in events if isinstance(event, Packages)), {}),
         )
 
@@ -182,7 +185,7 @@ class Jobs:
         """Takes effect at once, since it fences the worker out. A finished job stays as it is."""
         with self._backend.change(job_id) as change:
             if change.job.status in UNFINISHED:
-                change.end("cancelled")
+                life.cancel(change)
 
     def delete(self, job_id: str) -> None:
         self._backend.spare_room.release()

@@ -27,7 +27,7 @@ def newest(session: Session, wanted: JobFilter, projects: Collection[str] | None
 
 def _matching(session: Session, wanted: JobFilter) -> Select[int]:
     equal = wanted.model_dump(include={"status", "person", "pinned", "project", "target", "parent"}, exclude_none=True)
-    query = select(JobRow.number).filter_by(**equal)
+    query = select(JobRow.number).filter_by(whole=None, **equal)
     if wanted.cursor is not None:
         query = query.where(JobRow.number < wanted.cursor)
     if wanted.name is not None:

@@ -22,6 +22,7 @@ from tenacity import (
 from npubolt.models.events import EventData, Packages, Stdout
 from npubolt.models.request import JobSettings
 from npubolt.models.result import Compilation, Finding, Launch, Pass, PassDump, Status, TestResult
+from store import admission
 from store.backend import Backend, JobChange
 from store.content import dumps as packing
 from store.content.blobs import Content
@@ -29,12 +30,15 @@ from store.errors import ArtifactsUnavailable, NotFound, is_outage
 from store.history.jobs import Jobs
 from store.history.results import Results
 from store.history.search_index import index_compilation
+from store.shards import life, plan
+from store.shards.plan import Shard
 from store.tables import CacheRow, CompilationFileRow, CompilationRow, JobCompilationRow, JobFileRow, JobRow
+from store.work.workers import Workers
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Appendable = str | Finding | TestResult | Launch | Packages
+Appendable = str | Finding | TestResult | Launch | Packages | Stdout
 """A string is a piece of the job's output."""
 
 RESERVED_FOLDERS = ("source/", "compilations/")
@@ -49,11 +53,15 @@ class LeaseLost(Exception):
 class Attempt:
     """Threads may share one. Every method that writes raises `LeaseLost` once the job is no longer this attempt's."""
 
-    def __init__(self, backend: Backend, job_id: str, number: int, settings: JobSettings, parent: str | None) -> None:
-        self.job_id = job_id
-        self.number = number
-        self.settings = settings
-        self.parent = parent
+    def __init__(self, backend: Backend, job: JobRow, shard: Shard | None) -> None:
+        self.job_id = job.id
+        self.number = job.attempt
+        self.settings = JobSettings.model_validate(job.settings)
+        self.parent = job.parent
+        self.shard = shard
+        """If it runs only that part of a job."""
+        self._owner = job.whole or job.id
+        self._person, self._route = job.person, job.route
         self._backend = backend
         self._pending: list[Appendable] = []
         self._writing = threading.RLock()
@@ -63,7 +71,7 @@ class Attempt:
 
         def copy() -> None:
             with self._backend.database.read() as session:
-                files = session.scalars(select(JobFileRow).filter_by(job_id=self.job_id, submitted=True)).all()
+                files = session.scalars(select(JobFileRow).filter_by(job_id=self._owner, submitted=True)).all()
             for file in files:
                 path = folder / file.name
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -81,7 +89,7 @@ class Attempt:
     def earlier_packages(self) -> dict[str, str]:
         """The versions that the job has recorded so far, or that the job to which it is linked did."""
         with suppress(NotFound):
-            return self._retrying(lambda: Jobs(self._backend).get(self.parent or self.job_id).packages)
+            return self._retrying(lambda: Jobs(self._backend).get(self.parent or self._owner).packages)
         return {}
 
     def passes(self, compilation: int) -> list[Pass]:
@@ -187,13 +195,29 @@ class Attempt:
 
         self._write(add)
 
+    def divide(self, tests: Sequence[str]) -> list[list[str]]:
+        """How to share these out, by the job's `shards`. It changes nothing."""
+
+        def divide() -> list[list[str]]:
+            slots = Workers(self._backend).ready_slots(self._route)
+            with self._backend.database.read() as session:
+                earlier = plan.earlier_seconds(session, self.settings, tests)
+                room = admission.room(session, self._backend.settings, self._person)
+            return plan.divide(tests, earlier, self.settings.shards or 1, slots, min(room, plan.MOST_SHARDS))
+
+        return self._retrying(divide)
+
+    def split(self, shards: Sequence[Shard]) -> None:
+        """In place of `finish`: queues the shards, of which the last to end will end the job."""
+        self._write(lambda change: life.split(change, shards))
+
     def finish(self, status: Status) -> None:
-        self._write(lambda change: change.end(status))
+        self._write(lambda change: life.end(change, status, self._backend.blobs))
 
     def release(self) -> None:
         """Gives the job back to the queue on shutdown. That is no fault of the job, so it does not count as a loss."""
         with suppress(LeaseLost):
-            self._write(JobChange.requeue)
+            self._write(life.requeue)
 
     def _write(self, work: Callable[[JobChange], T]) -> T:
         """Does it exactly once, also if the database restarts in the middle."""
@@ -208,7 +232,8 @@ class Attempt:
                 job.lease_expires_at = self._backend.database.now + self._backend.settings.lease_seconds
                 if unconfirmed and unconfirmed[0] == before:  # the commit went through, and its answer was lost
                     return unconfirmed[1]
-                change.record(_events(batch))
+                change.record(events := _events(batch))
+                life.count_tests(change, events)
                 result = work(change)
                 unconfirmed = (job.last_event, result) if job.last_event != before else None
                 return result

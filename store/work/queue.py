@@ -7,12 +7,13 @@ from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.orm import aliased
 
 from npubolt.models.events import StatusChange
-from npubolt.models.request import JobSettings
 from npubolt.models.result import Finding
 from store import logs, routing
 from store.backend import Backend, JobChange
 from store.errors import NotFound
-from store.tables import JobRow
+from store.shards import life
+from store.shards.plan import Shard
+from store.tables import JobRow, ShardRow
 from store.work.attempt import Attempt
 from store.work.workers import Announcement, Workers, may_resume, refusal
 
@@ -56,8 +57,9 @@ class Queue:
             if job is None:
                 return None
             JobChange(self._database, session, job).record([StatusChange(status="running")])
+            shard = Shard.model_validate(session.get_one(ShardRow, job.id).plan) if job.whole else None
         self._backend.doorbell.ring(job.id)
-        return Attempt(self._backend, job.id, job.attempt, JobSettings.model_validate(job.settings), job.parent)
+        return Attempt(self._backend, job, shard)
 
     def sweep(self) -> int:
         """Takes jobs back from workers that went silent, and returns how many it queued again."""
@@ -66,12 +68,13 @@ class Queue:
             change.job.lost_attempts += 1
             if change.job.lost_attempts < self._backend.settings.max_attempts:
                 log.warning("Job %s: lost its worker %s, and is queued again", change.job.id, change.job.worker)
-                change.requeue()
+                life.requeue(change)
                 requeued += 1
             else:
-                _give_up(
+                what = "a shard of this job" if change.whole else "this job"
+                self._give_up(
                     change,
-                    f"The worker stopped while running this job, on each of {change.job.lost_attempts} attempts. "
+                    f"The worker stopped while running {what}, on each of {change.job.lost_attempts} attempts. "
                     "The server's log may say why; running out of memory is a common cause.",
                 )
         return requeued
@@ -94,7 +97,7 @@ class Queue:
                 advice = message or "Ask the server's operator to start one, and submit the job again."
                 message = f"No worker with {routing.describe(route)} has been ready for {patience:g} seconds. {advice}"
             for change in self._each(*stranded):
-                _give_up(change, message)
+                self._give_up(change, message)
 
     def _routes(self) -> list[str]:
         with self._database.read() as session:
@@ -112,8 +115,7 @@ class Queue:
             except NotFound:
                 continue
 
-
-def _give_up(change: JobChange, message: str) -> None:
-    log.error("Job %s: %s", change.job.id, message)
-    change.record([Finding(kind="service", message=message)])
-    change.end("error")
+    def _give_up(self, change: JobChange, message: str) -> None:
+        log.error("Job %s: %s", change.job.id, message)
+        change.record([Finding(kind="service", message=message)])
+        life.end(change, "error", self._backend.blobs)

@@ -8,6 +8,7 @@ from sqlalchemy import Text, delete, func, select
 
 from npubolt.models.capabilities import Capabilities
 from npubolt.models.workers import Offers, Worker, WorkerState
+from store import routing
 from store.backend import Backend
 from store.tables import JobRow, WorkerRow
 
@@ -58,6 +59,9 @@ class Workers:
     def lately_ready(self) -> list[Offers]:
         with self._database.read() as session:
             return list(session.scalars(select(WorkerRow.offers).where(WorkerRow.ready_at > self._recent)))
+
+    def ready_slots(self, route: str) -> int:
+        return sum(each.slots for each in self.known() if each.state == "ready" and routing.serves(each.offers, route))
 
     def report(self) -> list[Worker]:
         counts = select(JobRow.worker, func.count()).filter_by(status="running").group_by(JobRow.worker)

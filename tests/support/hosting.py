@@ -4,7 +4,7 @@ from pathlib import Path
 
 from compiler.targets import TARGETS
 from host import entry
-from host.protocol import Assignment
+from host.protocol import Assignment, Share
 
 
 class PrintingSink:
@@ -14,6 +14,9 @@ class PrintingSink:
 
     def launched(self, launch, findings):
         print("launch", *(finding.kind for finding in findings))
+
+    def collected(self, tests):
+        return Share(positions=range(len(tests)))
 
     def running(self, test):
         pass

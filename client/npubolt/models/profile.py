@@ -36,6 +36,9 @@ PathName = Literal[
 ]
 MOST_SPANS = 200_000
 """Of a timeline."""
+MOST_PROFILES = 200
+MOST_TRIALS = 2_000
+"""Of a job."""
 TUNINGS_ARTIFACT = "profiles/autotune.json"
 Config = dict[str, bool | int | float | str | None]
 """The constants and options of one configuration of the autotuner."""
