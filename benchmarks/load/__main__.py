@@ -2,6 +2,7 @@
 
 clients: many users submit at once and never retry; every job must be accepted and must pass.
 workers: the same queue of fresh compilations, for one worker and for two, each held to a processor of its own.
+shards: one suite, whole on one worker and then in shards on two, each held to a processor of its own.
 sizes: the memory and disk that the service and its jobs take.
 """
 
@@ -31,6 +32,7 @@ CLIENTS = 50
 CASES = Path(__file__).parents[2] / "tests/cases"
 SQUARE = {"square.mlir": (CASES / "square.mlir").read_text()}
 SOFTMAX = {"softmax.py": (CASES / "softmax.py").read_text()}
+SUITE = {"test_softmax.py": Path(__file__).with_name("suite.py").read_text()}
 
 
 @contextmanager
@@ -97,6 +99,26 @@ def workers(jobs: int) -> bool:
     return one / two >= 1.7
 
 
+def shards(tests: int) -> bool:
+    def run(client: Client, count: int, shards: int | None) -> float:
+        """Without the cache, so that both sides compile every kernel. The wait in the queue counts."""
+        job = client.submit(files=SUITE, env={"TESTS": str(count)}, shards=shards, no_cache=True, wait=600)
+        assert job.finished_at and job.status == "passed", job.findings
+        assert len({test.name for test in job.tests}) == len(job.tests) == len(job.launches) == count
+        return (job.finished_at - job.created_at).total_seconds()
+
+    first, second = sorted(os.sched_getaffinity(0))[:2]
+    with team() as cluster, cluster.client() as client:
+        cluster.until_ready(cluster.start("worker", processor=first, slots=1))
+        run(client, 2, None)  # first uses load files
+        one = run(client, tests, None)
+        cluster.until_ready(cluster.start("worker", processor=second, slots=1))
+        run(client, 2, 2)
+        two = run(client, tests, 2)
+    print(f"{tests} tests: one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f} times as fast (goal: 1.7)")
+    return one / two >= 1.7
+
+
 def sizes(jobs: int) -> bool:
     def megabytes(pid: int) -> float:
         """Of the process and all that it started, with the pages that they share counted once."""
@@ -131,12 +153,12 @@ def sizes(jobs: int) -> bool:
     return True
 
 
-BENCHMARKS = {"clients": (clients, 1000), "workers": (workers, 40), "sizes": (sizes, 40)}
+BENCHMARKS = {"clients": (clients, 1000), "workers": (workers, 40), "shards": (shards, 60), "sizes": (sizes, 40)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("only", nargs="?", choices=list(BENCHMARKS))
-    parser.add_argument("--jobs", type=int, help="by default 1,000 for clients and 40 for the others")
+    parser.add_argument("--jobs", type=int, help="by default 1,000 for clients, 60 tests for shards and 40 for the others")
     given = parser.parse_args()
     met = [run(given.jobs or jobs) for name, (run, jobs) in BENCHMARKS.items() if given.only in (None, name)]
     sys.exit(not all(met))

@@ -120,7 +120,7 @@ class Jobs:
         """How many jobs have each status, and how many seconds the oldest queued one has waited."""
         waited = select(self._database.now - func.min(JobRow.created_at)).where(JobRow.status == "queued")
         with self._database.read() as session:
-            counts = session.execute(select(JobRow.status, func.count()).group_by(JobRow.status))
+            counts = session.execute(select(JobRow.status, func.count()).filter_by(whole=None).group_by(JobRow.status))
             return {status: count for status, count in counts}, session.scalar(waited) or 0  # noqa: C416
 
     def queue_state(self) -> QueueState:

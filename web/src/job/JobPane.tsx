@@ -72,8 +72,11 @@ function Header({ job, reload }: { job: Job; reload: () => void }) {
   };
   const ahead = job.status === "queued" && job.queue_position && `about ${count(job.queue_position, "job")} ahead`;
   const { executor } = job.settings;
+  const { shards } = job;
   const facts = [
     ahead,
+    shards && isUnfinished(job) && `${shards.done.toLocaleString("en")} of ${count(shards.tests, "test")}`,
+    shards && count(shards.count, "shard"),
     job.target,
     executor && executor !== "simulator" && EXECUTORS[executor],
     duration(job),

@@ -10,10 +10,11 @@ const LISTS = { finding: "findings", test: "tests", compilation: "compilations",
 const REDRAW_MILLISECONDS = 40;
 const POLL_MILLISECONDS = 2000;
 
-type Progress = Pick<Job, "status" | "stdout" | (typeof LISTS)[keyof typeof LISTS]>;
+type Progress = Pick<Job, "status" | "stdout" | "shards" | (typeof LISTS)[keyof typeof LISTS]>;
 const nothing = (): Progress => ({
   status: "queued",
   stdout: "",
+  shards: null,
   findings: [],
   tests: [],
   compilations: [],
@@ -35,6 +36,7 @@ function follow(id: string, report: (progress: Progress) => void, reread: () => 
     });
   for (const [name, list] of Object.entries(LISTS)) on(name, (item) => progress[list].push(item));
   on("stdout", ({ text }: { text: string }) => (progress.stdout += text));
+  on("shards", (shards: Job["shards"]) => (progress.shards = shards));
   on("status", ({ status }: Pick<Job, "status">) => {
     if (status === "running") progress.status = status;
     else if (status === "queued") {
