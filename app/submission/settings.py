@@ -42,6 +42,8 @@ def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], capabiliti
     if settings.select and (is_mlir(entry) or settings.launch):
         raise Invalid("select", "`select` picks pytest tests, and a job with MLIR or `launch` runs none. Leave it out.")
     _check_command(settings, entry)
+    if settings.shards:
+        _check_shards(settings, entry)
     if settings.launch:
         _check_launch(settings.launch, files)
     elif is_mlir(entry) and _LAUNCH_FILE in files and not (settings.passes or settings.compile_only):
@@ -152,6 +154,14 @@ def _check_command(settings: JobSettings, entry: str) -> None:
         raise Invalid(field, f"`{field}` is for pytest or a script, and a job with MLIR or `launch` runs neither.")
     if settings.select is not None and settings.runner == "python":
         raise Invalid("select", "`select` picks pytest tests, and this job runs a script. Leave it out.")
+
+
+def _check_shards(settings: JobSettings, entry: str) -> None:
+    if is_mlir(entry) or settings.launch or settings.runner == "python":
+        raise Invalid("shards", "`shards` splits a pytest suite, and this job runs none. Leave it out.")
+    if settings.inquires:
+        why = "`accuracy`, `bisect` and `record` go by the order of launches, which shards do not keep."
+        raise Invalid("shards", f"{why} Leave `shards` out, and select the tests to examine.")
 
 
 def _check_passes(settings: JobSettings, entry: str) -> None:

@@ -67,7 +67,7 @@ class ResultsPlugin:
         return value
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
         report = yield
         self._result.seconds += report.duration
         self.has_seen_failure |= report.failed
@@ -77,6 +77,8 @@ class ResultsPlugin:
             self._fail(call.excinfo.value)
         elif report.failed:  # such as a strict xfail that passed
             self._result.outcome, self._result.message = "failed", self._session.folder.scrub(report.longreprtext)
+        elif item.config.getoption("setuponly", False):
+            self._skip("Only its fixtures were set up.")
         return report
 
     def pytest_runtest_logfinish(self) -> None:

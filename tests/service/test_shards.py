@@ -24,7 +24,7 @@ MIXED = {
     + """
 @pytest.mark.parametrize("block", [8, 16, 32, 64])
 def test_fill(block):
-    open("log.txt", "a").write(f"{block} ")
+    open("blocks.txt", "a").write(f"{block} ")
     launch(block)
 def test_overrun(): launch(16, size=8)
 def test_crash(): os._exit(0)
@@ -72,7 +72,7 @@ def test_what_is_numbered_belongs_together(client, job):
     [tuning] = client.tunings(job.id)
     tried = [(launch.compilation, launch.profile) for launch in job.launches if launch.tuning]
     assert [(trial.compilation, trial.profile) for trial in tuning.trials] == tried
-    logs = [client.download(job.id, each.name) for each in client.artifacts(job.id) if each.name.endswith("log.txt")]
+    logs = [client.download(job.id, each.name) for each in client.artifacts(job.id) if each.name.endswith("blocks.txt")]
     assert sorted(map(int, b"".join(logs).split())) == [8, 16, 32, 64]
 
 
@@ -114,7 +114,7 @@ def test_shards_that_collect_other_tests_fail_the_job(client):
     [
         ("n == 1 and pytest.exit('enough', returncode=0)", "", "stopped before it had run"),
         ("pass", "def pytest_sessionfinish(session): session.exitstatus = 1", "although no test failed"),
-        ("pass", "import pytest\ndef pytest_collection_finish(): pytest.exit('no', returncode=0)", "stopped early"),
+        ("pass", "import pytest\ndef pytest_collection_finish(): pytest.exit('no', returncode=0)", "Exit: no"),
         ("pass", "def pytest_runtest_protocol(item): return item.name == 'test_a[1]' or None", "such as test_a.py::"),
     ],
     ids=["exit", "status", "exit while collecting", "swallowed"],
@@ -127,6 +127,17 @@ def test_a_run_that_pytest_fails_or_cuts_short_has_not_passed(client, shards, bo
 def test_stopping_at_the_first_failure_needs_no_other_finding(client):
     job = run(client, {"test_a.py": FOUR + "assert n != 1"}, args=["-x"])
     assert (len(job.tests), [finding.test for finding in job.findings]) == (2, ["test_a.py::test_a[1]"])
+
+
+def test_a_test_that_was_only_set_up_has_not_passed(client):
+    job = run(client, {"test_a.py": FOUR + "assert False"}, args=["--setup-only"])
+    assert (job.status, {test.outcome for test in job.tests}) == ("failed", {"skipped"})
+
+
+def test_the_command_splits_a_suite(npubolt, tmp_path):
+    (tmp_path / "test_a.py").write_text(FOUR + "pass")
+    result = npubolt("run", tmp_path / "test_a.py", "--shards", "2")
+    assert result.returncode == 0 and "4 passed; 2 shards" in result.stdout, result
 
 
 def test_only_a_suite_can_have_shards(client):

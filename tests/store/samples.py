@@ -28,7 +28,7 @@ def add_compilation(attempt, kernel="add", **arguments):
 
 def expire_leases(store):
     with store.database.write() as session:
-        session.execute(update(JobRow).filter_by(status="running").values(lease_expires_at=0))
+        session.execute(update(JobRow).where(JobRow.lease_expires_at.is_not(None)).values(lease_expires_at=0))
 
 
 def blob_files(store):

@@ -120,6 +120,7 @@ def _add_run(commands: Any) -> None:
     add("--passes", action="append", metavar="P,Q", help="run just these bishengir-opt passes on an MLIR file")
     add("--launch", metavar="FILE", help="a JSON description of one launch; the tensors that it names are sent too")
     add("-k", dest="select", metavar="EXPR", help="run only the tests that match, as pytest does")
+    add("--shards", type=_shards, metavar="N", help="split a suite over the workers: a number of shards, or auto")
     add("--compile-only", action="store_true", help="compile every launch, and run none")
     add("--json", action="store_true", help="print the job as JSON, and nothing else")
     add("--entry", metavar="PATH", help="the file or folder to run, if there are several")
@@ -262,6 +263,12 @@ def _percent(text: str) -> float:
         if (percent := float(text.strip().removesuffix("%"))) >= 0:
             return percent
     raise argparse.ArgumentTypeError(f"{text!r} is not a percentage, such as 5 or 2.5%")
+
+
+def _shards(text: str) -> int | str:
+    if text != "auto" and not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a number from 1 nor auto")
+    return text if text == "auto" else int(text)
 
 
 def _pair(text: str) -> tuple[str, str]:

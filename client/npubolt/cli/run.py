@@ -24,7 +24,7 @@ from npubolt.wording import plain, split_list
 _MOST_JOBS = 256
 _AS_GIVEN = (
     *("entry", "launch", "select", "compile_only", "no_cache", "checks", "profile", "executor", "toolchain"),
-    *("accuracy", "bisect", "only_launch", "record", "project", "name", "args", "runner"),
+    *("accuracy", "bisect", "only_launch", "record", "project", "name", "args", "runner", "shards"),
 )
 """The flags whose values are the settings of the same name."""
 
