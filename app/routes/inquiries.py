@@ -73,7 +73,7 @@ def _linked_settings(parent: Job, inquiry: Inquiry) -> JobSettings:
         raise Invalid("job_id", _about_shards(parent, inquiry))
     name = parent.name.removesuffix(_suffix(parent.settings)) if parent.parent else parent.name
     # Without labels, since those choose baselines and draw trends, and this is no new run of the commit.
-    changes = dict(inquiry) | {"name": name + _suffix(inquiry), "labels": {}, "shards": None}
+    changes: dict[str, object] = dict(inquiry) | {"name": name + _suffix(inquiry), "labels": {}, "shards": None}
     if "tolerances" not in inquiry.model_fields_set and inquiry.compares:
         del changes["tolerances"]
     if parent.settings.passes:

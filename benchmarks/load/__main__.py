@@ -158,7 +158,7 @@ BENCHMARKS = {"clients": (clients, 1000), "workers": (workers, 40), "shards": (s
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("only", nargs="?", choices=list(BENCHMARKS))
-    parser.add_argument("--jobs", type=int, help="by default 1,000 for clients, 60 tests for shards and 40 for the others")
+    parser.add_argument("--jobs", type=int, help="by default 1,000 for clients, 60 (tests) for shards, or else 40")
     given = parser.parse_args()
     met = [run(given.jobs or jobs) for name, (run, jobs) in BENCHMARKS.items() if given.only in (None, name)]
     sys.exit(not all(met))

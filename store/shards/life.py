@@ -86,11 +86,10 @@ def _retire(shard: JobChange) -> None:
 
 def _announce(whole: JobChange) -> bool:
     """Returns whether every shard has ended."""
-    sums = (func.sum(column) for column in (ShardRow.reruns, ShardRow.tests, ShardRow.done, ShardRow.failed))
-    query = select(func.count(), *sums).where(ShardRow.job_id == whole.job.id)
-    count, reruns, tests, done, failed = whole.session.execute(query).one()
+    rows = whole.session.scalars(select(ShardRow).filter_by(job_id=whole.job.id)).all()
+    sums = {name: sum(getattr(row, name) for row in rows) for name in ("reruns", "tests", "done", "failed")}
     left = whole.session.execute(select(func.count()).where(JobRow.whole == whole.job.id)).scalar_one()
-    whole.record([Shards(count=count, ended=count - left, reruns=reruns, tests=tests, done=done, failed=failed)])
+    whole.record([Shards(count=len(rows), ended=len(rows) - left, **sums)])
     return not left
 
 

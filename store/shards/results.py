@@ -58,7 +58,8 @@ def _move_compilations(shard: JobChange, whole: JobChange) -> tuple[dict[int, in
 
     earlier = links(whole.job.id)
     positions = {compilation_id: position for position, compilation_id in enumerate(earlier)}
-    numbers, new = {}, set()
+    numbers = {}
+    new: set[int] = set()
     for own, compilation_id in enumerate(links(shard.job.id)):
         if compilation_id not in positions:
             position = positions[compilation_id] = len(earlier) + len(new)

@@ -41,6 +41,10 @@ def run(client, files, **settings):
     return client.submit(files=files, entry=".", wait=120, **settings)
 
 
+def errors(job):
+    return sorted((each.test, each.kind, each.line) for each in job.findings if each.severity == "error")
+
+
 def outcomes(job):
     return sorted((test.name, test.outcome) for test in job.tests)
 
@@ -54,8 +58,7 @@ def test_the_results_are_those_of_a_job_without_shards(client, job):
     plain = run(client, MIXED)
     assert (job.status, job.shards.count, plain.shards) == ("failed", 3, None)
     assert outcomes(job) == outcomes(plain) and len(job.tests) == 10
-    found, expected = ([(f.kind, f.test, f.line) for f in each.findings if f.severity == "error"] for each in (job, plain))
-    assert sorted(found) == sorted(expected)
+    assert errors(job) == errors(plain)
     assert job.stdout.endswith("4 failed, 6 passed\n")
     report = ElementTree.fromstring(client.download(job.id, "junit.xml"))
     assert (report.get("tests"), report.get("failures")) == ("10", "4")
@@ -136,8 +139,8 @@ def test_a_test_that_was_only_set_up_has_not_passed(client):
 
 def test_the_command_splits_a_suite(npubolt, tmp_path):
     (tmp_path / "test_a.py").write_text(FOUR + "pass")
-    result = npubolt("run", tmp_path / "test_a.py", "--shards", "2")
-    assert result.returncode == 0 and "4 passed; 2 shards" in result.stdout, result
+    assert "4 passed; 2 shards" in npubolt("run", "test_a.py", "--shards", "2")
+    assert "neither a number" in npubolt("run", "test_a.py", "--shards", "0", code=2)
 
 
 def test_only_a_suite_can_have_shards(client):
