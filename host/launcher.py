@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from host import host_tensors
 from host.errors import explained
 from host.executors.protocol import Call, Executor, Signature, Unrunnable
 from host.inquiry.answers import LaunchInquiry
@@ -79,6 +80,7 @@ class Launcher:
         launch = self._describe(call, signature)
         inquiry = self._begin_inquiry(call, launch)
         outcome = self._executor.run(call, self._profiler.is_timing, inquiry.observer if inquiry else None)
+        outcome = host_tensors.blamed(outcome, call.arguments)
         sys.stdout.write(outcome.output)
         launch.simulator_seconds, launch.measured_us = outcome.seconds, outcome.measured_us
         mismatches = self._check_outputs(call, launch, outcome)

@@ -14,12 +14,11 @@ from triton.runtime.jit import TensorWrapper
 
 from host.compilations import CompiledKernel
 from host.described.tensors import DescribedTensor
-from host.errors import explained
 from host.executors.protocol import Call
+from host.host_tensors import out_of_reach
 from host.session import Session
 from npubolt.models.capabilities import Target
 from npubolt.models.execution import Tensor, Value
-from npubolt.models.result import Finding
 
 
 class Utils:
@@ -105,13 +104,12 @@ def _value(name: str, kind: str, argument: Any) -> Value:
     tensor = argument.base if isinstance(argument, TensorWrapper) else argument
     if not isinstance(tensor, sys.modules["torch"].Tensor):
         return _pointer(name, argument)
-    if not tensor.is_npu and tensor.numel():
-        raise _unreachable(name, f'is on "{tensor.device}"')
     storage = tensor.untyped_storage()
     place = tensor.data_ptr(), storage.data_ptr(), storage.nbytes()
     dtype = str(tensor.dtype).removeprefix("torch.") if tensor is argument else None  # else it was reinterpreted
     dtype = dtype if dtype in np.sctypeDict else None
-    return Tensor(name, *place, tensor.element_size(), tuple(tensor.shape), tensor.stride(), dtype, storage)
+    value = Tensor(name, *place, tensor.element_size(), tuple(tensor.shape), tensor.stride(), dtype, storage)
+    return value if tensor.is_npu else out_of_reach(value)
 
 
 def _pointer(name: str, argument: Any) -> Tensor:
@@ -124,12 +122,7 @@ def _pointer(name: str, argument: Any) -> Tensor:
             shape = tuple(getattr(argument, "shape", [(block.numel() - offset) // element_bytes]))
             strides = tuple(argument.stride()) if hasattr(argument, "stride") else None
             return Tensor(name, address, block.data_ptr(), block.numel(), element_bytes, shape, strides, owner=block)
-    raise _unreachable(name, "points outside the device's memory")
-
-
-def _unreachable(name: str, whereabouts: str) -> BaseException:
-    message = f'{name} {whereabouts}, where a kernel cannot reach it. Move it with .npu() or .to("npu").'
-    return explained(ValueError(message), [Finding(kind="bad-launch", message=message)])
+    return out_of_reach(Tensor(name, address, address, 0, element_bytes))
 
 
 class Driver(DriverBase):  # type: ignore[misc]

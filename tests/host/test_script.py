@@ -142,9 +142,14 @@ def test_a_script_gets_its_arguments_and_its_files_come_back(run, client):
     assert kept == {"outputs/plots/a.txt": b"main.py --size a b", "outputs/data.txt": b"old main.py --size a b"}
 
 
-def test_a_host_tensor_is_refused_by_a_kernel(run, errors):
-    job = run({"main.py": PRELUDE + "fill[(1,)](torch.zeros(64), 2.0, 64)"})
-    assert errors(job) == [("bad-launch", "main.py", 3)] and not job.launches
+@pytest.mark.parametrize("executor", ["simulator", "reference"])
+def test_a_host_tensor_fails_a_launch_that_touches_it(run, errors, executor):
+    launches = (
+        "x, host = torch.ones(64).npu(), torch.ones(64)\nadd[(1,)](x, host, x, 0, 64)\nadd[(1,)](x, host, x, 64, 64)"
+    )
+    job = run({"main.py": PRELUDE + launches}, executor=executor)
+    assert errors(job) == [("bad-launch", "main.py", 5)]
+    assert "is on the CPU, and the kernel reaches for it at kernels.py:" in job.findings[-1].message
 
 
 def test_users_modules_may_have_our_names(run):

@@ -72,14 +72,15 @@ inline at::Tensor to_copy(const at::Tensor& self, Type type, Layout layout, Plac
   return at::native::_to_copy(self, type, layout, place, pin, async, format);
 }
 
-// The CPU refuses an integer that the type cannot hold. The device wraps it.
+// The CPU refuses a value that the type cannot hold. The device casts it.
 inline at::Tensor& fill(at::Tensor& self, const at::Scalar& value) {
   const at::AutoDispatchBelowADInplaceOrView below_autograd;
-  at::Tensor twin = Mirror().on_cpu(self);
-  if (value.type() == at::kLong && at::isIntegralType(self.scalar_type(), false) && self.element_size() < 8)
-    twin.fill_(at::scalar_tensor(value, at::kLong).to(self.scalar_type()));
-  else
-    twin.fill_(value);
+  try {
+    Mirror().on_cpu(self).fill_(value);
+  } catch (const std::runtime_error&) {
+    if (!at::isIntegralType(self.scalar_type(), false)) throw;
+    copy_from(Mirror().on_npu(at::scalar_tensor(value, value.type())).expand_as(self), self, false);
+  }
   return self;
 }
 

@@ -77,8 +77,6 @@ def test_host_and_device_do_not_mix(x):
             mixed()
     with pytest.raises(TypeError, match="cpu"):
         x.numpy()
-    with pytest.raises(ValueError, match='x is on "cpu"'):
-        increment(host)
     assert (x * torch.tensor(2.0))[torch.tensor([0, 1])].tolist() == [2, 2]
 
 

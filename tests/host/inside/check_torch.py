@@ -146,6 +146,7 @@ def test_what_only_the_device_accepts():
     x = torch.zeros(1, dtype=torch.int8, device="npu")
     x[0] = 129
     assert x.item() == -127
+    assert x.int().fill_(torch.nan).item() == 0
     assert (torch.tensor([False, True]).npu() // torch.tensor([True, True]).npu()).tolist() == [False, True]
     assert torch.randn(2, dtype=torch.int32, device="npu").dtype == torch.int32
     with pytest.raises(RuntimeError):
