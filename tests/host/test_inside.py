@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 INSIDE = Path(__file__).parent / "inside"
-FILES = ["check_torch.py", "check_triton.py"]
+FILES = ["check_device.py", "check_torch.py", "check_triton.py"]
 TESTS = [(file, name) for file in FILES for name in re.findall(r"^def (test_\w+)", (INSIDE / file).read_text(), re.M)]
 
 

@@ -142,12 +142,19 @@ def test_a_script_gets_its_arguments_and_its_files_come_back(run, client):
     assert kept == {"outputs/plots/a.txt": b"main.py --size a b", "outputs/data.txt": b"old main.py --size a b"}
 
 
-@pytest.mark.parametrize("executor", ["simulator", "reference"])
-def test_a_host_tensor_fails_a_launch_that_touches_it(run, errors, executor):
+@pytest.mark.parametrize(
+    ("executor", "host"),
+    [
+        ("simulator", "host"),
+        ("reference", "host"),
+        ("simulator", "type('Pointer', (), {'data_ptr': host.data_ptr, 'dtype': host.dtype})"),
+    ],
+)
+def test_a_host_tensor_fails_a_launch_that_touches_it(run, errors, executor, host):
     launches = (
         "x, host = torch.ones(64).npu(), torch.ones(64)\nadd[(1,)](x, host, x, 0, 64)\nadd[(1,)](x, host, x, 64, 64)"
     )
-    job = run({"main.py": PRELUDE + launches}, executor=executor)
+    job = run({"main.py": PRELUDE + launches.replace("(x, host,", f"(x, {host},")}, executor=executor)
     assert errors(job) == [("bad-launch", "main.py", 5)]
     assert "is on the CPU, and the kernel reaches for it at kernels.py:" in job.findings[-1].message
 

@@ -177,8 +177,6 @@ def test_any_object_with_a_data_pointer_is_an_argument():
     x = torch.zeros(12, device="npu")
     fill[(1,)](pointer(x[4:]), 1.5, 8)
     assert x.tolist() == [0] * 4 + [1.5] * 8
-    with pytest.raises(ValueError, match="out_ptr points outside the device's memory"):
-        fill[(1,)](pointer(x.cpu()), 1.5, 8)
 
 
 def test_device_properties():
