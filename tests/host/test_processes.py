@@ -37,6 +37,11 @@ def test_locks_queues_and_pools(run, method):
     assert (job.status, job.stdout, len(job.launches)) == ("passed", "[128.0, 192.0]\n", 2), job.findings
 
 
+def test_a_lock_keeps_no_file_open(run):
+    job = run({"main.py": "import multiprocessing\nprint(len([multiprocessing.Lock() for _ in range(5000)]))"})
+    assert job.stdout == "5000\n", job.findings
+
+
 def test_a_childs_fault_fails_the_test_that_started_it(run):
     source = """
         import multiprocessing, subprocess, sys, work
