@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
@@ -119,9 +120,14 @@ class Jobs:
     def census(self) -> tuple[dict[str, int], float]:
         """How many jobs have each status, and how many seconds the oldest queued one has waited."""
         waited = select(self._database.now - func.min(JobRow.created_at)).where(JobRow.status == "queued")
+        counts = select(JobRow.status, func.count()).group_by(JobRow.status)
         with self._database.read() as session:
-            counts = session.execute(select(JobRow.status, func.count()).filter_by(whole=None).group_by(JobRow.status))
-            return {status: count for status, count in counts}, session.scalar(waited) or 0  # noqa: C416
+            # Each of these reads only an index, which a filter on the first would not.
+            rows, shards = (
+                Counter({status: count for status, count in session.execute(query)})  # noqa: C416
+                for query in (counts, counts.where(JobRow.whole.is_not(None)))
+            )
+            return dict(rows - shards), session.scalar(waited) or 0
 
     def queue_state(self) -> QueueState:
         queue = select(func.count(), func.min(JobRow.created_at)).where(JobRow.status == "queued")

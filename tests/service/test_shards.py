@@ -1,5 +1,6 @@
 """Suites that are split, on the real service."""
 
+import re
 from xml.etree import ElementTree
 
 import psutil
@@ -141,6 +142,16 @@ def test_the_command_splits_a_suite(npubolt, tmp_path):
     (tmp_path / "test_a.py").write_text(FOUR + "pass")
     assert "4 passed; 2 shards" in npubolt("run", "test_a.py", "--shards", "2")
     assert "neither a number" in npubolt("run", "test_a.py", "--shards", "0", code=2)
+
+
+def test_a_split_job_is_compared_with_a_whole_one(npubolt, tmp_path):
+    body = "fill[(400 if n == 2 and os.environ['SLOW'] == '1' else 1,)](torch.zeros(8).npu(), 8)"
+    (tmp_path / "test_a.py").write_text(KERNELS + FOUR + body)
+    common = ("run", "test_a.py", "--no-checks", "--name", "compared", "--env")
+    npubolt(*common, "SLOW=0", "--label", "side=old")
+    npubolt(*common, "SLOW=0", "--shards", "2", "--baseline", "side=old")
+    printed = npubolt(*common, "SLOW=1", "--shards", "2", "--baseline", "side=old", "--json", code=1)
+    assert re.findall(r"npubolt: fill.* in (\S+): ", printed) == ["test_a.py::test_a[2]"]
 
 
 def test_only_a_suite_can_have_shards(client):

@@ -90,6 +90,14 @@ def test_a_shard_that_never_ends_keeps_the_job_from_passing(store, is_last):
     assert (job.status, len(job.tests)) == ("error", 1) and "a shard of this job" in job.findings[0].message
 
 
+def test_a_shard_that_no_worker_takes_ends_the_job(store):
+    job_id = split(store, "a", "b")
+    run(store.queue.claim()).finish("passed")
+    store.settings.worker_wait_seconds = 1e-6
+    store.queue.end_stranded(watched_seconds=1)
+    assert (store.jobs.get(job_id).status, names(store, job_id)) == ("error", "a")
+
+
 def test_shards_that_end_together_end_the_job_once(store):
     job_id = split(store, *"abcdefgh")
     with ThreadPoolExecutor(8) as pool:
