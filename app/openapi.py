@@ -63,12 +63,16 @@ SUBMISSION_BODY = {
             "schema": {
                 "type": "object",
                 "description": "Each field of `request` may also be a form field of its own.",
-                "required": ["file"],
                 "properties": {
                     "file": {
                         "type": "array",
                         "items": {"type": "string", "contentMediaType": "application/octet-stream"},
                         "description": "Each part's filename is its path in the job.",
+                    },
+                    "stored": {
+                        "type": "string",
+                        "contentMediaType": "application/octet-stream",
+                        "description": "More files, which a job of the project has, as `sha256sum` lists them.",
                     },
                     "request": {"$ref": f"{_SCHEMAS}JobSettings"},
                 },
@@ -92,7 +96,12 @@ EVENT_STREAM: dict[str, Any] = {
 PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
     statuses: {
         "description": description,
-        "content": {problems.MEDIA_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}, "example": example.model_dump()}},
+        "content": {
+            problems.MEDIA_TYPE: {
+                "schema": {"$ref": f"{_SCHEMAS}Problem"},
+                "example": example.model_dump(exclude_none=True),
+            }
+        },
     }
     for statuses, description, example in (
         ("4XX", "The request is wrong.", Problem(title="Not Found", status=404, detail="There is no job 'x'.")),

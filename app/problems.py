@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from npubolt.errors import FieldProblem, Problem, TooLarge
 from npubolt.wording import field_problems, summarise
-from store.errors import Conflict, NotFound, OverLimit, is_disk_full, is_outage
+from store.errors import Conflict, FilesMissing, NotFound, OverLimit, is_disk_full, is_outage
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,8 @@ async def _explain(request: Request, error: Exception) -> Response:
             return _response(413, str(error))
         case NotFound():
             return _response(404, str(error))
+        case FilesMissing():
+            return _response(409, str(error), missing=error.names)
         case Conflict():
             return _response(409, str(error))
         case OverLimit():
@@ -74,7 +76,13 @@ async def _explain(request: Request, error: Exception) -> Response:
 
 
 def _response(
-    status: int, detail: str, errors: Sequence[FieldProblem] = (), headers: Mapping[str, str] | None = None
+    status: int,
+    detail: str,
+    errors: Sequence[FieldProblem] = (),
+    headers: Mapping[str, str] | None = None,
+    missing: list[str] | None = None,
 ) -> Response:
-    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=list(errors))
-    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+    problem = Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=detail, errors=list(errors), missing=missing
+    )
+    return Response(problem.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)

@@ -15,7 +15,8 @@ from app.watcher import Watcher
 from npubolt.models.request import JobSettings
 from store import logs
 from store.access.sessions import digest
-from store.content.blobs import Content
+from store.content.blobs import Blob, Content
+from store.content.stored import Stored
 from store.store import Store
 from store.work.workers import Announcement
 
@@ -58,7 +59,7 @@ class Service:
     def submit(
         self,
         settings: JobSettings,
-        files: Mapping[str, Content],
+        files: Mapping[str, Content | Blob | Stored],
         person: str,
         key: str | None,
         parent: str | None = None,

@@ -18,6 +18,13 @@ class Conflict(Exception):
     """The request contradicts what is stored."""
 
 
+class FilesMissing(Conflict):
+    def __init__(self, names: list[str]) -> None:
+        others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+        super().__init__(f"No job of the project has the contents of {names[0]!r}{others}. Send those files whole.")
+        self.names = names
+
+
 class OverLimit(Exception):
     def __init__(self, message: str, retry_seconds: float) -> None:
         super().__init__(message)

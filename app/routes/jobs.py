@@ -13,7 +13,7 @@ from app.openapi import EVENT_STREAM, SUBMISSION_BODY
 from app.routes.parameters import JobId
 from app.service import CurrentService, JobsUrl, Service
 from app.submission.body import Submission, read_submission
-from app.submission.files import name_files
+from app.submission.contents import check_entry, resolve_files
 from app.submission.project import check_project
 from app.submission.routing import capabilities_for
 from app.submission.settings import check_settings, default_executor
@@ -71,9 +71,11 @@ def _queue(
 ) -> str:
     given = submission.settings
     given.project = check_project(given, caller, service.store.people)
-    files = name_files(submission.files)
+    files = resolve_files(submission, service.store)
     given.executor = given.executor or default_executor(given, capabilities_for(given, workers))
     settings = check_settings(given, files, capabilities_for(given, workers))
+    if settings.entry in files:
+        check_entry(settings.entry, files[settings.entry], service.store)
     return service.submit(settings, files, caller.person, key)
 
 

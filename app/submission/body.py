@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from itertools import islice
 from typing import Any, BinaryIO, NamedTuple, TypeVar
@@ -15,7 +15,7 @@ from starlette.datastructures import FormData
 from starlette.formparsers import MultiPartException
 
 from app.problems import Invalid
-from app.submission.form import FormParser, read_form
+from app.submission.form import STORED_LINE_BYTES, FormParser, read_form, read_stored
 from app.submission.settings import SETTINGS_BYTES
 from npubolt.errors import TooLarge
 from npubolt.files import Allowance, format_size
@@ -25,7 +25,7 @@ from npubolt.wording import decode_text, load_json
 
 # JSON spends up to six bytes on one of source. Unlike a form it is parsed in memory, so it gets no room for tensors.
 _JSON_EXPANSION = 6
-_PART_HEADER_BYTES = 2_000
+_BYTES_PER_NAME = 2_000 + STORED_LINE_BYTES
 _VALUES_PER_FILE = 5
 _JSON_VALUE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[,[{]')
 
@@ -36,6 +36,8 @@ class Submission(NamedTuple):
     settings: JobSettings
     files: list[tuple[str, BinaryIO]]
     """By the names that the user gave, which are not yet checked."""
+    stored: Sequence[tuple[str, str]] = ()
+    """The names and hashes of more files."""
 
 
 @asynccontextmanager
@@ -45,13 +47,13 @@ async def read_submission(request: Request, limits: Limits) -> AsyncIterator[Sub
         chunks = _bounded(request, limits.source_bytes * _JSON_EXPANSION + SETTINGS_BYTES, limits, advice)
         yield await run_in_threadpool(_from_json, b"".join([chunk async for chunk in chunks]), limits)
         return
-    most = limits.source_bytes + limits.tensor_bytes + SETTINGS_BYTES + limits.source_files * _PART_HEADER_BYTES
+    most = limits.source_bytes + limits.tensor_bytes + SETTINGS_BYTES + limits.source_files * _BYTES_PER_NAME
     try:
         form = await FormParser(request.headers, _bounded(request, most, limits), limits).parse()
     except MultiPartException as error:
         raise HTTPException(400, f"The multipart form cannot be read: {error.message}") from None
     try:
-        yield await run_in_threadpool(_from_form, form)
+        yield await run_in_threadpool(_from_form, form, limits)
     finally:
         await form.close()
 
@@ -95,9 +97,13 @@ def _from_json(body: bytes, limits: Limits) -> Submission:
     return Submission(JobSettings(**{name: getattr(request, name) for name in given}), files)
 
 
-def _from_form(form: FormData) -> Submission:
+def _from_form(form: FormData, limits: Limits) -> Submission:
     fields, files = read_form(form)
-    return Submission(_validate(JobSettings, fields), files)
+    stored = list(islice(read_stored(form), limits.source_files + 1))
+    allowance = Allowance(limits)
+    for name, _ in (*files, *stored):
+        allowance.add_file(name)
+    return Submission(_validate(JobSettings, fields), files, stored)
 
 
 def _validate(model: type[SettingsT], fields: dict[str, Any]) -> SettingsT:

@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
-from typing import BinaryIO
+from typing import TypeVar
 
 from app.problems import Invalid
 from npubolt.files import MLIR_SUFFIXES, is_mlir, is_python, is_runnable, is_test
@@ -15,6 +15,8 @@ from npubolt.wording import nearest
 _NAME_BYTES = 255
 _PATH_BYTES = 1024
 _ACCEPTED = f"npubolt runs Triton in Python (.py) and MLIR ({', '.join(MLIR_SUFFIXES)})."
+
+T = TypeVar("T")
 
 
 def normalise_path(name: str, field: str) -> str:
@@ -30,8 +32,8 @@ def normalise_path(name: str, field: str) -> str:
     return str(path)
 
 
-def name_files(given: Iterable[tuple[str, BinaryIO]]) -> dict[str, BinaryIO]:
-    files: dict[str, BinaryIO] = {}
+def name_files(given: Iterable[tuple[str, T]]) -> dict[str, T]:
+    files: dict[str, T] = {}
     for name, file in given:
         path = normalise_path(name, "files")
         if re.split(r"[/\\]", name)[-1] in ("", "."):
@@ -50,17 +52,13 @@ def name_files(given: Iterable[tuple[str, BinaryIO]]) -> dict[str, BinaryIO]:
     return files
 
 
-def resolve_entry(settings: JobSettings, files: Mapping[str, BinaryIO]) -> str:
+def resolve_entry(settings: JobSettings, files: Collection[str]) -> str:
     """A file to run, or a folder of tests."""
     entry = normalise_path(settings.entry or ".", "entry")
-    if entry not in files:
-        entry = _choose(entry, settings, files)
-    if entry in files:
-        _check_source(entry, files[entry])
-    return entry
+    return entry if entry in files else _choose(entry, settings, files)
 
 
-def _choose(folder: str, settings: JobSettings, files: Mapping[str, BinaryIO]) -> str:
+def _choose(folder: str, settings: JobSettings, files: Collection[str]) -> str:
     inside = sorted(name for name in files if folder == "." or name.startswith(f"{folder}/"))
     if not inside:
         raise Invalid("entry", f"The entry {folder!r} is not among the job's files.{nearest(folder, files)}")
@@ -80,11 +78,9 @@ def _choose(folder: str, settings: JobSettings, files: Mapping[str, BinaryIO]) -
     return candidates[0]
 
 
-def _check_source(name: str, file: BinaryIO) -> None:
+def check_source(name: str, content: bytes) -> None:
     if not (is_python(name) or is_mlir(name)):
         raise Invalid("entry", f"The entry {name!r} cannot be run. {_ACCEPTED}")
-    file.seek(0)
-    content = file.read()
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise Invalid("entry", f"{name!r} is saved as UTF-16. Save it as UTF-8.")
     if content.startswith(b"ML\xefR"):

@@ -1,6 +1,7 @@
 """Reads a multipart form into a job's files and its settings."""
 
-from collections.abc import AsyncGenerator
+import re
+from collections.abc import AsyncGenerator, Iterator
 from typing import Any, BinaryIO
 
 from starlette.datastructures import FormData, Headers, UploadFile
@@ -8,6 +9,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from app.problems import Invalid
 from app.submission.settings import SETTINGS_BYTES, check_settings_size
+from npubolt.errors import TooLarge
 from npubolt.files import Allowance, name_in_form
 from npubolt.models.capabilities import Limits
 from npubolt.models.request import JobSettings
@@ -16,6 +18,9 @@ from npubolt.wording import add_once, decode_text, load_json, split_list
 _SINGULARS = {"option": "options", "label": "labels", "arg": "args"}
 _SETTING_PARTS = {"request", *JobSettings.model_fields, *_SINGULARS}
 _MOST_SETTING_PARTS = 1_000
+_STORED_PART = "stored"
+_STORED_LINE = re.compile(r"([0-9a-f]{64}) [ *](.+)")
+STORED_LINE_BYTES = 1_100
 
 
 class FormParser(MultiPartParser):
@@ -31,6 +36,7 @@ class FormParser(MultiPartParser):
         )
         self._allowance = Allowance(limits)
         self._settings_bytes = 0
+        self._room_for_hashes = limits.source_files * STORED_LINE_BYTES
         self._file_name: str | None = None
         """None while the part is a setting."""
         self._is_complete = False
@@ -46,12 +52,16 @@ class FormParser(MultiPartParser):
         super().on_headers_finished()
         part, self._file_name = self._current_part, None
         _require_utf8(part.content_disposition or b"", f"The name {part.file and part.file.filename!r:.100}")
-        if part.file and part.field_name not in _SETTING_PARTS:
+        if part.file and part.field_name not in (*_SETTING_PARTS, _STORED_PART):
             self._file_name = part.file.filename = name_in_form(part.file.filename or "")
             self._allowance.add_file(self._file_name)
 
     def on_part_data(self, data: bytes, start: int, end: int) -> None:
-        if self._file_name is None:
+        if self._current_part.field_name == _STORED_PART:
+            self._room_for_hashes -= end - start
+            if self._room_for_hashes < 0:
+                raise TooLarge(f"The part `{_STORED_PART}` lists more files than a job may have.")
+        elif self._file_name is None:
             self._settings_bytes += end - start
             check_settings_size(self._settings_bytes)
         else:
@@ -71,6 +81,8 @@ def read_form(form: FormData) -> tuple[dict[str, Any], list[tuple[str, BinaryIO]
     files: list[tuple[str, BinaryIO]] = []
     fields: dict[str, Any] = {}
     for name, part in form.multi_items():
+        if name == _STORED_PART:
+            continue
         if isinstance(part, UploadFile) and name not in _SETTING_PARTS:
             files.append((part.filename or "", part.file))
             continue
@@ -85,6 +97,20 @@ def read_form(form: FormData) -> tuple[dict[str, Any], list[tuple[str, BinaryIO]
         is_mergeable = isinstance(value, dict) and isinstance(settings.get(name), dict)
         settings[name] = settings[name] | value if is_mergeable else value
     return settings, files
+
+
+def read_stored(form: FormData) -> Iterator[tuple[str, str]]:
+    """The name and the hash of each file that was not sent whole."""
+    for part in form.getlist(_STORED_PART):
+        try:
+            text = part if isinstance(part, str) else decode_text(part.file.read())
+        except ValueError as error:
+            raise Invalid(_STORED_PART, f"The part `{_STORED_PART}` cannot be read: {error}.") from None
+        for line in re.finditer(r"[^\r\n]+", text):
+            if not (found := _STORED_LINE.fullmatch(line[0])):
+                wanted = "a SHA-256, two spaces and a path on each line, as from sha256sum"
+                raise Invalid(_STORED_PART, f"`{_STORED_PART}` takes {wanted}, not {line[0][:100]!r}.")
+            yield found[2], found[1]
 
 
 def _add_field(fields: dict[str, Any], name: str, text: str) -> None:

@@ -1,8 +1,8 @@
 """Checks a job's settings against its files and against what the workers accept."""
 
 import re
-from collections.abc import Mapping
-from typing import BinaryIO, get_args
+from collections.abc import Collection, Mapping
+from typing import get_args
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -28,7 +28,7 @@ def default_executor(settings: JobSettings, capabilities: Capabilities) -> Execu
     return next((target.executor for target in capabilities.targets if target.name == settings.target), "reference")
 
 
-def check_settings(given: JobSettings, files: Mapping[str, BinaryIO], capabilities: Capabilities) -> JobSettings:
+def check_settings(given: JobSettings, files: Collection[str], capabilities: Capabilities) -> JobSettings:
     """Returns the settings as a worker expects them: entry resolved, paths normalised and options typed."""
     check_settings_size(len(given.model_dump_json(exclude_unset=True).encode()))
     settings = given.model_copy(deep=True)
@@ -175,7 +175,7 @@ def _check_passes(settings: JobSettings, entry: str) -> None:
         raise Invalid("passes", f"A job with `passes` runs no kernel, so it cannot have `launch`. {advice}")
 
 
-def _check_launch(launch: LaunchDescription, files: Mapping[str, BinaryIO]) -> None:
+def _check_launch(launch: LaunchDescription, files: Collection[str]) -> None:
     if any(extent < 0 for extent in launch.grid or ()):
         raise Invalid("launch.grid", f"The grid {launch.grid} has a negative extent.")
     for key, tensor in launch.tensors().items():
@@ -186,7 +186,7 @@ def _check_launch(launch: LaunchDescription, files: Mapping[str, BinaryIO]) -> N
         tensor.expect = tensor.expect and _tensor_file(tensor.expect, f"{field}.expect", files)
 
 
-def _tensor_file(name: str, field: str, files: Mapping[str, BinaryIO]) -> str:
+def _tensor_file(name: str, field: str, files: Collection[str]) -> str:
     path = normalise_path(name, field)
     if not is_tensor(path):
         raise Invalid(field, f"{field} names {name!r}, which is not a tensor file ({', '.join(TENSOR_SUFFIXES)}).")

@@ -20,6 +20,8 @@ class Problem(Model):
     detail: str
     """What happened and what to try."""
     errors: list[FieldProblem] = Field(default_factory=list)
+    missing: list[str] | None = None
+    """The files that a submission named by hash, and that must be sent whole."""
 
 
 class NpuboltError(Exception):

@@ -8,16 +8,17 @@ blob that a crash left unused has a row by which the sweeper finds it.
 import hashlib
 import io
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import BinaryIO
+from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from store.content.backup import Backup
-from store.content.files import CHUNK_BYTES, Files
+from store.content.files import CHUNK_BYTES, REQUESTS_AT_ONCE, Files
 from store.database import Database
 from store.errors import ArtifactsUnavailable
 from store.tables import BlobRow, CompilationFileRow, JobFileRow
@@ -27,7 +28,9 @@ log = logging.getLogger(__name__)
 Content = bytes | BinaryIO
 """A file must be seekable, and is read from its start."""
 
-_REQUESTS_AT_ONCE = 8
+T = TypeVar("T")
+R = TypeVar("R")
+
 _ROWS_PER_STATEMENT = 500
 # No writer takes this long between storing a blob and referring to it.
 _ABANDONED_SECONDS = 3600
@@ -40,7 +43,9 @@ class Blob:
     content: BinaryIO
 
     @classmethod
-    def of(cls, content: Content) -> "Blob":
+    def of(cls, content: "Content | Blob") -> "Blob":
+        if isinstance(content, Blob):
+            return content
         file = io.BytesIO(content) if isinstance(content, bytes) else content
         file.seek(0)
         digest = hashlib.sha256()
@@ -58,7 +63,7 @@ class Blobs:
 
     def stage(self, contents: Iterable[Content | Blob]) -> list[Blob]:
         """Does the slow part of storing, outside any transaction. `keep` completes it."""
-        blobs = [content if isinstance(content, Blob) else Blob.of(content) for content in contents]
+        blobs = list(map(Blob.of, contents))
         with self._database.write() as session:
             self._add_rows(session, blobs)
         self._write_missing(blobs)
@@ -74,12 +79,29 @@ class Blobs:
         sizes = self._write_missing(blobs)
         if news := [{"sha256": sha256, "stored_size": sizes[sha256]} for sha256, size in locked if size is None]:
             session.execute(update(BlobRow), news)
+            # Another writer may have stored them, and not yet come this far.
+            self._files.sync_names(sha256 for sha256, size in locked if size is None)
 
     def chunks(self, sha256: str) -> Iterator[bytes]:
         return self._files.chunks(sha256)
 
     def read(self, sha256: str) -> bytes:
         return b"".join(self.chunks(sha256))
+
+    def copy(self, hashes: Mapping[Path, str]) -> None:
+        """Writes each content to its path."""
+
+        def write(path: Path) -> None:
+            with path.open("wb") as output:
+                output.writelines(self._files.chunks(hashes[path]))
+
+        for folder in {path.parent for path in hashes}:
+            folder.mkdir(parents=True, exist_ok=True)
+        self._each(write, hashes)
+
+    def is_lost(self, sha256: str) -> bool:
+        """As after an incomplete restore. S3 is not asked, since that would take a request for each file."""
+        return bool(self.folder) and not self._files.size(sha256)
 
     def check(self) -> None:
         self._files.check()
@@ -122,10 +144,13 @@ class Blobs:
             # Wait for writers first, so that the next statement sees the references that they add.
             locked = session.scalars(select(BlobRow.sha256).where(among).order_by(BlobRow.sha256).with_for_update())
             unused = select(BlobRow.sha256).where(BlobRow.sha256.in_(locked.all()), _unused(), ~self.backup.running)
-            for sha256 in session.scalars(unused).all():
-                # Row by row: each statement shows that the database, and so the lock, is still there.
-                freed += session.scalar(delete(BlobRow).filter_by(sha256=sha256).returning(BlobRow.stored_size)) or 0
-                self._files.remove(sha256)
+            hashes = session.scalars(unused).all()
+            for start in range(0, len(hashes), REQUESTS_AT_ONCE):
+                # A few at a time: each statement shows that the database, and so the lock, is still there.
+                some = hashes[start : start + REQUESTS_AT_ONCE]
+                sizes = session.scalars(delete(BlobRow).where(BlobRow.sha256.in_(some)).returning(BlobRow.stored_size))
+                freed += sum(filter(None, sizes))
+                self._each(self._files.remove, some)
         return freed
 
     def _add_rows(self, session: Session, blobs: Sequence[Blob]) -> None:
@@ -137,15 +162,24 @@ class Blobs:
 
     def _write_missing(self, blobs: Sequence[Blob]) -> dict[str, int]:
         """Returns each one's stored size."""
-
-        def ensure(blob: Blob) -> int:
-            return self._files.size(blob.sha256) or self._files.write(blob.sha256, blob.content, blob.size)
-
         distinct = {blob.sha256: blob for blob in blobs}
-        if self.folder:
-            return {sha256: ensure(blob) for sha256, blob in distinct.items()}
-        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-            return dict(zip(distinct, pool.map(ensure, distinct.values()), strict=True))
+        found = dict(zip(distinct, self._each(self._files.size, distinct), strict=True))
+        missing = [blob for sha256, blob in distinct.items() if not found[sha256]]
+        # Side by side on a disk too, which then commits many files at once.
+        sizes = _side_by_side(lambda blob: self._files.write(blob.sha256, blob.content, blob.size), missing)
+        written = {blob.sha256: size for blob, size in zip(missing, sizes, strict=True)}
+        self._files.sync_names(written)
+        return {sha256: size or written[sha256] for sha256, size in found.items()}
+
+    def _each(self, act: Callable[[T], R], items: Collection[T]) -> list[R]:
+        return list(map(act, items)) if self.folder else _side_by_side(act, items)
+
+
+def _side_by_side(act: Callable[[T], R], items: Collection[T]) -> list[R]:
+    if len(items) <= 1:
+        return list(map(act, items))
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(act, items))
 
 
 def _unused() -> ColumnElement[bool]:

@@ -4,7 +4,7 @@ import errno
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, BinaryIO
@@ -16,6 +16,7 @@ from store.disk import sync_folder
 from store.errors import ArtifactsUnavailable
 
 CHUNK_BYTES = 1 << 20
+REQUESTS_AT_ONCE = 32
 _S3 = {
     "use_listings_cache": False,  # other processes add and remove files
     "default_block_size": 8 * CHUNK_BYTES,
@@ -23,6 +24,7 @@ _S3 = {
         # The API must give up before its client does, after 60 seconds.
         "connect_timeout": 5,
         "read_timeout": 10,
+        "max_pool_connections": REQUESTS_AT_ONCE,
         "retries": {"total_max_attempts": 2},
         # Other vendors' stores refuse Amazon's newer checksums. zstd has its own.
         "request_checksum_calculation": "when_required",
@@ -69,10 +71,16 @@ class Files:
                 yield from zstandard.ZstdDecompressor().read_to_iter(file, write_size=CHUNK_BYTES)
 
     def write(self, sha256: str, content: BinaryIO, size: int) -> int:
-        """Returns the compressed size."""
+        """Returns the compressed size. It outlasts a power cut only after `sync_names`."""
         content.seek(0)
         with self._reaching(), self._creating(self._path(sha256)) as file:
             return zstandard.ZstdCompressor(write_checksum=True).copy_stream(content, file, size=size)[1]
+
+    def sync_names(self, hashes: Iterable[str]) -> None:
+        """Once for each folder, however many files it got."""
+        if self.folder and (folders := {Path(self._path(sha256)).parent for sha256 in hashes}):
+            for folder in (*folders, self.folder):  # they may be new too
+                sync_folder(folder)
 
     def remove(self, sha256: str) -> None:
         with self._reaching(), suppress(FileNotFoundError):
@@ -112,8 +120,6 @@ class Files:
                 file.flush()
                 os.fsync(file.fileno())
             incoming.replace(path)
-            for folder in {Path(path).parent, self.folder}:  # the first may be new too
-                sync_folder(folder)
         finally:
             incoming.unlink(missing_ok=True)
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 from npubolt.models.accounts import ADMIN
@@ -31,8 +31,10 @@ from npubolt.models.workers import QueueState
 from store import admission, routing
 from store.access.people import require_project
 from store.backend import Backend, JobChange, no_such_job
+from store.content import stored
 from store.content.blobs import Blob, Content
-from store.errors import Conflict, OverLimit
+from store.content.stored import Stored
+from store.errors import Conflict, FilesMissing, OverLimit
 from store.history import search, search_index
 from store.shards import life
 from store.tables import EventRow, JobFileRow, JobRow, LabelRow, ProjectRow, UserRow
@@ -53,7 +55,7 @@ class Jobs:
     def submit(
         self,
         settings: JobSettings,
-        files: Mapping[str, Content],
+        files: Mapping[str, Content | Blob | Stored],
         person: str = ADMIN,
         key: str | None = None,
         parent: str | None = None,
@@ -62,8 +64,10 @@ class Jobs:
 
         A job that is linked to a `parent` has that one's files, and is given none.
         """
-        blobs = {name: Blob.of(content) for name, content in files.items()}
-        fingerprint = key and _fingerprint(settings, blobs, parent)
+        held = {name: file.sha256 for name, file in files.items() if isinstance(file, Stored)}
+        blobs = {name: Blob.of(file) for name, file in files.items() if not isinstance(file, Stored)}
+        hashes = held | {name: blob.sha256 for name, blob in blobs.items()}
+        fingerprint = key and _fingerprint(settings, hashes, parent)
         job = JobRow(
             id=secrets.token_hex(8),
             status="queued",
@@ -91,6 +95,7 @@ class Jobs:
         self._backend.blobs.stage(blobs.values())
         with self._database.write() as session:
             self._backend.blobs.keep(session, list(blobs.values()))
+            stored.hold(session, job.project, held)
             user = session.get_one(UserRow, person, with_for_update={"key_share": True})
             if earlier := _earlier(session, job):
                 return earlier
@@ -103,12 +108,24 @@ class Jobs:
             session.flush()
             search_index.index_job(session, job)
             session.add_all(LabelRow(job_id=job.id, name=name, value=value) for name, value in settings.labels.items())
-            hashes = _files_of(session, parent) if parent else {name: blob.sha256 for name, blob in blobs.items()}
-            session.add_all(
-                JobFileRow(job_id=job.id, submitted=True, name=name, sha256=sha256) for name, sha256 in hashes.items()
-            )
+            if hashes := _files_of(session, parent) if parent else hashes:
+                rows = [{"name": name, "sha256": sha256} for name, sha256 in hashes.items()]
+                session.connection().execute(insert(JobFileRow).values(job_id=job.id, submitted=True), rows)
             JobChange(self._database, session, job).record([StatusChange(status="queued")])
         return job.id
+
+    def find_files(self, project: str, hashes: Mapping[str, str]) -> dict[str, Stored]:
+        with self._database.read() as session:
+            found = stored.find(session, project, hashes)
+        if lost := [name for name, file in found.items() if self._backend.blobs.is_lost(file.sha256)]:
+            raise FilesMissing(lost)
+        return found
+
+    def read_file(self, file: Blob | Stored) -> bytes:
+        if isinstance(file, Stored):
+            return self._backend.blobs.read(file.sha256)
+        file.content.seek(0)
+        return file.content.read()
 
     def ownership(self, job_id: str) -> Ownership:
         with self._database.read() as session:
@@ -208,8 +225,8 @@ def _files_of(session: Session, job_id: str) -> dict[str, str]:
     raise no_such_job(job_id)
 
 
-def _fingerprint(settings: JobSettings, blobs: Mapping[str, Blob], parent: str | None) -> str:
-    whole = [settings.model_dump(mode="json"), {name: blob.sha256 for name, blob in blobs.items()}, parent]
+def _fingerprint(settings: JobSettings, hashes: Mapping[str, str], parent: str | None) -> str:
+    whole = [settings.model_dump(mode="json"), hashes, parent]
     return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
 
 

@@ -72,11 +72,7 @@ class Attempt:
         def copy() -> None:
             with self._backend.database.read() as session:
                 files = session.scalars(select(JobFileRow).filter_by(job_id=self._owner, submitted=True)).all()
-            for file in files:
-                path = folder / file.name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with path.open("wb") as output:
-                    output.writelines(self._backend.blobs.chunks(file.sha256))
+            self._backend.blobs.copy({folder / file.name: file.sha256 for file in files})
 
         self._retrying(copy)
 

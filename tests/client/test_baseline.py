@@ -29,7 +29,7 @@ def judge(before, after, same_inputs=False):
     client = SimpleNamespace(
         job=lambda _: before[0],
         divergence=lambda *_, **__: SimpleNamespace(same_inputs=same_inputs),
-        submit=lambda labels, **_: SimpleNamespace(id=labels["recompiles"]),
+        resubmit=lambda _job, labels, **_: SimpleNamespace(id=labels["recompiles"]),
         wait=lambda repeated: left[repeated].pop(0),
     )
     comparison = Gate(client, "j", time_percent=5, memory_percent=20).compare(after[0])

@@ -152,11 +152,10 @@ class Gate:
 
     def _recompiled(self, job: Job, project: str) -> Iterator[dict[Key, Figures]]:
         """Runs the files that the server kept, so that both sides are repeated in the same way."""
-        files = {name: self.client.download(job.id, f"source/{name}") for name in job.files}
         settings = job.settings.model_dump(exclude={*Inquiry.model_fields}, exclude_defaults=True)
         settings.update(project=project, no_cache=True, checks=False, labels={RECOMPILED_LABEL: job.id})
         for _ in range(_RECOMPILATIONS):
-            yield _figures(wait_or_cancel(self.client, self.client.submit(files=files, **settings)))
+            yield _figures(wait_or_cancel(self.client, self.client.resubmit(job, **settings)))
 
     def _newest(self, job: Job) -> Job:
         """The last job with the label that passed before this one, and did the same work.

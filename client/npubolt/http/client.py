@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -18,6 +18,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from npubolt.errors import BadInput, NpuboltError
 from npubolt.http.connection import TIMEOUT_SECONDS, Connection
 from npubolt.http.retry import retrying
+from npubolt.http.sending import Part, send
 from npubolt.models.accounts import IssuedShare, NewShare, Session, Share
 from npubolt.models.accuracy import Accuracy, Bisection
 from npubolt.models.capabilities import Limits, OfferedToolchain, Option, Target
@@ -35,8 +36,8 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 # Proxies cut requests that stay silent for long, so a long wait is a row of short ones.
 _WAIT_SECONDS = 30
 _RECONNECT_SECONDS = 0.25
-# Smaller files are read at once, so that thousands of them need no descriptor each.
-_STREAMED_BYTES = 4_000_000
+_STORING_SECONDS = 0.02
+"""What the server may take for each new file, if its store is remote."""
 
 
 class Client:
@@ -80,14 +81,23 @@ class Client:
         try:
             request, base = _settings(settings)
             is_local = paths or (request.runner == "pytest" and not files)
-            upload = gather(paths, limits, request.args, request.runner) if is_local else Upload(args=request.args)
+            upload = gather(paths, limits, request) if is_local else Upload(args=request.args)
             upload.add_contents(files or {})
             upload.complete(request, base)
             upload.check(limits)
-            job = self._post(upload, request, key, min(wait, _WAIT_SECONDS))
+            job = self._post(request, upload, key, min(wait, _WAIT_SECONDS))
         except OSError as error:
             raise BadInput(f"Cannot read {error.filename!r}: {error.strerror}.") from error
         return self.wait(job.id, wait - _WAIT_SECONDS) if job.status in UNFINISHED and wait > _WAIT_SECONDS else job
+
+    def resubmit(self, job: Job, **settings: Any) -> Job:
+        """A new job with another's files, and with only these settings. Within a project, no file travels."""
+        request = _validated(JobSettings, {"project": job.project} | settings)
+        if request.project != job.project:
+            return self.submit(files={name: self.download(job.id, f"source/{name}") for name in job.files}, **settings)
+        hashes = {each.name: each.sha256 for each in self.artifacts(job.id)}
+        stored = {name: hashes[f"source/{name}"] for name in job.files}
+        return self._post(request, Upload(), secrets.token_hex(16), 0, stored)
 
     def inquire(self, job_id: str, *, wait: float = 0, **inquiry: Any) -> Job:
         """Starts a linked job, which repeats one that has ended. The other keywords are the fields of `Inquiry`."""
@@ -267,18 +277,15 @@ class Client:
         headers = {"Last-Event-ID": str(after)}
         return stack.enter_context(self._connection.stream("GET", f"{_job_path(job_id)}/events", headers=headers))
 
-    def _post(self, upload: Upload, settings: JobSettings, key: str, wait: float) -> Job:
-        with ExitStack() as open_files:
-            parts: list[tuple[str, tuple[str | None, bytes | BinaryIO]]] = [
-                ("request", (None, settings.model_dump_json(exclude_unset=True).encode()))
-            ]
-            for name, file in upload.files.items():
-                if isinstance(file, Path) and file.stat().st_size > _STREAMED_BYTES:
-                    parts.append(("file", (name, open_files.enter_context(file.open("rb")))))
-                else:
-                    parts.append(("file", (name, file.read_bytes() if isinstance(file, Path) else file)))
-            answer = self._request("POST", "/jobs", files=parts, headers={"Idempotency-Key": key}, **_waiting(wait))
-            return Job.model_validate_json(answer)
+    def _post(
+        self, settings: JobSettings, upload: Upload, key: str, wait: float, stored: Mapping[str, str] | None = None
+    ) -> Job:
+        def post(parts: list[Part]) -> bytes:
+            waiting = _waiting(wait)
+            waiting["timeout"] += len(parts) * _STORING_SECONDS
+            return self._request("POST", "/jobs", files=parts, headers={"Idempotency-Key": key}, **waiting)
+
+        return Job.model_validate_json(send(post, settings, upload.files, stored))
 
 
 def wait_or_cancel(client: Client, job: Job) -> Job:

@@ -19,7 +19,7 @@ class PathArgument:
     before: str
     path: Path
     after: str
-    may_be_test: bool
+    is_test: bool
 
     def spelt(self, name: str) -> str:
         return f"{self.before}{name}{self.after}"
@@ -35,10 +35,12 @@ def path_arguments(words: Sequence[str], *, for_pytest: bool) -> Iterator[PathAr
         if not name or (for_pytest and option in _TAKE_TEXT):
             continue
         may_be_test = for_pytest and not before and option not in _TAKE_OTHER_PATHS
-        is_misspelt_test = may_be_test and is_python(name) and not option.startswith("--")
-        if is_misspelt_test or os.path.isfile(name) or os.path.isdir(name):  # noqa: PTH112, PTH113 - any length
-            path = absolute(name)
-            yield PathArgument(index, before, path, colons + test, may_be_test and (is_python(name) or path.is_dir()))
+        # In `--mode benchmark`, only pytest can tell whether a folder of that name is meant.
+        is_surely_test = may_be_test and not option.startswith("--")
+        if (is_surely_test and is_python(name)) or os.path.isfile(name) or os.path.isdir(name):  # noqa: PTH112, PTH113 - any length
+            path, after = absolute(name), "/" if name.endswith("/") else colons + test
+            is_test = is_surely_test if path.is_dir() else may_be_test and is_python(name)
+            yield PathArgument(index, before, path, after, is_test)
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:

@@ -21,6 +21,10 @@ _UNDECODED = re.compile("[\ud800-\udfff]")
 _log = logging.getLogger(__name__)
 
 
+def size_of(file: Path | bytes) -> int:
+    return file.stat().st_size if isinstance(file, Path) else len(file)
+
+
 def is_sendable(file: Path) -> bool:
     """For a file that the user did not name, whose odd name should not stop the job."""
     name = file.as_posix()
@@ -52,10 +56,12 @@ class Upload:
         """A file from outside the job's folder is added too."""
         self.args = list(words)
         for each in paths:
-            if self.root and each.path.is_relative_to(self.root):
-                self.args[each.index] = each.spelt(each.path.relative_to(self.root).as_posix())
-            elif each.path.is_file() and not is_hidden(each.path.as_posix()):
+            is_inside = self.root and each.path.is_relative_to(self.root)
+            name = self.name_of(str(each.path))
+            if each.path.is_file() and not is_hidden(name):
                 self.args[each.index] = each.spelt(self.add_input(each.path))
+            elif is_inside:
+                self.args[each.index] = each.spelt(name)
 
     def add_contents(self, contents: Mapping[str, str | bytes]) -> None:
         for name, data in contents.items():
@@ -97,7 +103,7 @@ class Upload:
                 raise BadInput(f"The name {name!r} is not valid Unicode. Rename the file.")
             if found := _RENAMED_ON_THE_WAY.search(name):
                 raise BadInput(f"The name {name!r} cannot be sent, since it has {found[0]!r} in it. Rename the file.")
-            allowance.add_file(name, file.stat().st_size if isinstance(file, Path) else len(file))
+            allowance.add_file(name, size_of(file))
 
     def _add_tensor(self, given: str, base: Path) -> str:
         given = given.replace("\\", "/")  # the launch may have been written on Windows

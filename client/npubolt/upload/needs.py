@@ -108,7 +108,7 @@ class Needs:
                 if each != file and (each not in self.used or root == file.parent):
                     self.used.add(each)
                     self._waiting.append((each, search))
-        if root == file.parent or not self.is_open or is_test(file.name):
+        if root == file.parent or not self.is_open or is_test(file.name):  # spares reading a large library's strings
             self._add_data(file, source.paths())
 
     def _resolve_once(self, module: str, search: Search, or_installed: bool) -> list[Path]:
@@ -135,15 +135,16 @@ class Needs:
         self._waiting += [(file, search) for file in files if is_python(file.name)]
 
     def _add_data(self, file: Path, names: set[str]) -> None:
-        """A string is no licence to send a file: it must be a tensor, or tracked."""
+        """A string is no licence to send a file: it must be a tensor, or tracked. Without git, a folder will do."""
         for name in names:
             if is_tensor(name) and ".." not in Path(name).parts and _is_file(file.parent / name):
                 self.files.add(file.parent / name)
-            elif self._project and not self.is_open:
+            elif self._project and not (self.is_open and self._project.tracks):
                 root = self._project.root
                 for folder in file.parents[: max(0, len(file.parts) - len(root.parts))]:
                     if not file.is_relative_to(path := _normal(folder / name)):
-                        self.files.update(self._project.files_in(path, only_tracked=True))
+                        found = self._project.files_in(path, only_tracked=self._project.tracks)
+                        self.files.update(found if self._project.tracks or found != [path] else ())
 
 
 def _local_python_path(project: Project | None) -> list[Path]:

@@ -34,6 +34,11 @@ class Project:
         return [Path(name) for name in names if self._files[name] or not only_tracked]
 
     @cached_property
+    def tracks(self) -> bool:
+        """Whether git has said which files are tracked."""
+        return any(self._files.values())
+
+    @cached_property
     def packages(self) -> list[Path]:
         """The outermost ones."""
         folders = {Path(name).parent for name in self._sorted if name.endswith(f"{os.sep}__init__.py")}

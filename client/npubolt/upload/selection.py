@@ -8,6 +8,7 @@ from pathlib import Path
 from npubolt.errors import BadInput, TooLarge
 from npubolt.files import Allowance, is_python, is_runnable, is_tensor, is_test
 from npubolt.models.capabilities import Limits
+from npubolt.models.request import JobSettings
 from npubolt.upload.arguments import PathArgument, absolute, path_arguments
 from npubolt.upload.contents import Upload, is_sendable
 from npubolt.upload.listing import is_hidden, linked_modules, own_files
@@ -17,30 +18,30 @@ from npubolt.upload.project import Project
 _log = logging.getLogger(__name__)
 
 
-def gather(
-    given: Sequence[str | os.PathLike[str]], limits: Limits, args: Sequence[str] = (), runner: str | None = None
-) -> Upload:
+def gather(given: Sequence[str | os.PathLike[str]], limits: Limits, settings: JobSettings | None = None) -> Upload:
     """The files, folders and tests named, and whatever their Python needs from around them."""
-    words = list(dict.fromkeys(map(os.fspath, given)))
+    settings = settings or JobSettings()
+    words = list(dict.fromkeys(os.fspath(each) for each in given))
     paths = {word: absolute(word if os.path.lexists(word) else word.partition("::")[0]) for word in words}
     named = _list(paths.values(), limits)
     ids = [word for word in words if "::" in word and not os.path.lexists(word)]
     tests = [word for word in words if word in ids or any(is_test(file.name) for file in named[paths[word]])]
-    for_pytest = runner == "pytest" or (runner is None and bool(tests))
-    args = [*tests, *args] if for_pytest and (ids or len(tests) > 1) else list(args)
+    is_decided = settings.runner or settings.entry or settings.launch or settings.passes
+    for_pytest = settings.runner == "pytest" or bool(ids or (tests and not is_decided))
+    args = [*tests, *settings.args] if for_pytest and (ids or len(tests) > 1) else settings.args
     arguments = list(path_arguments(args, for_pytest=for_pytest))
     if words:
         targets = [paths[word] for word in tests] if for_pytest else []
     else:
-        targets = [each.path for each in arguments if each.may_be_test and _has_python(each.path)] or [Path.cwd()]
+        targets = [each.path for each in arguments if each.is_test and _has_python(each.path)] or [Path.cwd()]
     named |= _list((path for path in targets if path not in named), limits)
     project = Project.around(_common_folder(named))
     files = {file for listed in named.values() for file in listed}
     data = _data(arguments, project, named)
-    as_tests = runner == "pytest" or bool(ids)
+    as_tests = settings.runner == "pytest" or bool(ids)
     needs = Needs(sorted(files | {file for file in data if is_python(file.name)}), project, as_tests=as_tests)
     entry = Path(os.path.commonpath(targets)) if targets else _entry(list(named), files, needs)
-    files |= set(filter(is_sendable, needs.files)) | data
+    files |= set(filter(is_sendable, needs.files - files)) | data
     if needs.is_open:
         files = _widened(files, needs, limits)
     folders = {*needs.roots, *(file.parent for file in files), *filter(Path.is_dir, named)}
