@@ -14,10 +14,14 @@ class ApiError extends Error {
   constructor(
     message: string,
     readonly status = 0,
+    readonly missing: string[] = [],
   ) {
     super(message);
   }
 }
+
+/** The files that a submission named by hash, and that its project does not have. */
+export const missingFiles = (error: unknown) => (error instanceof ApiError ? error.missing : []);
 
 export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
 
@@ -30,7 +34,8 @@ export async function send(request: Request): Promise<Response> {
   if (response.ok) return response;
   if (response.status === 401) session.value = null;
   const problem = await response.json().catch(() => null);
-  throw new ApiError(problem?.detail ?? `The server answered with status ${response.status}.`, response.status);
+  const message = problem?.detail ?? `The server answered with status ${response.status}.`;
+  throw new ApiError(message, response.status, problem?.missing);
 }
 
 export const api = createClient<paths>({

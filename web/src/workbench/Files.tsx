@@ -11,6 +11,7 @@ import { useLoad } from "../ui/load";
 import { Empty, Pending } from "../ui/states";
 import type { Draft } from "./draft";
 import { Editor } from "./Editor";
+import { FileFinder } from "./FileFinder";
 import { type DraftFile, isRunnable } from "./file";
 import { messageMarks, selectedLine, selectLine } from "./marks";
 import { addFiles } from "./uploads";
@@ -24,7 +25,8 @@ function useWantedFile(draft: Draft) {
     const wanted = draft.files.value.find((file) => file.stored && file.stored.name === selectedLine()?.file);
     if (wanted) draft.open.value = wanted;
   }, [draft, param("line")]);
-  const [error] = draft.files.value.flatMap(errorsIn);
+  const failed = new Set(messageMarks().flatMap((mark) => (mark.severity === "error" ? mark.file : [])));
+  const [error] = errorsIn(draft.files.value.find(({ stored }) => stored && failed.has(stored.name)));
   useLayoutEffect(() => {
     if (error && !draft.edited.value && !errorsIn(draft.open.value).length && !param("line")) selectLine(error);
   }, [draft, Boolean(error)]);
@@ -37,6 +39,8 @@ export function FileTabs({ draft, onRevert }: { draft: Draft; onRevert: () => vo
   const entry = draft.settings.value.entry;
   const hasChoice = draft.names.filter(isRunnable).length > 1;
   const tabs = useCurrentInView<HTMLDivElement>(open);
+  const hasTab = (file: DraftFile) => file === open || file.name.value === entry || file.content.value !== undefined;
+  const tabbed = draft.isRepository ? draft.files.value.filter(hasTab) : draft.files.value;
   useWantedFile(draft);
   useKeys("Source", [["e", "Go to the editor", () => document.querySelector<HTMLElement>(".cm-content")?.focus()]]);
 
@@ -69,7 +73,7 @@ export function FileTabs({ draft, onRevert }: { draft: Draft; onRevert: () => vo
   return (
     <div class="bar files">
       <div class="tabs" ref={tabs}>
-        {draft.files.value.map((file) =>
+        {tabbed.map((file) =>
           file === renaming ? (
             <NameField key={file} label="File name" name={file.name.value} onDone={(name) => rename(file, name)} />
           ) : (
@@ -82,6 +86,7 @@ export function FileTabs({ draft, onRevert }: { draft: Draft; onRevert: () => vo
           ),
         )}
       </div>
+      {tabbed.length < draft.files.value.length && <FileFinder draft={draft} onFind={show} />}
       {mayRun() && (
         <>
           {draft.edited.value && (
@@ -94,7 +99,7 @@ export function FileTabs({ draft, onRevert }: { draft: Draft; onRevert: () => vo
               icon="play"
               label="Make this the file to run"
               pressed={open.name.value === entry}
-              onClick={() => draft.set({ entry: open.name.value === entry ? null : open.name.value })}
+              onClick={() => draft.setEntry(open.name.value === entry ? null : open.name.value)}
             />
           )}
           <IconButton icon="plus" label="New file" onClick={add} />

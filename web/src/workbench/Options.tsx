@@ -6,7 +6,17 @@ import { ExecutorChoice, ToolchainChoice } from "./choices";
 import type { Draft } from "./draft";
 import { Field, type FieldProps } from "./Field";
 import { readOffers, targetOf } from "./offers";
-import { formatLaunch, formatPairs, LAUNCH_FIELD, parseLaunch, parsePairs } from "./parsing";
+import {
+  formatLaunch,
+  formatPairs,
+  formatWords,
+  LAUNCH_FIELD,
+  parseLaunch,
+  parseLines,
+  parsePairs,
+  parseShards,
+  parseWords,
+} from "./parsing";
 
 const SWITCHES = [
   { name: "compile_only", usual: false, label: "Compile only" },
@@ -35,9 +45,9 @@ const sizeOf = (value?: object | null) => Object.keys(value ?? {}).length;
 export function OptionsInUse({ draft }: { draft: Draft }) {
   const offers = useLoad(readOffers, []).value;
   const settings = draft.settings.value;
-  const { options, env, ignore, launch, select, executor, toolchain, target } = settings;
+  const { options, env, ignore, launch, select, args, requirements, shards, executor, toolchain, target } = settings;
   const others = [
-    ...[sizeOf(env), sizeOf(ignore), launch, select],
+    ...[sizeOf(env), sizeOf(ignore), launch, select, sizeOf(args), sizeOf(requirements), shards],
     ...SWITCHES.map(({ name, usual }) => settings[name] === !usual),
     offers && executor && executor !== targetOf(offers.targets, target)?.executor,
     offers && toolchain && toolchain !== offers.toolchains.find((each) => each.default)?.name,
@@ -79,6 +89,15 @@ export function Options({ draft }: { draft: Draft }) {
         {field("Name", now.name, "The entry's name", (text) => ({ name: text.trim() || null }))}
         {field("Entry", now.entry, "The file or folder to run", (text) => ({ entry: text.trim() || null }))}
         {field("Tests", now.select, "A pytest -k expression", (text) => ({ select: text.trim() || null }))}
+        {field("Arguments", formatWords(now.args), "For pytest or the script", (text) => ({ args: parseWords(text) }))}
+        {field("Shards", now.shards?.toString(), "A number, or auto", parseShards)}
+        {field(
+          "Packages",
+          now.requirements?.join("\n"),
+          "One on each line",
+          (text) => ({ requirements: parseLines(text) }),
+          1,
+        )}
         {field("Ignore", now.ignore?.join(", "), "Kinds of finding", (text) => ({
           ignore: text.match(/[^\s,]+/g) ?? [],
         }))}

@@ -51,7 +51,7 @@ function OtherEntry({ draft }: { draft: Draft }) {
       <span>
         The job runs <code>{entry}</code>.
       </span>
-      <button type="button" class="quiet" onClick={() => draft.set({ entry: shown })}>
+      <button type="button" class="quiet" onClick={() => draft.setEntry(shown)}>
         Use this file instead
       </button>
     </p>

@@ -6,6 +6,8 @@ import { toast } from "../ui/Toast";
 import { DraftFile } from "./file";
 
 export type Settings = Partial<JobSettings>;
+const TEST_FILE = /(^|\/)test_[^/]*\.py$|_test\.py$/;
+const MOST_TABS = 12;
 type Unreadable = Record<string, { text: string; problem: string }>;
 export interface Saved {
   settings: Settings;
@@ -38,6 +40,16 @@ export class Draft {
 
   get names() {
     return this.files.value.map((file) => file.name.value);
+  }
+
+  /** Whether it has too many files to give each a tab. */
+  get isRepository() {
+    return this.files.value.length > MOST_TABS;
+  }
+
+  /** The arguments were for the old entry. */
+  setEntry(entry: string | null) {
+    this.set({ entry, args: [], runner: null });
   }
 
   find(name?: string | null) {
@@ -103,7 +115,13 @@ export class Draft {
   }
 
   private openEntry() {
+    const { entry, args = [] } = this.settings.value;
+    const isTestInEntry = (name: string) => (entry === "." || name.startsWith(`${entry}/`)) && TEST_FILE.test(name);
+    const named = args.map((word) => word.split("::")[0]).find((name) => name?.endsWith(".py"));
     this.open.value =
-      this.find(this.settings.value.entry) ?? this.files.value.find((file) => !isTensor(file.name.value));
+      this.find(entry) ??
+      this.find(named) ??
+      this.find(this.isRepository ? this.names.find(isTestInEntry) : null) ??
+      this.files.value.find((file) => !isTensor(file.name.value));
   }
 }

@@ -17,6 +17,24 @@ export function splitPasses(text: string): string[] {
   return passes.flatMap((pass) => pass.trim().split(/\s+(?=--)/)).filter(Boolean);
 }
 
+/** As a shell would need them. */
+export const formatWords = (words: string[] = []) =>
+  words.map((word) => (/^[^\s'"]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`)).join(" ");
+
+export function parseWords(text: string): string[] {
+  const word = /(?:[^\s'"]|'[^']*'|"[^"]*")+/g;
+  if (text.replace(word, "").trim()) throw new Error("A quote is not closed.");
+  return (text.match(word) ?? []).map((each) => each.replace(/'([^']*)'|"([^"]*)"/g, "$1$2"));
+}
+
+export function parseShards(text: string): Settings {
+  const word = text.trim();
+  if (!/^(\d*|auto)$/.test(word)) throw new Error(`"${word}" is neither a number nor auto.`);
+  return { shards: word === "auto" ? word : word ? Number(word) : null };
+}
+
+export const parseLines = (text: string) => text.split("\n").flatMap((line) => line.trim() || []);
+
 export const formatPairs = (pairs: Record<string, string> = {}) =>
   Object.entries(pairs)
     .map((pair) => pair.join("="))

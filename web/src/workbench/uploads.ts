@@ -44,13 +44,14 @@ async function chooseEntry(draft: Draft, uploaded: string[]) {
   const { entry } = draft.settings.value;
   const hadOthers = draft.names.some((name) => isRunnable(name) && !uploaded.includes(name));
   if (!hadOthers || (entry && uploaded.includes(entry))) return;
-  const scripts = draft.files.value.filter((file) => file.name.value.endsWith(".py"));
+  const readable = draft.files.value.filter((file) => !draft.isRepository || file.content.value !== undefined);
+  const scripts = readable.filter((file) => file.name.value.endsWith(".py"));
   const sources = await Promise.all(scripts.map((file) => file.load()));
   const isFolder = entry && !draft.find(entry);
   const kernels = uploaded.filter((name) => !isImported(name, sources) && !(isFolder && /^test_|_test\./.test(name)));
   const [first, second] = kernels;
   if (!first) return;
-  draft.set({ entry: second ? null : first });
+  draft.setEntry(second ? null : first);
   draft.open.value = draft.find(first);
 }
 
