@@ -14,7 +14,9 @@ from npubolt.models.request import BinaryFile, JobRequest, LaunchDescription, Re
 from npubolt.models.result import JobFilter
 
 # Pydantic puts the member of a union that it tried into an error's location.
-_UNION_MEMBER = re.compile(r"bool|int|float|constrained-str|TensorArgument|BinaryFile|(dict|list|literal)\[.*\]|\[key\]")
+_UNION_MEMBER = re.compile(
+    r"bool|int|float|constrained-str|TensorArgument|BinaryFile|(dict|list|literal)\[.*\]|\[key\]"
+)
 _MOST_PROBLEMS = 10
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

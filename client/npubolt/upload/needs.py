@@ -89,14 +89,15 @@ class Needs:
         return tuple(search)
 
     def _read(self, file: Path, search: Search) -> None:
-        root = self._import_root(file.parent)
-        key = (file, search) if root == file.parent else file  # a library is read once, however many use it
+        root = self._import_root(folder := file.parent)
+        is_loose = root == folder
+        key = (file, search) if is_loose else file  # a library is read once, however many use it
         if key in self._seen:
             return
         self._seen.add(key)
         self.files.add(file)
         self.roots.add(root)
-        if root != file.parent:
+        if not is_loose:
             self._add_package(root / file.parts[len(root.parts)], search)
         source = Source(file)
         self.is_open = self.is_open or source.computes_imports
@@ -105,10 +106,10 @@ class Needs:
             level = len(name) - len(module)
             found = self._resolve(module, tuple(file.parents[level - 1 : level]) if level else search, not level)
             for each in found:
-                if each != file and (each not in self.used or root == file.parent):
+                if each != file and (each not in self.used or is_loose):
                     self.used.add(each)
                     self._waiting.append((each, search))
-        if root == file.parent or not self.is_open or is_test(file.name):  # spares reading a large library's strings
+        if is_loose or not self.is_open or is_test(file.name):  # spares reading a large library's strings
             self._add_data(file, source.paths())
 
     def _resolve_once(self, module: str, search: Search, or_installed: bool) -> list[Path]:

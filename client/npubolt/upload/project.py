@@ -19,6 +19,8 @@ _PROVIDED = ("torch", "torch_npu", "triton", "numpy", "pytest")
 class Project:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._paths: dict[str, Path] = {}
+        """Kept, since parsing thousands of names again is slow."""
 
     @classmethod
     def around(cls, folder: Path) -> "Project | None":
@@ -31,7 +33,7 @@ class Project:
     def files_in(self, path: Path, *, only_tracked: bool = False) -> list[Path]:
         """Those in a folder, or the file itself."""
         names = [str(path)] if str(path) in self._files else self._names_in(str(path), self._sorted)
-        return [Path(name) for name in names if self._files[name] or not only_tracked]
+        return [self._paths.get(name) or Path(name) for name in names if self._files[name] or not only_tracked]
 
     @cached_property
     def tracks(self) -> bool:
@@ -60,7 +62,9 @@ class Project:
     @cached_property
     def _files(self) -> dict[str, bool]:
         """Whether git tracks each."""
-        listed = {str(file): is_tracked for file, is_tracked in own_files(self.root)}
+        found = dict(own_files(self.root))
+        self._paths = {str(file): file for file in found}
+        listed = {str(file): is_tracked for file, is_tracked in found.items()}
         links = list(filter(os.path.islink, listed))
         files = {name: listed[name] for name in listed.keys() - links}
         names = sorted(files)
