@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import unquote
@@ -90,7 +91,8 @@ def _ttir(src: Any, backend: Any, options: Any, folder: JobFolder) -> str:
     try:
         with _line_info():
             module = src.make_ir(options, backend.get_codegen_implementation(), backend.get_module_map(), context)
-            return _FILE_LOCATION.sub(lambda match: _job_location(match, folder), _valid_text(module))
+            kernel_file = src.fn.fn.__code__.co_filename
+            return _FILE_LOCATION.sub(lambda match: _job_location(match, folder, kernel_file), _valid_text(module))
     except CompilationError as error:
         explained(error, [_rejection(error, folder)])
         filter_traceback(error)
@@ -125,11 +127,14 @@ def _line_info() -> Iterator[None]:
             os.environ[name] = previous
 
 
-def _job_location(match: re.Match[str], folder: JobFolder) -> str:
-    """A library's lines become unknown: once inlined, its operations belong to the user's line that called it."""
+def _job_location(match: re.Match[str], folder: JobFolder, kernel_file: str) -> str:
+    """A library's lines become unknown: once inlined, its operations belong to the user's line that called it.
+
+    A kernel that was generated or installed has no such line, and keeps its own. Dropped masks are traced by them.
+    """
     # MLIR writes a backslash as two, and any other awkward byte as a backslash and two hexadecimal digits.
     path = unquote(match[1].replace("%", "%25").replace("\\\\", "%5C").replace("\\", "%"))
-    name = folder.name(path)
+    name = folder.name(path) or (Path(path).name if path == kernel_file else None)
     if name is None:
         return "loc(unknown)"
     escaped = "".join(

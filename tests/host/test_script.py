@@ -185,3 +185,22 @@ def test_a_kernel_for_a_chip_that_is_not_simulated(run, errors, client):
     job = run({"main.py": PRELUDE + OVERRUN}, target=target, executor="simulator")
     assert [kind for kind, _, _ in errors(job)] == ["unsupported"]
     assert job.compilations[0].succeeded
+
+
+def test_a_generated_kernel_keeps_its_lines(run):
+    kernel = """import triton, triton.language as tl
+@triton.jit
+def even(x_ptr):
+    i = tl.arange(0, 16)
+    tl.store(x_ptr, tl.sum(tl.load(x_ptr + i, mask=i % 16 * 2 < 8, other=0)))
+"""
+    source = f"""
+        import pathlib, sys, torch
+        (pathlib.Path.home() / "generated.py").write_text({kernel!r})
+        sys.path.append(str(pathlib.Path.home()))
+        import generated
+        generated.even[(1,)](torch.ones(4).npu())
+        """
+    job = run({"main.py": source})
+    [found] = [each for each in job.findings if each.kind == "out-of-bounds"]
+    assert (found.file, found.line, found.origin, job.status) == ("generated.py", 5, "compiler", "passed")
