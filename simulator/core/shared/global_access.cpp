@@ -21,6 +21,15 @@ void for_each_part_within(const Place& place, const Footprint& footprint, Visit 
   }
 }
 
+// Only the workspace is sure to be up to date: writes to a tensor may still wait in the journal.
+bool holds_already(const Place& place, const Footprint& footprint, const u8* from, u64 from_stride) {
+  if (place.region->role != Role::Workspace) return false;
+  const auto* held = reinterpret_cast<const u8*>(place.host);
+  for (u64 row = 0; row < footprint.inner.count; ++row)
+    if (std::memcmp(held + row * footprint.inner.stride, from + row * from_stride, footprint.bytes)) return false;
+  return true;
+}
+
 }  // namespace
 
 // Whether all of it lies inside its tensor.
@@ -85,8 +94,15 @@ void Core::write_global(u64 address, u64 bytes, Step rows, u64 alignment, const 
 void Core::write_within(const Place& place, const Footprint& footprint, const u8* from, u64 from_stride, Atomic mode) {
   if (shadowing) return watch->write_global_shadow(place, footprint, from, from_stride);
   const Use use = mode.type == Atomic::Type::Off ? Use::Write : Use::Atomic;
-  if (watch && instruction->pipe == Pipe::Scalar) watch->store_global(place, footprint.bytes);
-  if (watch && instruction->pipe != Pipe::Scalar) watch->write_global(place, footprint, use);
+  if (watch) {
+    watch->set_repeating(use == Use::Write && holds_already(place, footprint, from, from_stride));
+    if (instruction->pipe == Pipe::Scalar) {
+      watch->store_global(place, footprint.bytes);
+    } else {
+      watch->write_global(place, footprint, use);
+    }
+    watch->set_repeating(false);
+  }
   const Touch touch{place.region, footprint.at(place.host), use, program.barriers, moment()};
   if (!runner.journal.write(touch, !program.locked, from, from_stride, mode)) stop();
   polls = 0;

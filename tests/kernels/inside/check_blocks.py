@@ -199,3 +199,21 @@ def test_mixed_kernels(on_any_threads, monkeypatch, multibuffer, all_blocks_para
 
     expected = ((x.float()[:, None] @ first.float()).relu() @ second.float()).abs().sum(1)
     assert torch.equal(on_any_threads(launch), expected)
+
+
+@triton.jit
+def decaying_sum(a_ptr, gates_ptr, out_ptr, steps):
+    at = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
+    state = tl.zeros((32, 32), tl.float32)
+    for step in range(steps):
+        state *= tl.exp(tl.load(gates_ptr + step))
+        state += tl.dot(tl.load(a_ptr + at), tl.load(a_ptr + at))
+    tl.store(out_ptr + at, state)
+
+
+def test_both_vector_cores_may_store_one_value():
+    """The compiler has each of them put the gate in the workspace."""
+    a, gates = torch.randn(32, 32, device="npu").half(), torch.tensor([0.5, -0.5], device="npu")
+    out = zeros(32, 32, dtype=torch.float32)
+    decaying_sum[(1,)](a, gates, out, 2)
+    torch.testing.assert_close(out, a.float() @ a.float() * (1 + gates[1].exp()), atol=1e-3, rtol=1e-3)

@@ -128,7 +128,7 @@ void Watch::trace_global(const Place& place, const Footprint& footprint, Use use
 
 void Watch::order(u32 memory, const Footprint& footprint, Use use, const Region* region) {
   const u32 own = queue(core_.instruction->pipe);
-  if (const Hazard hazard = shared_.order.check(memory, footprint, use, own); hazard.earlier) [[unlikely]]
+  if (const Hazard hazard = shared_.order.check(memory, footprint, use, own, repeats_); hazard.earlier) [[unlikely]]
     report(hazard, use, region);
   shared_.order.log(memory, {footprint, use, own, core_.site, core_.instruction});
 }

@@ -62,11 +62,12 @@ void Order::for_each_unordered(u32 memory, Hull hull, Use use, u32 queue, Visit 
   }
 }
 
-Hazard Order::check(u32 memory, const Footprint& footprint, Use use, u32 queue) const {
+Hazard Order::check(u32 memory, const Footprint& footprint, Use use, u32 queue, bool repeats) const {
   const Hull hull = footprint.hull();
   Hazard found;
   for_each_unordered(memory, hull, use, queue, [&](const Logged& earlier) {
     if (found.earlier || !hull.meets({earlier.footprint.address, earlier.end})) return;
+    if (repeats && earlier.use == Use::Write && scalar_queue(earlier.queue) != scalar_queue(queue)) return;
     if (const Hull bytes = first_overlap(footprint, earlier.footprint); !bytes.empty()) found = {&earlier, bytes};
   });
   return found;

@@ -47,8 +47,9 @@ class Order {
   void reset(u32 cores);
   // An instruction enters a queue other than the scalar one.
   void issue(u32 queue);
-  // The first unordered access that conflicts with this one.
-  Hazard check(u32 memory, const Footprint& footprint, Use use, u32 queue) const;
+  // The first unordered access that conflicts with this one. A write that repeats what another core wrote may come
+  // before that or after it.
+  Hazard check(u32 memory, const Footprint& footprint, Use use, u32 queue, bool repeats) const;
   // A range around the address in which a scalar access has no hazard. It may be empty.
   Hull clear_around(u32 memory, u64 address, Use use, u32 queue) const;
   void log(u32 memory, const Access& access);

@@ -58,7 +58,7 @@ void Watch::check_scalar_global(const Place& place, u64 bytes, Use use) {
 // A scalar load has finished before the next instruction is issued, so only stores are logged.
 void Watch::order_scalar(u32 memory, const Footprint& footprint, Use use, const Region* region) {
   const u32 own = queue(Pipe::Scalar);
-  if (const Hazard hazard = shared_.order.check(memory, footprint, use, own); hazard.earlier)
+  if (const Hazard hazard = shared_.order.check(memory, footprint, use, own, repeats_); hazard.earlier)
     report(hazard, use, region);
   if (use != Use::Read) shared_.order.log(memory, {footprint, use, own, core_.site, core_.instruction});
 }

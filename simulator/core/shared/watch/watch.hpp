@@ -53,6 +53,8 @@ class Watch {
   u8* local(const Footprint& footprint, Use use, u8* data);
   const u8* read_global(const Place& place, const Footprint& footprint);
   void write_global(const Place& place, const Footprint& footprint, Use use);
+  // Around a write to GM: whether it is known to leave every byte as it was.
+  void set_repeating(bool repeats) { repeats_ = repeats; }
   void write_global_shadow(const Place& place, const Footprint& footprint, const u8* from, u64 from_stride);
   // Steps of the vector unit or the cube, and how many bytes of their lanes were active.
   void work(u64 steps, u64 active_bytes) {
@@ -166,7 +168,7 @@ class Watch {
   i64 unmatched_sets_ = 0;
   // Races of this core's reads with the other vector core's writes. They matter only if this core stores something.
   Findings stale_reads_;
-  bool has_stored_ = false;
+  bool has_stored_ = false, repeats_ = false;
   u32 traced_steps_ = 0;
   Recorded recorded_;
   std::vector<Touched> touched_;
