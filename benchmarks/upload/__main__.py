@@ -63,11 +63,11 @@ def main() -> None:
     arguments = parser.parse_args()
     is_met = True
     with ExitStack() as stack:
-        settings = {}
+        settings: dict[str, Any] = {"lease_seconds": 3600}  # nothing renews it here
         if arguments.team:
             database, bucket = stack.enter_context(Postgres()), stack.enter_context(S3())
             os.environ.update(bucket.environment)
-            settings = {"database_url": database.new_database(), "artifact_url": bucket.url}
+            settings |= {"database_url": database.new_database(), "artifact_url": bucket.url}
         api = stack.enter_context(running_api(Path(stack.enter_context(tempfile.TemporaryDirectory())), **settings))
         print(f"{'':23} files  before upload  first: MB  queued  repeat: MB  queued  worker's copy")
         for name in TESTS:

@@ -93,7 +93,7 @@ class Blobs:
 
         def write(path: Path) -> None:
             with path.open("wb") as output:
-                output.writelines(self._files.chunks(hashes[path]))
+                output.writelines(self._files.chunks(hashes[path], at_once=True))
 
         for folder in {path.parent for path in hashes}:
             folder.mkdir(parents=True, exist_ok=True)

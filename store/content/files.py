@@ -59,10 +59,12 @@ class Files:
             return int(self._system.size(self._path(sha256)))
         return None
 
-    def chunks(self, sha256: str) -> Iterator[bytes]:
+    def chunks(self, sha256: str, *, at_once: bool = False) -> Iterator[bytes]:
+        """`at_once` takes one request to S3 instead of two or more, but gives nothing until all has come."""
         with self._reaching():
             try:
-                file = self._system.open(self._path(sha256), "rb")
+                path = self._path(sha256)
+                file = self._fetch(path) if at_once and not self.folder else self._system.open(path, "rb")
             except self._absent:
                 if not self.folder:
                     self.check()  # the bucket may be what is missing, or forbidden
@@ -99,6 +101,11 @@ class Files:
             with self._creating(probe) as file:
                 file.write(b"npubolt")
             self._system.cat_file(probe)
+
+    def _fetch(self, path: str) -> IO[bytes]:
+        with tempfile.NamedTemporaryFile() as spool:
+            self._system.get_file(path, spool.name)
+            return Path(spool.name).open("rb")
 
     @contextmanager
     def _creating(self, path: str) -> Iterator[IO[bytes]]:

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from npubolt.cli.baseline import Gate
+from npubolt.cli.baseline import Gate, _work
 from npubolt.errors import BadInput
 from npubolt.models.request import JobSettings
 from npubolt.models.result import Compilation, Job, Launch
@@ -16,6 +16,11 @@ def job(us, ub=1000, mixed=False, tensors="float32[8]", target="Ascend910B4"):
     launches = [Launch(kernel="k", grid=(1, 1, 1), compilation=0, tensors=tensors, estimated_us=us)] if us else []
     known = {"url": "u", "project": "p", "target": target, "files": [], "settings": JobSettings()}
     return Job.model_construct(id=secrets.token_hex(8), compilations=[compilation], launches=launches, **known)
+
+
+def test_other_arguments_are_other_work():
+    jobs = [SimpleNamespace(settings=JobSettings(entry="t", args=args)) for args in (["-x"], ["-x"], ["t/test_a.py"])]
+    assert _work(jobs[0]) == _work(jobs[1]) != _work(jobs[2])
 
 
 def compilations(*times):

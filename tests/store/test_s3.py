@@ -24,13 +24,15 @@ def open_store(s3, tmp_path, monkeypatch):
     return open_store
 
 
-def test_files_of_any_size_are_stored_read_and_freed(s3, open_store):
+def test_files_of_any_size_are_stored_read_and_freed(s3, open_store, tmp_path):
     files = {"empty": b"", "add.py": b"print(1)", "large.bin": os.urandom(20_000_000)}
     with open_store(f"{s3.url}/sizes") as store:
         store.blobs.check()
         for _ in range(2):  # the second time, nothing may be remembered of the files that were freed
             job_id = submit(store, files)
-            add_compilation(store.queue.claim())
+            add_compilation(attempt := store.queue.claim())
+            attempt.write_files(tmp_path / job_id)
+            assert {path.name: path.read_bytes() for path in (tmp_path / job_id).iterdir()} == files
             assert {name: b"".join(store.results.open_artifact(job_id, f"source/{name}")[1]) for name in files} == files
             assert store.results.dump(job_id, 0, 1).ir == "add after"
             assert 20_000_000 < store.blobs.stored_bytes() < 20_010_000
