@@ -52,9 +52,7 @@ def print_library(library: str, sample: Sample) -> None:
     counts, ran = Counter(result.outcome for result in sample.results.values()), len(sample.ran)
     launching = sum(result.outcome == "passed" and result.launches > 0 for result in sample.ran)
     drawn, files = ({test.partition("::")[0] for test in tests} for tests in (sample.results, sample.order))
-    print(
-        f"\n{library}: {len(sample.results)} of {len(sample.order)} tests drawn, from {len(drawn)} of {len(files)} files"
-    )
+    print(f"\n{library}: {len(sample.results)} of {len(sample.order)} tests, from {len(drawn)} of {len(files)} files")
     print(f"  {ran} run, {counts['skipped']} skipped by the library, {counts['capped']} over the cap on tensors")
     print(f"  Pass: {_share(counts['passed'], ran)}")
     print(f"  Pass, or fail by a fault of the library or the compiler: {_share(_accounted_for(library, sample), ran)}")
