@@ -29,7 +29,7 @@ def run_tool(tools, tmp_path_factory):
 
 
 def test_describing_loads_no_compiler():
-    code = "import sys, compiler.toolchain as t; t.describe(); assert not {'triton', 'llvmlite'} & set(sys.modules)"
+    code = "import sys, compiler.toolchains.capabilities as t; t.describe(); assert not {'triton', 'llvmlite'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
     assert describe().versions["ascendnpu-ir"] == "1.2.0"
 

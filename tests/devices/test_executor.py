@@ -234,7 +234,8 @@ def test_a_device_is_one_workers(cann, tmp_path):
     with ExitStack() as cleanup:
         first = npus(cleanup, "davinci5")
         npu = first.take()
-        assert ([node.name for node in npu.nodes], npu.access.device) == (["davinci5", "davinci_manager"], 1)
+        assert [node.name for node in npu.nodes] == ["davinci3", "davinci5", "davinci_manager"]
+        assert npu.access.device == 1
         assert not first.has_free()
         for name, with_cann, words in [("5", True, "another worker's"), ("4", True, "no device"), ("3", False, "CANN")]:
             with pytest.raises(OSError, match=words):
