@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import signal
+import subprocess
 import sys
 from contextlib import ExitStack, closing, suppress
 
@@ -13,11 +14,14 @@ from sqlalchemy.exc import DBAPIError
 from app import admin, data_folder
 from app.local_worker import WORKER_COMMAND, LocalWorker
 from npubolt import __version__
+from npubolt.local import setup_mark
 from npubolt.wording import field_problems, summarise
 from store import logs
 from store.errors import Conflict, NotFound
 from store.settings import Settings
 from store.store import Store
+
+_SETUP = (sys.executable, "-P", "-m", "worker.setup_command")
 
 
 def main() -> None:
@@ -47,13 +51,16 @@ def _execute(settings: Settings, arguments: argparse.Namespace) -> None:
         return
     match arguments.command:
         case "serve":
+            if not settings.broker_url:
+                _set_up_once()
             _serve(settings, arguments.host, arguments.port)
         case "worker":
+            _set_up_once()
             os.execv(sys.executable, WORKER_COMMAND)
         case "toolchain":
             os.execv(sys.executable, [sys.executable, "-P", "-m", "worker.toolchain_command", *arguments.words])
         case "setup":
-            os.execv(sys.executable, [sys.executable, "-P", "-m", "worker.setup_command"])
+            os.execv(sys.executable, _SETUP)
         case "token":
             advice = "Set NPUBOLT_ADMIN_TOKEN, or run `npubolt-server token add admin NAME`."
             print(data_folder.admin_token(settings) or sys.exit(f"A team's server makes no token by itself. {advice}"))
@@ -61,6 +68,11 @@ def _execute(settings: Settings, arguments: argparse.Namespace) -> None:
             from app.api import create_api
 
             print(json.dumps(create_api().openapi(), indent=2))
+
+
+def _set_up_once() -> None:
+    if not setup_mark().exists() and subprocess.run(_SETUP).returncode:
+        sys.exit(1)  # it has said why
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -79,7 +91,7 @@ def _parser() -> argparse.ArgumentParser:
         "toolchain", help="list, add or remove this machine's compilers", add_help=False, prefix_chars="+"
     )
     toolchain.add_argument("words", nargs="*")
-    commands.add_parser("setup", help="build the npu device for the installed torch, ahead of a first start")
+    commands.add_parser("setup", help="install torch and the standard toolchains, as a first start would")
     commands.add_parser("migrate", help="bring the database's schema up to date")
     admin.add_commands(commands, commands.add_parser("token", help="print the server's token, or manage users' tokens"))
     commands.add_parser("openapi", help="print the API's OpenAPI document")

@@ -31,12 +31,10 @@ _FLATTEN = ["--expand-strided-metadata", "--lower-affine", "--convert-scf-to-cf"
 class Compiler:
     """Make one before confinement; then `compile` in any number of forked, confined children."""
 
-    def __init__(
-        self, cache: Path, seconds: float = Limits().compile_seconds, toolchain: Toolchain | None = None
-    ) -> None:
+    def __init__(self, cache: Path, toolchain: Toolchain, seconds: float = Limits().compile_seconds) -> None:
         """`seconds` is how long the vendor's tools may take over one compilation."""
         self.tools = Tools(cache, toolchain)
-        self._backend = Backend(cache, toolchain) if self.tools.toolchain.simulates else None
+        self._backend = Backend(cache, toolchain) if toolchain.simulates else None
         self._seconds = seconds
 
     def compile(self, request: CompileRequest, folder: Path) -> CompileResult:
@@ -67,7 +65,9 @@ class Compiler:
         for finding in errors:
             if memory and finding.kind == "memory-overflow":
                 overflow.explain(finding, memory)
-        for core, text in built.llvm_ir.items() if built else ():
+        for core, dump in built.device_ir.items() if built else ():
+            history.result(f"{core}-llvm-ir", "llvm", dump)
+        for core, text in built.host_ir.items() if built else ():
             dump = PassDump.model_construct(ir=text, sources=[], lines=[[]] * (text.count("\n") + 1))
             history.result(f"link-{core}-library", "llvm", dump)
         compilation = Compilation(
@@ -90,6 +90,7 @@ class Compiler:
             dumps=history.dumps,
             artifacts=_artifacts(lowering, runner, built, memory) | _device_artifacts(finish),
             executable=built.executable if built else None,
+            triton_metadata=lowering.handover.metadata,
             unrunnable=unrunnable,
         )
 
@@ -99,16 +100,18 @@ class Compiler:
         if not self._backend:
             raise Unsupported(f"the toolchain {self.tools.toolchain.name} has no operator library that it can read")
         flat_ir, options = _flatten(runner, target), request.options | lowering.options
-        loops = bool(options.get("enable-auto-blockify-loop"))
+        mapping = lowering.handover.mapping.model_copy(update={"loops": bool(options.get("enable-auto-blockify-loop"))})
         try:
-            built = self._backend.build(flat_ir, target, request.kernel, loops_over_programs=loops)
+            built = self._backend.build(
+                flat_ir, lowering.llvm_files, target, request.kernel, mapping, lowering.masks.culprit
+            )
         except (Unsupported, MemoryError):
             raise
         except Exception as error:  # final HIVM can be anything that a user wrote, and its passes are worth keeping
             raise Unsupported(f"npubolt's back end failed on its final HIVM with {error!r:.500}") from error
         executable = built.executable
         executable.ordered_by_compiler = lowering.ordered_by_compiler
-        lowering.masks.mark(executable.sites, flat_ir)
+        executable.launcher = lowering.handover.launcher
         if device_code:
             executable.device = device_binary.device_code(device_code, executable, lowering.files[FINAL], options)
         return built
@@ -137,12 +140,12 @@ def _flatten(runner: Runner, target: Target) -> str:
 
 def _artifacts(lowering: Lowering, runner: Runner, built: Built | None, memory: MemoryPlan | None) -> dict[str, bytes]:
     script = runner.tools.script(runner.commands) if runner.commands else ""
-    texts = lowering.files | {"compile.sh": script, "log.txt": runner.log}
+    texts = lowering.files | lowering.llvm_files | {"compile.sh": script, "log.txt": runner.log}
     artifacts = {name: text.encode(errors="replace") for name, text in texts.items() if text}
     if memory:
         artifacts[MEMORY_ARTIFACT] = memory.model_dump_json().encode()
     if built:
-        artifacts |= {f"kernel.{core}.ll": text.encode() for core, text in built.llvm_ir.items()}
+        artifacts |= {f"kernel.{core}.ll": text.encode() for core, text in built.host_ir.items()}
         artifacts |= {f"simulator.{core}.o": each.code for core, each in built.executable.objects.items()}
     return artifacts
 

@@ -1,6 +1,6 @@
 """What goes into and comes out of one compilation."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, JsonValue
 
 from compiler.executable import Executable
 from npubolt.models.request import OptionValue
@@ -21,7 +21,7 @@ class CompileRequest(BaseModel):
     """The function to run, if the user named one."""
     target: str
     toolchain: str | None = None
-    """None for the installed one."""
+    """None for the first that has the target."""
     options: dict[str, OptionValue] = {}
     """The job's options. They win over those that `launch_options` imply."""
     launch_options: dict[str, OptionValue] = {}
@@ -41,6 +41,8 @@ class CompileResult(BaseModel):
     """By the index of each pass that changed the IR. Index 0 is the input."""
     artifacts: dict[str, bytes]
     executable: Executable | None = None
+    triton_metadata: dict[str, JsonValue] = {}
+    """What Triton's back end has added to its record of the kernel."""
     unrunnable: Finding | None = None
     """Why a kernel that compiled has no executable. It is reported only if the kernel is launched."""
 

@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from compiler.toolchains.toolchain import FrontEnd
 from host.processes import relay
 from host.protocol import Assignment, CompileService, Sink
 
@@ -20,23 +21,24 @@ if TYPE_CHECKING:
     from host.session import Session
 
 
-def preload() -> None:
+def preload(front_end: FrontEnd) -> None:
     """Imports and patches all that does not depend on the job. Starts no thread."""
     # NumPy's BLAS starts its threads on import.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Torch's idle threads would otherwise spin on the cores that the simulator is about to use.
     os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+    front_end.activate()
     from host import job  # noqa: F401
-    from host.jit.patches import patch_triton
+    from host.jit.adapter import adapter_of
     from host.suite.runner import warm_up_pytest
 
-    patch_triton()
+    adapter = adapter_of(front_end)
+    adapter.patch()
     if _has_torch():
         from host.device import backend
 
         backend.install()
-        # It imports torch_npu, so it comes after the device.
-        importlib.import_module("triton.runtime.libentry")
+        adapter.patch_for_torch()
     warm_up_pytest()
     # Else each collection in a job would walk, and so copy, all of torch's objects.
     gc.freeze()
@@ -72,23 +74,24 @@ def run(assignment: Assignment, compiler: CompileService, sink: Sink) -> None:
 
 def attach_to_parent() -> None:
     """For a new process that an attached one started."""
-    preload()
-    from host import seeds
-
     pipes = Path(os.environ[relay.VARIABLE])
     parent: Any = relay.Parent(pipes)
-    _attach(parent.assignment(), parent, parent, pipes)
+    assignment = parent.assignment()
+    preload(assignment.front_end)
+    from host import seeds
+
+    _attach(assignment, parent, parent, pipes)
     seeds.seed()
 
 
 def _attach(assignment: Assignment, compiler: CompileService, sink: Sink, pipes: Path) -> "Session":
     from host.imports import hide_our_packages
-    from host.jit.patches import attach_triton
+    from host.jit.adapter import adapter_of
     from host.session import Session
 
     inherited: list[Any] = [relay.Inherited(each, pipes) for each in (compiler, sink)]
     session = Session(assignment, *inherited)
-    attach_triton(session)
+    adapter_of(assignment.front_end).attach(session)
     if _has_torch():
         from host.device import backend
 

@@ -13,11 +13,11 @@ from npubolt.models.result import SourceLine
 
 
 class JobFolder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, triton_folder: Path) -> None:
         self.root = root.resolve()
         self._prefix = f"{self.root}/".replace("//", "/")
         # With no server, the folder is the user's own, and may hold their environment.
-        installed = (f"{folder}/" for folder in (*SITE_PACKAGES, sysconfig.get_path("stdlib")))
+        installed = (f"{folder}/" for folder in (*SITE_PACKAGES, triton_folder, sysconfig.get_path("stdlib")))
         self._installed = tuple(folder for folder in installed if not self._prefix.startswith(folder))
         libraries = {f"{folder}/" for folder in sys.path if len(folder) > 1}
         self._machine_prefixes = sorted(libraries | {self._prefix}, key=len, reverse=True)

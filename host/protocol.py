@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from compiler.executable import Executable
 from compiler.request import CompileRequest, CompileResult
+from compiler.toolchains.toolchain import FrontEnd
 from npubolt.models.capabilities import Limits, Target
 from npubolt.models.request import JobSettings, RecordRequest
 from npubolt.models.result import Finding, Launch, Pass, TestResult
@@ -33,6 +34,7 @@ class Assignment(BaseModel):
     settings: JobSettings
     """With `entry` resolved: a file or folder of the job, or "." for all of it."""
     target: Target
+    front_end: FrontEnd
     folder: Path
     """Holds the job's files, and is the working directory."""
     artifacts: Path
@@ -62,6 +64,7 @@ class Compiled(BaseModel):
     """The IR that Triton offers as `kernel.asm`, by its keys there."""
     memory: dict[str, int] = {}
     """As in `Compilation`."""
+    triton_metadata: dict[str, JsonValue] = {}
     executable: Executable | None
     unrunnable: Finding | None
 
@@ -77,6 +80,7 @@ class Compiled(BaseModel):
                 if name in result.artifacts
             },
             memory=result.compilation.memory,
+            triton_metadata=result.triton_metadata,
             executable=result.executable,
             unrunnable=result.unrunnable,
         )

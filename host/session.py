@@ -27,7 +27,7 @@ class Session:
     def __init__(self, assignment: Assignment, compiler: CompileService, sink: Sink) -> None:
         self.assignment, self.settings, self.target = assignment, assignment.settings, assignment.target
         has_times = not self.settings.traits.interprets
-        self.folder = JobFolder(assignment.folder)
+        self.folder = JobFolder(assignment.folder, assignment.front_end.packages)
         self.reporter = Reporter(sink, self.folder, self.settings.ignore)
         self.compilations = Compilations(compiler, self.settings, self.target.name, self.reporter)
         self.executor = _executor(assignment)

@@ -9,6 +9,7 @@ import numpy as np
 
 from compiler.executable import Executable, Parameter
 from npubolt.models.execution import Grid, Tensor, Value
+from simulator.capacity import launched_grid, lock_words
 from simulator.memory import GlobalMemory, Role
 
 SUPPLIED = ("workspace", "locks", "tiling", "tiling_key")
@@ -24,7 +25,7 @@ class Arguments:
         self, executable: Executable, grid: Grid, values: Sequence[Value], reachable: Sequence[Tensor]
     ) -> None:
         self.memory = GlobalMemory()
-        self._grid = grid
+        self._asked, self._grid = grid, launched_grid(executable, grid)
         self._values = values
         self._pointers = {
             position: self.memory.add(value) for position, value in enumerate(values) if isinstance(value, Tensor)
@@ -42,16 +43,16 @@ class Arguments:
             size = executable.workspace_bytes * math.prod(self._grid)
             return self.memory.allocate("the workspace", size, 1), Role.WORKSPACE
         if parameter.role == "locks":
-            count = executable.locks
-            locks = self.memory.allocate("the lock buffer", count, 8)
-            (ctypes.c_int64 * count).from_address(locks.address)[:] = [executable.lock_value] * count
+            words = lock_words(executable, self._asked)
+            locks = self.memory.allocate("the lock buffer", len(words), 8)
+            (ctypes.c_int64 * len(words)).from_address(locks.address)[:] = list(words)
             return locks, Role.LOCKS
         count = math.prod(size or 0 for size in parameter.shape or [])
         return self.memory.allocate("the tiling data", count, 8), Role.TENSOR
 
     def words(self, parameters: list[Parameter]) -> list[int]:
         words: list[int] = []
-        values, grid = enumerate(self._values), iter(self._grid)
+        values, grids = enumerate(self._values), {"asked_grid": iter(self._asked), "grid": iter(self._grid)}
         for parameter in parameters:
             if parameter.role == "user":
                 position, value = next(values)
@@ -63,7 +64,7 @@ class Arguments:
                 buffer, pointer = self._supplied[parameter.role]
                 words += [pointer, *_extents(parameter, buffer)]
             else:
-                words.append(next(grid) if parameter.role == "grid" else 0)
+                words.append(next(grids[parameter.role]) if parameter.role in grids else 0)
         return words
 
     def positions(self, regions: set[int]) -> frozenset[int]:

@@ -27,19 +27,49 @@ def resident_programs(executable: Executable) -> int:
     return target.cube_cores if "cube" in executable.objects else target.vector_cores
 
 
+def launched_grid(executable: Executable, grid: Grid) -> Grid:
+    """What the launcher makes of the grid that it is asked for."""
+    extents = list(grid)
+    for grouping in executable.mapping.groupings if min(grid) > 0 else ():
+        axis, factor = grouping.axis, grouping.factor
+        extents[axis] = min(extents[axis], factor) if grouping.kind == "cap" else -(-extents[axis] // factor)
+        if grouping.kind == "resident":
+            others = math.prod(extents) // extents[axis]
+            extents[axis] = min(extents[axis], max(1, resident_programs(executable) // others))
+    return extents[0], extents[1], extents[2]
+
+
 def launched_programs(executable: Executable, grid: Grid) -> int:
     """How many the launcher starts."""
-    programs = math.prod(grid)
-    return min(programs, resident_programs(executable)) if executable.loops_over_programs else programs
+    programs = math.prod(launched_grid(executable, grid))
+    return min(programs, resident_programs(executable)) if executable.mapping.loops else programs
+
+
+def lock_words(executable: Executable, grid: Grid) -> list[int]:
+    return executable.locks.words(launched_programs(executable, grid) * max(executable.vector_cores, 1))
 
 
 def grid_limit(executable: Executable, grid: Grid) -> Finding | None:
     """Why the device would not launch this grid."""
     if min(grid) < 0:
         return Finding(kind="grid-limit", message=f"The grid {grid} has a negative extent.")
-    most, remedy = MAX_PROGRAMS, ", loop over the blocks in the kernel, or set TRITON_ALL_BLOCKS_PARALLEL=1"
-    if executable.loops_over_programs:
+    for grouping in executable.mapping.groupings if min(grid) else ():
+        needs = None
+        if grouping.kind == "exact" and grid[grouping.axis] % grouping.factor:
+            needs = f"a multiple of {grouping.factor} along axis {grouping.axis}"
+        elif grouping.kind == "cap" and grid[1:] != (1, 1):
+            needs = "one axis"
+        if needs:
+            message = (
+                f"The compiler has merged this kernel's programs, so Triton refuses the grid {grid}: it needs {needs}."
+            )
+            return Finding(kind="grid-limit", origin="compiler", message=message)
+    grid = launched_grid(executable, grid)
+    most, remedy = MAX_PROGRAMS, ", or loop over the blocks in the kernel"
+    if executable.mapping.loops:
         most, remedy = _MAX_LOOPED_PROGRAMS, ""
+    elif switch := executable.launcher.loop_switch:
+        remedy = f", loop over the blocks in the kernel, or set {switch}"
     if math.prod(grid) <= most:
         return None
     return Finding(

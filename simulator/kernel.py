@@ -81,9 +81,9 @@ class Kernel:
             self._code[kind][RUN] if kind in self._code else 0 for kind in ("vector", "cube")
         )
         request.programs, request.vector_cores = capacity.launched_programs(executable, grid), executable.vector_cores
-        if executable.locks:
+        if executable.locks.ordered or executable.locks.unordered:
             request.threads = 1  # programs take a lock in their order, so more would only wait
-        outcome = self._run(request, grid, arguments, executable.parameters)
+        outcome = self._run(request, capacity.launched_grid(executable, grid), arguments, executable.parameters)
         return replace(outcome, findings=[*_short_float_scalars(executable), *outcome.findings])
 
     def _run(
@@ -102,7 +102,7 @@ class Kernel:
         )
         request.regions, request.region_count = regions, len(regions)
         request.resident_programs = capacity.resident_programs(self.executable)
-        request.grid = grid
+        request.grid, request.x_first = grid, self.executable.launcher.x_first
         request.capacity = capacity.memory_bytes(self.executable.target)
         request.output_limit = OUTPUT_LIMIT
         self._core.npubolt_launch(request)
@@ -123,6 +123,7 @@ def _short_float_scalars(executable: Executable) -> list[Finding]:
         )
         for position, parameter in enumerate(executable.arguments)
         if parameter.shape is None and parameter.dtype in ("float16", "bfloat16")
+        if executable.launcher.widens_short_floats
     ]
 
 

@@ -15,7 +15,7 @@ from npubolt.models.execution import Grid, Tensor, Value
 from npubolt.models.result import Finding
 from simulator import native
 from simulator.arguments import SUPPLIED
-from simulator.capacity import launched_programs
+from simulator.capacity import launched_grid, launched_programs
 from simulator.instructions import Pipe, descriptor
 from simulator.kernel import Observer
 
@@ -46,10 +46,12 @@ class Recorder:
         core: int | None = None,
         step: int | None = None,
     ) -> None:
-        programs = launched_programs(executable, grid)
+        programs = math.prod(launched_grid(executable, grid))
         if not 0 <= program < programs:
             raise ValueError(f"Launch {launch} has no program {program} to record: it has {programs:,}, from 0.")
-        self.observer = Observer(program, self._show)
+        self.observer = Observer(
+            program % launched_programs(executable, grid), self._show
+        )  # its core may loop over several
         self._executable, self._launch, self._arguments = executable, launch, arguments
         pairs = zip(executable.arguments, arguments, strict=False)
         self._tensors = [_tensor(value, each.dtype) for each, value in pairs if isinstance(value, Tensor)]

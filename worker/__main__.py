@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import platform
 import signal
 import socket
 import sys
@@ -10,7 +11,7 @@ import threading
 from collections.abc import Callable
 
 from compiler.toolchains.capabilities import describe
-from compiler.toolchains.toolchain import find
+from compiler.toolchains.installed import TOO_OLD, find
 from store import logs
 from store.store import Store
 from store.work.workers import Announcement
@@ -53,6 +54,9 @@ def main() -> None:
         toolchains = find(settings.toolchains, settings.cann())
     except OSError as error:
         broken = error
+    if TOO_OLD and toolchains:
+        python = platform.python_version()
+        log.warning("%s has no wheels for Python %s, so jobs get %s", " and ".join(TOO_OLD), python, toolchains[0].name)
     capabilities = describe(toolchains)
     announcement = Announcement(name, capabilities, offers(capabilities, settings), settings.slots, "starting")
     with Presence(store.workers, announcement, settings.lease_seconds) as presence:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from compiler.request import CompileRequest, CompileResult
+from compiler.toolchains.toolchain import Toolchain
 from host.protocol import Compiled
 from npubolt.models.result import Compilation, Finding
 from store.work.attempt import Attempt
@@ -26,11 +27,12 @@ class Compilations:
     def __init__(
         self,
         runtime: Runtime,
+        toolchain: Toolchain,
         attempt: Attempt,
         folder: Path,
         supervise: Callable[[Sandbox], AbstractContextManager[Sandbox]],
     ) -> None:
-        self._runtime = runtime
+        self._runtime, self._toolchain = runtime, toolchain
         self._attempt = attempt
         self._folder = folder
         self._supervise = supervise
@@ -38,7 +40,8 @@ class Compilations:
     def compile(self, request: CompileRequest) -> Compiled:
         settings = self._attempt.settings
         # The API has checked the job's own values. The job sandbox's word counts for nothing.
-        request = request.model_copy(update=settings.model_dump(include={"target", "toolchain", "options", "passes"}))
+        own = settings.model_dump(include={"target", "options", "passes"})
+        request = request.model_copy(update=own | {"toolchain": self._toolchain.name})
         key = None if request.trial else self._runtime.cache_keys.of(settings.project, request)
         if key and (hit := self._earlier(key)):
             return Compiled.model_validate_json(hit[1]).model_copy(update={"index": hit[0]})
@@ -72,7 +75,9 @@ class Compilations:
         output = bytearray()
         with (
             scratch.subfolder(self._folder) as folder,
-            self._supervise(self._runtime.compilers.start(folder, budget, output.extend)) as sandbox,
+            self._supervise(
+                self._runtime.parents(self._toolchain).compilers.start(folder, budget, output.extend)
+            ) as sandbox,
         ):
             sandbox.channel.answer(request.model_dump_json().encode())
             try:
@@ -88,7 +93,7 @@ class Compilations:
             kernel=_kernel_name(request),
             succeeded=False,
             seconds=time.monotonic() - started,
-            toolchain=request.toolchain or self._runtime.capabilities.choices[0].name,
+            toolchain=self._toolchain.name,
         )
         return CompileResult(compilation=compilation, findings=[finding], passes=[], dumps={}, artifacts={})
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from compiler.capture.generic import Reprint, Reprinted, generic_forms
+from compiler.languages.handover import adapter_of
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
 from compiler.targets import TARGETS
@@ -16,9 +17,10 @@ _REQUEST: TypeAdapter[CompileRequest | Reprint] = TypeAdapter(CompileRequest | R
 
 
 def warm_up(cache: str, seconds: str, *toolchains: str) -> Body:
-    """Takes the toolchains as JSON, the default first."""
+    """Takes the toolchains as JSON. They share one Triton."""
     parsed = [Toolchain.model_validate_json(each) for each in toolchains]
-    compilers = {each.name: Compiler(Path(cache), int(seconds), each) for each in parsed}
+    compilers = {each.name: Compiler(Path(cache), each, int(seconds)) for each in parsed}
+    adapter_of(parsed[0].front_end)
 
     def run(message: bytes, channel: Inside) -> None:
         request = _REQUEST.validate_json(message)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from compiler.capture.generic import Reprint, Reprinted
 from compiler.ir.lineage import lineage
+from compiler.toolchains.toolchain import Toolchain
 from host.protocol import Forms, InquiryPlan
 from npubolt.models.result import Finding, Launch
 from store.work.attempt import Attempt
@@ -25,11 +26,13 @@ class InquiryPlanner:
     def __init__(
         self,
         runtime: Runtime,
+        toolchain: Toolchain,
         attempt: Attempt,
         record: Record,
         folder: Path,
         supervise: Callable[[Sandbox], AbstractContextManager[Sandbox]],
     ) -> None:
+        self._toolchain = toolchain
         self._runtime, self._attempt, self._record = runtime, attempt, record
         self._folder, self._supervise = folder, supervise
         self._settings = attempt.settings
@@ -56,7 +59,7 @@ class InquiryPlanner:
         passes = lineage(self._attempt.passes(ask.compilation))
         indices = [each.index for each in (passes[:1] if ask.first_only else passes)]
         dumps = dict(zip(indices, self._attempt.dumps_after(ask.compilation, indices), strict=True))
-        request = Reprint(target=self._settings.target, toolchain=self._settings.toolchain, dumps=dumps)
+        request = Reprint(target=self._settings.target, toolchain=self._toolchain.name, dumps=dumps)
         if reprinted := self._in_sandbox(request):
             return Forms(lineage=passes, texts=reprinted.texts)
         message = "The kernel's dumps are too large to prepare for the reference interpreter within the job's limits."
@@ -106,7 +109,9 @@ class InquiryPlanner:
         budget = self._runtime.budget(self._runtime.settings.compile_seconds)
         with (
             scratch.subfolder(self._folder) as folder,
-            self._supervise(self._runtime.compilers.start(folder, budget, lambda _: None)) as sandbox,
+            self._supervise(
+                self._runtime.parents(self._toolchain).compilers.start(folder, budget, lambda _: None)
+            ) as sandbox,
         ):
             sandbox.channel.answer(request.model_dump_json().encode())
             try:

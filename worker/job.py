@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from compiler.toolchains.toolchain import choose
 from host.protocol import Assignment, Share
 from npubolt.files import format_size
 from npubolt.models.result import Finding, TestResult
@@ -84,12 +85,14 @@ class _Job:
         """Those that are to run the tests, if this attempt only collects them."""
         self._redactor = Redactor(runtime.aliases | {self._home: "..", self._files: "."})
         self._record = Record(attempt, self._redactor)
-        self._compilations = Compilations(runtime, attempt, folder, lease.supervise)
-        self._inquiries = InquiryPlanner(runtime, attempt, self._record, folder, lease.supervise)
+        self._toolchain = choose(runtime.toolchains, attempt.settings.toolchain, attempt.settings.target)
+        self._parents = runtime.parents(self._toolchain)
+        self._compilations = Compilations(runtime, self._toolchain, attempt, folder, lease.supervise)
+        self._inquiries = InquiryPlanner(runtime, self._toolchain, attempt, self._record, folder, lease.supervise)
 
     def run(self) -> str:
         try:
-            with job_packages(self._runtime, self._attempt, self._record, self._lease.check) as packages:
+            with job_packages(self._runtime, self._parents, self._attempt, self._record, self._lease.check) as packages:
                 self._redactor.add({packages: "<packages>"} if packages else {})
                 self._run_sandboxes(packages)
         except PackageError as error:
@@ -124,7 +127,7 @@ class _Job:
         budget = self._runtime.budget(assignment.seconds)
         budget.output_bytes -= self._record.printed_bytes
         nodes = self._npu.nodes if self._npu else []
-        started = self._runtime.jobs.start(self._home, budget, self._record.print, nodes, assignment.packages)
+        started = self._parents.jobs.start(self._home, budget, self._record.print, nodes, assignment.packages)
         with self._lease.supervise(started) as sandbox:
             sandbox.channel.answer(assignment.model_dump_json().encode())
             if sandbox.channel.receive(len(BEGUN)) is None and not sandbox.wait().exceeded:
@@ -174,6 +177,7 @@ class _Job:
         return Assignment(
             settings=settings,
             target=targets[settings.target],
+            front_end=self._toolchain.front_end,
             folder=self._files,
             artifacts=self._artifacts,
             packages=packages,

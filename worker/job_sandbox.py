@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Sequence
 
 from compiler.request import CompileRequest
+from compiler.toolchains.toolchain import FrontEnd
 from host import entry
 from host.protocol import Assignment, Compiled, Forms, InquiryPlan, Share
 from npubolt.models.result import Finding, Launch, TestResult
@@ -58,8 +59,8 @@ class _Worker:
         return InquiryPlan.model_validate_json(self._channel.ask(_encode(ask)))
 
 
-def warm_up() -> Body:
-    entry.preload()
+def warm_up(front_end: str) -> Body:
+    entry.preload(FrontEnd.model_validate_json(front_end))
     return _run
 
 

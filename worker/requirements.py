@@ -16,6 +16,7 @@ from store.work.attempt import Attempt
 from worker.packages.builtin import CUDA, DEVICE, Builtins, needs_of
 from worker.packages.errors import PackageError
 from worker.packages.supply import Supply
+from worker.parents import Parents
 from worker.record import Record
 from worker.runtime import Runtime
 
@@ -24,14 +25,14 @@ _NAMED = 5
 
 @contextlib.contextmanager
 def job_packages(
-    runtime: Runtime, attempt: Attempt, record: Record, check: Callable[[], None]
+    runtime: Runtime, parents: Parents, attempt: Attempt, record: Record, check: Callable[[], None]
 ) -> Iterator[Path | None]:
     """The folder, if the job needs one. Raises a PackageError if the job cannot run."""
     wanted = [each for each in map(parse_requirement, attempt.settings.requirements) if _applies(each.requirement)]
     if not wanted:
         yield None
         return
-    builtins, earlier = runtime.builtins, attempt.earlier_packages()
+    builtins, earlier = parents.builtins, attempt.earlier_packages()
     findings = list(_own_mismatches(wanted, builtins))
     if conflict := _conflict(wanted, builtins):
         if "package-version" not in attempt.settings.ignore:

@@ -7,23 +7,19 @@ import site
 import sys
 import threading
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from compiler.cache_key import CacheKeys
-from compiler.toolchains.capabilities import check_installation
-from compiler.toolchains.toolchain import Toolchain
+from compiler.toolchains.toolchain import FrontEnd, Toolchain
 from npubolt.models.capabilities import Capabilities
 from npubolt.models.workers import Offers
 from npubolt.namespace import ROOT
 from worker.npus import DRIVER_FILES, Npus, runtime_variables
-from worker.packages.builtin import Builtins
+from worker.parents import Parents
 from worker.sandbox import scratch, selftest
-from worker.sandbox.orders import Setup
 from worker.sandbox.policy import Budget, Policy
 from worker.sandbox.process import SandboxError
-from worker.sandbox.warm_parent import WarmParent
 from worker.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
@@ -32,11 +28,10 @@ log = logging.getLogger(__name__)
 class Runtime:
     """Raises a SandboxError if it cannot confine jobs. The warm parents go on warming after it returns."""
 
-    def __init__(
-        self, settings: WorkerSettings, capabilities: Capabilities, toolchains: Sequence[Toolchain] = ()
-    ) -> None:
-        check_installation()
-        self._toolchains = toolchains = toolchains or [Toolchain.installed()]
+    def __init__(self, settings: WorkerSettings, capabilities: Capabilities, toolchains: Sequence[Toolchain]) -> None:
+        self.toolchains = toolchains
+        self._parents: dict[FrontEnd, Parents] = {}
+        self._lock = threading.Lock()
         cann = toolchains[0].cann
         self.settings = settings
         self.capabilities = capabilities
@@ -48,24 +43,11 @@ class Runtime:
             policy = Policy(confined=settings.sandbox == "builtin", hidden=hidden)
             self.npus = Npus(settings, cann, stack)
             for_devices = [cann.folder, *DRIVER_FILES] if cann and settings.npu_devices else []
-            variables = runtime_variables(cann) if cann and settings.npu_devices else {}
-            job_policy = policy.model_copy(update={"packages": settings.job_packages, "readable": for_devices})
-            tools = [each.folder for each in toolchains] + [each.cann.folder for each in toolchains if each.cann]
-            _prove(job_policy, self.folder)
-            self.jobs = WarmParent(Setup(warm_up="worker.job_sandbox:warm_up", policy=job_policy), variables)
-            stack.callback(self.jobs.close)
-            self.compilers = WarmParent(
-                Setup(
-                    warm_up="worker.compile_sandbox:warm_up",
-                    arguments=[
-                        str(settings.cache_dir),
-                        str(settings.compile_seconds),
-                        *(each.model_dump_json() for each in toolchains),
-                    ],
-                    policy=policy.model_copy(update={"readable": [settings.cache_dir, *tools]}),
-                )
-            )
-            stack.callback(self.compilers.close)
+            self._variables = runtime_variables(cann) if cann and settings.npu_devices else {}
+            self._policy = policy.model_copy(update={"packages": settings.job_packages, "readable": for_devices})
+            _prove(self._policy, self.folder)
+            stack.callback(self._close_parents)
+            self.parents(toolchains[0])
             self._cleanup = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -76,15 +58,24 @@ class Runtime:
 
     def wait_until_warm(self, stopping: threading.Event) -> bool:
         """False if `stopping` was set first. A first start prepares the operator library, which takes a while."""
-        for parent in (self.jobs, self.compilers):
+        default = self.parents(self.toolchains[0])
+        for parent in (default.jobs, default.compilers):
             while not parent.wait_until_warm(timeout=0.1):
                 if stopping.is_set():
                     return False
         return True
 
-    @cached_property
-    def builtins(self) -> Builtins:
-        return Builtins(self.jobs.imported(), self.settings.job_packages)
+    def parents(self, toolchain: Toolchain) -> Parents:
+        """A process holds one Triton. Those of other toolchains than the default start with their first job."""
+        with self._lock:
+            if (front_end := toolchain.front_end) not in self._parents:
+                sharing = [each for each in self.toolchains if each.front_end == front_end]
+                self._parents[front_end] = Parents(self.settings, sharing, self._policy, self._variables)
+            return self._parents[front_end]
+
+    def _close_parents(self) -> None:
+        for parents in self._parents.values():
+            parents.close()
 
     def has_room(self) -> bool:
         return shutil.disk_usage(self.folder).free > self.settings.full_disk_bytes
@@ -106,7 +97,8 @@ class Runtime:
             Path(sys.prefix): "<python>",
             ROOT: "<npubolt>",
             **dict.fromkeys([*map(Path, site.getsitepackages()), *self.settings.job_packages], "<packages>"),
-            **{each.cann.folder: "<cann>" for each in self._toolchains if each.cann},
+            **{each.front_end.packages: "<packages>" for each in self.toolchains},
+            **{each.cann.folder: "<cann>" for each in self.toolchains if each.cann},
             self.settings.packages: "<packages>",
             self.settings.toolchains: "<toolchains>",
             self.settings.cache_dir: "<cache>",

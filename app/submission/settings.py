@@ -34,6 +34,9 @@ def check_settings(given: JobSettings, files: Collection[str], capabilities: Cap
     settings = given.model_copy(deep=True)
     for kind in settings.ignore:
         _require_known("ignore", "kind of finding", kind, list(get_args(FindingKind)))
+    for toolchain in capabilities.choices:
+        if toolchain.name == settings.toolchain and settings.target in toolchain.lacks_targets:
+            raise Invalid("target", f"The toolchain {toolchain.name} has no target {settings.target}. Change either.")
     settings.options = _typed_options(settings.options, capabilities)
     _check_texts(settings)
     entry = settings.entry = resolve_entry(settings, files)

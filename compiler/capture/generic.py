@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from compiler import source
 from compiler.ir import parser
 from compiler.ir.locations import NUMBER, quoted
-from compiler.toolchains.tools import ADAPTER, Tools, tool_for
+from compiler.toolchains.tools import Tools
 from npubolt.models.capabilities import Target
 from npubolt.models.result import PassDump
 
@@ -41,7 +41,7 @@ def generic_forms(
     """
     by_tool: dict[str, list[int]] = {}
     for index, dump in dumps.items():
-        tool = ADAPTER if source.is_ttir(dump.ir) else tool_for("bishengir-opt", target)
+        tool = tools.ttir_tool if source.is_ttir(dump.ir) else tools.toolchain.tool_for("bishengir-opt", target)
         by_tool.setdefault(tool, []).append(index)
     marker = f"// {uuid.uuid4().hex}"  # the usual one could stand in a kernel's strings
     forms: dict[int, str] = {}

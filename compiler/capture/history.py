@@ -57,6 +57,17 @@ class History:
         self._room = max(self._room, len(dump.ir))
         self.add(name, dump)
 
+    def insert_final(self, first_after: Sequence[str], dump: PassDump) -> None:
+        """Adds final HIVM before the first pass with one of those names, with which the way to LLVM IR begins."""
+        position = next((each.index for each in self.passes if each.name in first_after), len(self.passes))
+        later = [(each, self.dumps.pop(each.index, None)) for each in self.passes[position:]]
+        del self.passes[position:]
+        self.result("final-hivm", "final", dump)
+        for each, kept in later:
+            self.passes.append(each.model_copy(update={"index": len(self.passes), "stage": "llvm"}))
+            if kept:
+                self.dumps[len(self.passes) - 1] = kept
+
     def complete(self, start: int, stage: Stage, outline: Sequence[tuple[str, bool]], *, finished: bool) -> None:
         """Lists the passes that printed no dump in the run that began at index `start`, in `stage`.
 

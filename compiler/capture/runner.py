@@ -36,6 +36,12 @@ _DUMPS = [
 ]
 
 
+def print_to_transcript(text: str) -> None:
+    """For a function that is being traced."""
+    with open(2, "w", encoding="utf-8", errors="replace", closefd=False) as standard_error:
+        standard_error.write(text)
+
+
 class Runner:
     def __init__(self, tools: Tools, folder: Path, source_name: str, seconds: float, *, brief: bool = False) -> None:
         """If `brief`, only the passes that change the IR are followed."""
@@ -54,7 +60,10 @@ class Runner:
         (self.folder / name).write_text(text, encoding="utf-8", errors="replace")
 
     def read(self, name: str) -> str:
-        return self._scrub((self.folder / name).read_text(encoding="utf-8", errors="replace"))
+        return self._scrub(self.read_as_written(name))
+
+    def read_as_written(self, name: str) -> str:
+        return (self.folder / name).read_text(encoding="utf-8", errors="replace")
 
     def ask(self, tool: str, arguments: Sequence[str]) -> str:
         """What a tool prints about itself."""
@@ -70,9 +79,12 @@ class Runner:
     def trace(self, tool: str, arguments: Sequence[str]) -> str:
         """Runs a tool, adds its passes to the history, and returns its messages."""
         self.commands.append(shlex.join([tool, *arguments]))
+        arguments = [self.tools.with_real_paths(argument) for argument in arguments]
         flags = list(_DUMPS)
-        is_large = tool == "bishengir-compile" and len(self.history.module) > LARGE_MODULE_BYTES and not self._brief
-        if tool == "bishengir-compile-a5":  # it can name each pass without printing the module
+        names_passes = tool == "bishengir-compile-a5" or (tool == "bishengir-compile" and self.tools.toolchain.lowers)
+        is_large = len(self.history.module) > LARGE_MODULE_BYTES and not (self._brief or names_passes)
+        is_large &= tool == "bishengir-compile"
+        if names_passes:  # without printing the module
             flags += [_ONLY_CHANGES, "--print-pass-id"]
         elif is_large or self._brief:
             flags += [_ONLY_CHANGES]
@@ -92,8 +104,11 @@ class Runner:
         finally:
             self.history, self.commands = kept
 
-    def trace_function(self, name: str, function: Callable[[], None]) -> None:
-        """Like `trace`, for native code that prints as a tool does. It gets a process, since it can crash or hang."""
+    def trace_function(self, name: str, function: Callable[[], None], *, only_before: bool = False) -> None:
+        """Like `trace`, for native code that prints as a tool does. It gets a process, since it can crash or hang.
+
+        With `only_before`, it prints the module before each pass, and after only one that fails.
+        """
         reader, writer = os.pipe()
         if not (child := os.fork()):
             try:
@@ -102,10 +117,12 @@ class Runner:
                 os.chdir(self.folder)
                 function()
                 os._exit(0)
+            except Exception as error:
+                print_to_transcript(f"\n{type(error).__name__}: {error}\n")
             finally:
                 os._exit(1)
         os.close(writer)
-        transcript = Transcript(self.history, self._scrub)
+        transcript = Transcript(self.history, self._scrub, only_before=only_before)
         try:
             ended = self._follow(reader, transcript)
         finally:

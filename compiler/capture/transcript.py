@@ -12,6 +12,8 @@ _MARK = re.compile(
 # From the module's closing brace: the aliases of its locations, and its resources.
 _MODULE_END = re.compile(rb"\n\}[^\n]*\n(?:#[^\n]*\n)*(?:\n\{-#.*?\n#-\}\n)?", re.DOTALL)
 _LOG_BYTES = 1_000_000
+ENDED = "ended"
+"""Where dumps come only before passes, this name in place of a pass's says that a stage has ended."""
 
 
 def heading(when: str, name: str) -> str:
@@ -22,7 +24,8 @@ def heading(when: str, name: str) -> str:
 class Transcript:
     """Takes the output in pieces as it comes, so that only the dump at hand is ever held whole."""
 
-    def __init__(self, history: History, scrub: Callable[[str], str]) -> None:
+    def __init__(self, history: History, scrub: Callable[[str], str], *, only_before: bool = False) -> None:
+        self._only_before = only_before
         self.pending = bytearray(b"\n")
         self._history = history
         self._scrub = scrub
@@ -58,7 +61,9 @@ class Transcript:
         mark = self._mark
         name = (mark.get("name") or mark.get("title") or mark.get("announced") or b"").decode(errors="replace")
         end = _MODULE_END.search(section) if mark.get("when") else None
-        if mark.get("when") == b"Before":
+        if mark.get("when") == b"Before" and self._only_before:
+            self._begin_next(name, section[1 : end.end()] if end else None)
+        elif mark.get("when") == b"Before":
             if self._unfinished and end and section[1 : end.end()] != self._previous:
                 self._credit(self._unfinished[-1], section[1 : end.end()])
             self._unfinished.append(name)
@@ -71,6 +76,14 @@ class Transcript:
             self._announced = None if name.endswith("OpToOpPassAdaptor") else name
         if end or mark.get("when") != b"After":  # what else remains is half a dump
             self._keep_messages(section[end.end() :] if end else section)
+
+    def _begin_next(self, name: str, module: bytearray | None) -> None:
+        if self._unfinished and module:
+            self._credit(self._unfinished.pop(), module)
+        if name == ENDED:
+            self._history.stage = "linalg"
+        else:
+            self._unfinished.append(name)
 
     def _credit(self, outer: str, module: bytearray) -> None:
         """A pass that starts others has done its own work by then, which would otherwise count as theirs."""

@@ -1,1 +1,1 @@
-"""Final HIVM to host code that calls the simulator."""
+"""From device LLVM IR, the vendor's or ours, to host code that calls the simulator."""

@@ -1,14 +1,23 @@
-"""The last step, from final HIVM to kernel.o, which only CANN's hivmc can take."""
+"""The last step, to kernel.o, which only CANN can take."""
 
 import re
 import shlex
 from dataclasses import dataclass
+from pathlib import Path
 
 from compiler.capture.runner import Runner
 from compiler.errors import CompileFailed
 from compiler.executable import DeviceCode, Executable
 from compiler.targets import is_register_based
-from compiler.toolchains.tools import FINAL_MODULE, HIVMC_ARGUMENTS, PACKAGES, PACKAGES_LINE, tool_for
+from compiler.toolchains.tools import (
+    CANN_COMMANDS,
+    FINAL_MODULE,
+    HIVMC_ARGUMENTS,
+    LLVM_FILES,
+    PACKAGES,
+    PACKAGES_LINE,
+    with_shell_paths,
+)
 from npubolt.models.capabilities import Target
 from npubolt.models.request import OptionValue
 from npubolt.models.result import Finding
@@ -29,24 +38,34 @@ class Finish:
 
 def finish(runner: Runner, final_name: str, final: str, target: Target) -> Finish:
     """A failure is only a warning, since the simulator needs no device binary."""
-    tool, arguments = tool_for("hivmc", target), _arguments(runner, target)
-    command = shlex.join([tool, *arguments])
-    script = _script(final_name, command)
-    if not runner.tools.toolchain.cann:
+    tools = runner.tools
+    if tools.toolchain.lowers:
+        reached, commands, preparation = "LLVM IR", _noted_commands(runner), []
+    else:
+        reached, commands = "Final HIVM", [[tools.toolchain.tool_for("hivmc", target), *_arguments(runner, target)]]
+        paths = f'-e "s|{PACKAGES}|$packages/|g" -e "s|<cann>|$ASCEND_HOME_PATH|g"'
+        preparation = [f"sed {paths} {final_name} >{FINAL_MODULE}"]
+    script = _script(tools.needs, preparation + [with_shell_paths(shlex.join(command)) for command in commands])
+    if not (tools.toolchain.cann and commands):
+        calls = f" It calls `{shlex.join(commands[0])}`." if len(commands) == 1 else ""
         note = (
-            f"Final HIVM is as far as the open toolchain goes. For {ARTIFACT}, run `sh {SCRIPT}` beside this "
-            f"compilation's files, on a machine with CANN. It calls `{command}`."
+            f"{reached} is as far as the open toolchain goes. For {ARTIFACT}, run `sh {SCRIPT}` beside this "
+            f"compilation's files, on a machine with CANN.{calls}"
         )
         return Finish(script, note=note)
-    runner.write(FINAL_MODULE, runner.tools.with_real_paths(final))
+    runner.write(FINAL_MODULE, tools.with_real_paths(final))
+    for path in (runner.folder / LLVM_FILES).glob("*.ll"):
+        path.rename(runner.folder / path.name)
+    (binary := runner.folder / ARTIFACT).unlink(missing_ok=True)
     try:
-        runner.run(tool, arguments)
-        if (binary := runner.folder / ARTIFACT).is_file():
+        for tool, *arguments in commands:
+            runner.run(tool, [tools.with_real_paths(argument) for argument in arguments])
+        if binary.is_file():
             return Finish(script, binary.read_bytes())
         cause = Finding(kind="compile-error", message="It reported no error.")
     except CompileFailed as failure:
         cause = failure.findings[0]
-    note = f"CANN's {tool} made no {ARTIFACT}. {cause.message}"
+    note = f"CANN's {commands[0][0]} made no {ARTIFACT}. {cause.message}"
     return Finish(script, note=note, warning=Finding(kind=cause.kind, severity="warning", message=note))
 
 
@@ -70,13 +89,13 @@ def _arguments(runner: Runner, target: Target) -> list[str]:
     return [FINAL_MODULE, "--enable-debug-info=true", *flags, "-o", "kernel"]
 
 
-def _script(final_name: str, command: str) -> str:
-    lines = [
-        "#!/bin/sh",
-        f"# Makes {ARTIFACT}. Source CANN's set_env.sh, and have the compilation's ascendnpu-ir in your python.",
-        "set -e",
-        PACKAGES_LINE,
-        f'sed -e "s|{PACKAGES}|$packages/|g" -e "s|<cann>|$ASCEND_HOME_PATH|g" {final_name} >{FINAL_MODULE}',
-        command,
-    ]
-    return "\n".join(lines) + "\n"
+def _noted_commands(runner: Runner) -> list[list[str]]:
+    """What bishengir-compile asked of our stand-ins, less the library for the host, with every file in one folder."""
+    noted = runner.read(CANN_COMMANDS) if (runner.folder / CANN_COMMANDS).exists() else ""
+    commands = [command.split("\n") for command in noted.split("\n\n") if command and "--shared" not in command]
+    return [[Path(word).name if word.endswith((".ll", ".o")) else word for word in command] for command in commands]
+
+
+def _script(needs: str, commands: list[str]) -> str:
+    heading = f"# Makes {ARTIFACT}. Source CANN's set_env.sh, and have {needs} in your python."
+    return "\n".join(["#!/bin/sh", heading, "set -e", PACKAGES_LINE, *commands, ""])

@@ -15,7 +15,7 @@ NUMBER = r"\d{1,10}+"
 _TOKEN = re.compile(rf"(?P<file>{syntax.STRING})(?::(?P<line>{NUMBER})(?::(?P<column>{NUMBER}))?)?|#[\w.$-]+|[][,]")
 # The printer gives nested locations aliases, so brackets go two deep at most.
 _INLINE = re.compile(rf'({syntax.STRING})| loc\((?:{syntax.STRING}|[^()"]|\((?:{syntax.STRING}|[^()"])*+\))*+\)')
-_DEEPEST_STACK = 32
+DEEPEST_STACK = 32
 
 
 def is_users(file: str, line: int) -> bool:
@@ -70,7 +70,7 @@ class Locations:
                 del found[next((start for start in others if start > first), len(found)) :]
             else:
                 found += self._known.get(token[0], ())
-        return tuple(dict.fromkeys(found))[:_DEEPEST_STACK]
+        return tuple(dict.fromkeys(found))[:DEEPEST_STACK]
 
 
 def annotate(module: str) -> PassDump:

@@ -1,15 +1,11 @@
-"""Follows masked loads, stores and atomics through triton-adapter-opt, which drops the masks that it cannot lower."""
+"""Follows masked loads, stores and atomics through the passes to linalg, which drop the masks they cannot lower."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler.executable import Site
-from compiler.ir import syntax
 from compiler.ir.locations import Locations, Positions
-from compiler.ir.parser import parse
-from compiler.ir.types import MemRef
 
 _ACCESS = re.compile(
     r"^ *(?:%\S+ = )?(tt\.load|tt\.store|tt\.atomic_rmw|memref\.load|memref\.copy) "
@@ -40,14 +36,19 @@ class _Access(NamedTuple):
 
 
 class Masks:
-    def __init__(self, ttir: str) -> None:
+    def __init__(self) -> None:
+        self._masked: dict[Positions, str] = {}
+        self._whole: Counter[Positions] = Counter()
+        self._lost: dict[Positions, str] = {}
+        self._lost_for_reading: dict[Positions, str] = {}
+
+    def begin(self, ttir: str) -> None:
+        """Takes the module that those passes start from."""
         accesses = list(_accesses(ttir))
         true = set(_TRUE.findall(ttir))  # what an atomic has in place of no mask
         self._masked = {each.place: each.name for each in accesses if each.place and each.mask not in {None, *true}}
         # In an unrolled loop, some copies of an access may have had no need of their mask.
         self._whole = Counter(access.place for access in accesses if access.is_whole)
-        self._lost: dict[Positions, str] = {}
-        self._lost_for_reading: dict[Positions, str] = {}
 
     def follow(self, name: str, module: str) -> None:
         """Takes the module after each pass that changed it."""
@@ -65,22 +66,11 @@ class Masks:
             if copies_tile and self._masked[access.place] == "tt.atomic_rmw":
                 self._lost_for_reading.setdefault(access.place, name)
 
-    def mark(self, sites: Sequence[Site], flat_ir: str) -> None:
-        """Sets `widened_by` on the sites that access GM for what lost its mask. They were made from `flat_ir`."""
-        if not self._lost and not self._lost_for_reading:
-            return
-        module = parse(flat_ir)
-        locations = Locations(module.aliases)
-        culprits = {}
-        for operation in module.operation.walk():
-            if any(isinstance(value.type, MemRef) and value.type.space == "gm" for value in operation.operands):
-                name = syntax.symbol(operation.attributes.get("callee", operation.name))
-                place = locations.positions(operation.location)
-                if "sync_block" not in name:
-                    for_reading = self._lost_for_reading.get(place) if "load" in name else None
-                    culprits[name, operation.location] = self._lost.get(place) or for_reading
-        for site in sites:
-            site.widened_by = culprits.get((site.operation, site.location))
+    def culprit(self, name: str, place: Positions) -> str | None:
+        """The pass that dropped the mask for which this operation of final HIVM accesses GM."""
+        if "sync_block" in name:
+            return None
+        return self._lost.get(place) or (self._lost_for_reading.get(place) if "load" in name else None)
 
 
 def _accesses(module: str) -> Iterator[_Access]:

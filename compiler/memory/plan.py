@@ -30,7 +30,7 @@ def read(runner: Runner, target: Target) -> MemoryPlan | None:
     last = history.passes[-1]
     if last.failed and last.name == _PLANNER:
         spaces = {(space.function, space.name): space for space in _unplanned(runner, target)} | spaces
-    is_empty = last.stage == "final" and not history.dropped
+    is_empty = last.stage in ("final", "llvm") and not history.dropped
     return MemoryPlan(spaces=list(spaces.values())) if spaces or is_empty else None
 
 

@@ -2,9 +2,9 @@
 
 import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import triton.testing
@@ -27,9 +27,6 @@ class Utils:
     def __init__(self, target: Target) -> None:
         self._target = target
 
-    def load_binary(self, name: str, kernel: CompiledKernel, shared: int, device: int) -> tuple[Any, Any, int, int]:
-        return kernel, kernel, 0, 0
-
     def get_device_properties(self, device: object) -> dict[str, int]:
         return {
             "max_shared_mem": 1,
@@ -47,16 +44,22 @@ class Utils:
         return self._target.vector_cores
 
 
+class Argument(NamedTuple):
+    name: str
+    kind: str
+    """As Triton spells it."""
+    value: Any
+
+
+Flatten = Callable[[Any, Sequence[Any]], Iterable[Argument]]
+"""Takes a kernel's source and what its launcher was given, and gives what the compiled kernel takes."""
+
+
 class _Stub:
     """What Triton calls to launch one compiled kernel."""
 
-    def __init__(self, session: Session, src: Any, metadata: Any) -> None:
-        self._session = session
-        self._kernel = src.name
-        self._names = [name if isinstance(name, str) else src.fn.arg_names[name] for name in src.signature]
-        self._types = list(src.signature.values())
-        # None, and integers that equal 1, are passed to the launcher but compiled into the kernel.
-        self._constants = set(src.constants)
+    def __init__(self, session: Session, flatten: Flatten, src: Any, metadata: Any) -> None:
+        self._session, self._flatten, self._src = session, flatten, src
 
     def __call__(
         self,
@@ -71,11 +74,11 @@ class _Stub:
         exit_hook: Callable[[object], None] | None,
         *arguments: Any,
     ) -> None:
-        if len(arguments) != len(self._names):
-            raise TypeError(f"{self._kernel} takes {', '.join(self._names)}, but got {len(arguments)} arguments")
+        if len(arguments) != len(self._src.signature):
+            names = (key if isinstance(key, str) else self._src.fn.arg_names[key] for key in self._src.signature)
+            raise TypeError(f"{self._src.name} takes {', '.join(names)}, but got {len(arguments)} arguments")
         grid = (operator.index(x), operator.index(y), operator.index(z))
-        named = zip(self._names, self._types, arguments, strict=True)
-        values = [_value(name, kind, argument) for name, kind, argument in named if name not in self._constants]
+        values = [_value(*argument) for argument in self._flatten(self._src, arguments)]
         if enter_hook:
             enter_hook(launch_metadata)
         launcher = self._session.launcher
@@ -126,9 +129,9 @@ def _pointer(name: str, argument: Any) -> Tensor:
 
 
 class Driver(DriverBase):  # type: ignore[misc]
-    def __init__(self, session: Session) -> None:
-        self.utils = Utils(session.target)
-        self.launcher_cls = partial(_Stub, session)
+    def __init__(self, session: Session, utils: type[Utils], flatten: Flatten) -> None:
+        self.utils = utils(session.target)
+        self.launcher_cls = partial(_Stub, session, flatten)
 
     @classmethod
     def is_active(cls) -> bool:
@@ -139,6 +142,9 @@ class Driver(DriverBase):  # type: ignore[misc]
 
     def get_current_device(self) -> int:
         return 0
+
+    def get_active_torch_device(self) -> Any:
+        return sys.modules["torch"].device("npu", 0)
 
     def set_current_device(self, device: object) -> None:
         self.get_device_interface().set_device(device)

@@ -25,9 +25,13 @@ _BLOCK_SIZE = re.compile(r"(?i:block|blk|tile|chunk)|^B[A-Z]$")
 _SHAPE = re.compile(r"tensor<([\dx]+)")
 
 
+Key = str | tuple[int, ...]
+"""Of a constant: its name, or in later releases its position."""
+
+
 @dataclass
 class _Trial:
-    changed: dict[str, int]
+    changed: dict[Key, int]
     excess: float
     """What the kernel needs of its fullest memory, over what there is."""
     fits: bool = False
@@ -55,13 +59,19 @@ class Fitting:
         self._seconds_left -= time.monotonic() - started
         if found is None:
             return errors
-        values = " and ".join(f"{name}={value} (now {src.constants[name]})" for name, value in found.changed.items())
+        values = " and ".join(
+            f"{_name(src, key)}={value} (now {src.constants[key]})" for key, value in found.changed.items()
+        )
         caveat = ", though only after the compiler gives up optimisations" if found.fell_back else ""
         advice = f"\nIt compiles with {values}{caveat}. The grid or a loop must then cover the rest of the data."
         return [
             error.model_copy(update={"message": error.message + advice}) if error.kind == "memory-overflow" else error
             for error in errors
         ]
+
+
+def _name(src: Any, key: Key) -> str:
+    return key if isinstance(key, str) else str(src.fn.arg_names[key[0]])
 
 
 class _Search:
@@ -98,18 +108,18 @@ class _Search:
                 return None
             best = min(trials, key=lambda trial: trial.excess)
 
-    def _block_sizes(self) -> list[str]:
+    def _block_sizes(self) -> list[Key]:
         """The constants that set the shapes of tiles. Where some are named as block sizes, the rest are the data's."""
         constants = self._src.constants
         numbers = [name for name, value in constants.items() if type(value) is int and value > 1]
         shapes = set(_SHAPE.findall(self._ttir({}) or ""))
-        for group in ([name for name in numbers if _BLOCK_SIZE.search(name)], numbers):
+        for group in ([name for name in numbers if _BLOCK_SIZE.search(_name(self._src, name))], numbers):
             halved = ((name, self._ttir({name: 1 << (constants[name] - 1).bit_length() - 1})) for name in group)
             if names := [name for name, ttir in halved if ttir and set(_SHAPE.findall(ttir)) != shapes]:
                 return sorted(names, key=lambda name: -constants[name])[:_MOST_CONSTANTS]
         return []
 
-    def _ttir(self, changed: dict[str, int]) -> str | None:
+    def _ttir(self, changed: dict[Key, int]) -> str | None:
         if time.monotonic() > self._deadline:
             return None
         src = copy.copy(self._src)
@@ -120,7 +130,7 @@ class _Search:
         except (CompilationError, RuntimeError):
             return None
 
-    def _compile(self, changed: dict[str, int]) -> _Trial | None:
+    def _compile(self, changed: dict[Key, int]) -> _Trial | None:
         """None unless it fits or overflows."""
         if (ttir := self._ttir(changed)) is None:
             return None

@@ -1,27 +1,22 @@
 """Stands in for `triton.compile`: Triton's front end runs here, and the compile service does the rest."""
 
-import dataclasses
-import hashlib
 import os
 import re
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 from urllib.parse import unquote
 
-import triton
-from triton._C.libtriton import ir, passes
+from triton._C.libtriton import ir
 from triton.compiler import ASTSource, make_backend
 from triton.compiler.code_generator import CodeGenerator
 from triton.compiler.compiler import filter_traceback
 from triton.compiler.errors import CompilationError, MLIRCompilationError
 from triton.runtime import driver
 
-from compiler.toolchains.launch_options import EFFECTIVE_LAUNCH_OPTIONS
 from host.compilations import CompiledKernel
 from host.errors import explained, unsupported
 from host.failures import causes, placed
@@ -34,86 +29,47 @@ from npubolt.models.result import Finding, SourceLine
 _FILE_LOCATION = re.compile(r'loc\("((?:[^"\\]|\\.)*)":(\d+:\d+)\)')
 
 
-class SimulatedKernel(triton.compiler.CompiledKernel):  # type: ignore[misc]
-    """What a launch returns. Its "binary" is a `CompiledKernel` of ours, which our driver loads."""
-
-    def __init__(self, src: Any, kernel: CompiledKernel, metadata: SimpleNamespace) -> None:
-        self.src = src
-        self.metadata = self.packed_metadata = metadata
-        self.hash = metadata.hash
-        self.name = metadata.name
-        self.asm = dict(kernel.compiled.stages)
-        self.kernel = kernel
-        self.module = self.function = None
+MakeModule = Callable[[Any, Any], str]
+"""Takes a source and a new context, and gives TTIR."""
 
 
-def compile_kernel(
-    session: Session, fitting: Fitting, src: Any, target: Any = None, options: dict[str, Any] | None = None
-) -> SimulatedKernel:
+class Frontend:
+    def __init__(self, session: Session) -> None:
+        self._session, self._fitting = session, Fitting(session)
+
+    def compile(self, src: Any, make: MakeModule, launch_options: dict[str, OptionValue]) -> CompiledKernel:
+        """Raises as Triton does."""
+        to_ttir = partial(_ttir, make=make, folder=self._session.folder)
+        kernel = self._session.compilations.compile(to_ttir(src), launch_options=launch_options)
+        self._session.tunings.note(kernel)
+        if not kernel.compiled.succeeded:
+            stage = "ConvertLinalgRToBinary" if "ttadapter" in kernel.compiled.stages else "ConvertTritonIRToLinalgIR"
+            text = "".join(f"{finding.message}\n" for finding in kernel.errors)
+            advised = partial(self._fitting.advised, kernel, src, to_ttir, launch_options)
+            raise explained(MLIRCompilationError(stage, text), cache(advised))
+        return kernel
+
+
+def backend_for(src: Any, target: Any) -> Any:
     if not isinstance(src, ASTSource):
         raise unsupported(NotImplementedError, "triton.compile cannot take an IR file here. Submit that file itself.")
-    target = target or driver.active.get_current_target()
-    backend = make_backend(target)
-    parsed = backend.parse_options(options or {})
-    # Hashing also makes Triton note the globals that the kernel reads, which it checks at each launch.
-    digest = hashlib.sha256(f"{src.hash()}-{parsed.hash()}".encode()).hexdigest()
-    to_ttir = partial(_ttir, backend=backend, options=parsed, folder=session.folder)
-    launch_options = _launch_options(parsed)
-    kernel = session.compilations.compile(to_ttir(src), launch_options=launch_options)
-    session.tunings.note(kernel)
-    if not kernel.compiled.succeeded:
-        stage = "ConvertLinalgRToBinary" if "ttadapter" in kernel.compiled.stages else "ConvertTritonIRToLinalgIR"
-        text = "".join(f"{finding.message}\n" for finding in kernel.errors)
-        advised = partial(fitting.advised, kernel, src, to_ttir, launch_options)
-        raise explained(MLIRCompilationError(stage, text), cache(advised))
-    metadata = SimpleNamespace(**vars(parsed), hash=digest, target=target, name=src.name, shared=1)
-    return SimulatedKernel(src, kernel, metadata)
+    return make_backend(target or driver.active.get_current_target())
 
 
-def _launch_options(options: Any) -> dict[str, OptionValue]:
-    """Only those that change the result, so that configs which differ in `num_warps` share a compilation."""
-    chosen: dict[str, OptionValue] = {
-        field.name: value
-        for field in dataclasses.fields(options)
-        if field.name in EFFECTIVE_LAUNCH_OPTIONS
-        and isinstance(value := getattr(options, field.name), OptionValue)
-        and value != field.default
-    }
-    if os.environ.get("TRITON_ALL_BLOCKS_PARALLEL", "").lower() in ("1", "true"):
-        chosen["all_blocks_parallel"] = True
-    return chosen
-
-
-def _ttir(src: Any, backend: Any, options: Any, folder: JobFolder) -> str:
-    context = ir.context()
-    context.disable_multithreading()
-    ir.load_dialects(context)
+def _ttir(src: Any, make: MakeModule, folder: JobFolder) -> str:
     try:
-        with _line_info():
-            module = src.make_ir(options, backend.get_codegen_implementation(), backend.get_module_map(), context)
-            kernel_file = src.fn.fn.__code__.co_filename
-            return _FILE_LOCATION.sub(lambda match: _job_location(match, folder, kernel_file), _valid_text(module))
+        with line_info():
+            text = make(src, ir.context())
     except CompilationError as error:
         explained(error, [_rejection(error, folder)])
         filter_traceback(error)
         raise
-
-
-def _valid_text(module: Any) -> str:
-    """tl.extract_slice and tl.insert_slice build IR that no parser accepts until the vendor's first pass has folded
-    their sizes. Only for such a module, which MLIR prints in generic form, does that pass run here."""
-    text: str = module.str()
-    if '"builtin.module"' in text:
-        manager = ir.pass_manager(module.context)
-        passes.common.add_inliner(manager)
-        with suppress(RuntimeError):  # if it is still invalid, the compiler says where
-            manager.run(module)
-            text = module.str()
-    return text
+    kernel_file = src.fn.fn.__code__.co_filename
+    return _FILE_LOCATION.sub(lambda match: _job_location(match, folder, kernel_file), text)
 
 
 @contextmanager
-def _line_info() -> Iterator[None]:
+def line_info() -> Iterator[None]:
     """Triton's builder reads this switch from the environment. Findings need the lines, whatever the script set."""
     name = "TRITON_DISABLE_LINE_INFO"
     previous = os.environ.get(name)

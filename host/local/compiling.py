@@ -15,6 +15,7 @@ from compiler.capture.generic import generic_forms
 from compiler.ir.lineage import lineage
 from compiler.request import CompileRequest, CompileResult
 from compiler.toolchains.capabilities import describe
+from compiler.toolchains.toolchain import Toolchain
 from host.protocol import STAGES, Compiled, Forms
 from npubolt.models.capabilities import Limits, Target
 
@@ -25,12 +26,13 @@ CACHE_BYTES = 1_000_000_000
 
 
 class LocalCompiler:
-    def __init__(self, cache: Path, target: Target, keeps_dumps: bool) -> None:
+    def __init__(self, cache: Path, toolchain: Toolchain, target: Target, keeps_dumps: bool) -> None:
         """Only the reference interpreter reads dumps, which are most of a result."""
         self._cache, self._target, self._keeps_dumps = cache, target, keeps_dumps
         self._folder = cache / "compilations"
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._keys = CacheKeys(describe())
+        self._keys = CacheKeys(describe([toolchain]))
+        self._toolchain = toolchain
         self._lock = threading.Lock()
         self._results: list[CompileResult] = []
         self.cached = 0
@@ -68,7 +70,7 @@ class LocalCompiler:
         """A run that finds everything in the cache never loads the operator library."""
         from compiler.pipeline import Compiler
 
-        return Compiler(self._cache)
+        return Compiler(self._cache, self._toolchain)
 
     def _afresh(self, request: CompileRequest) -> CompileResult:
         with tempfile.TemporaryDirectory() as folder:

@@ -10,10 +10,13 @@ from typing import get_args
 from platformdirs import user_cache_path
 
 from compiler.targets import TARGETS
+from compiler.toolchains.installed import find
+from compiler.toolchains.toolchain import choose
 from host import child, entry
 from host.local.compiling import LocalCompiler
 from host.protocol import Assignment, InquiryPlan, Share
 from npubolt.errors import BadInput
+from npubolt.local import data_dir
 from npubolt.models.request import DEFAULT_TARGET, JobSettings
 from npubolt.models.result import Finding, FindingKind, Launch, TestResult
 from npubolt.models.verdict import Verdict, judge
@@ -23,7 +26,7 @@ from npubolt.wording import nearest
 class LocalRun:
     """It is the session's sink. Raises BadInput."""
 
-    def __init__(self, root: Path, target: str | None, ignore: Sequence[str]) -> None:
+    def __init__(self, root: Path, target: str | None, toolchain: str | None, ignore: Sequence[str]) -> None:
         self.settings = _settings(target or DEFAULT_TARGET, ignore)
         self.findings: list[Finding] = []
         self.launches = 0
@@ -31,14 +34,21 @@ class LocalRun:
         chip = TARGETS[self.settings.target]
         child.uninstall()  # a worker of pytest-xdist reports for itself
         try:
-            entry.preload()
-            self.compiler = LocalCompiler(cache.expanduser().resolve(), chip, self.settings.traits.interprets)
+            added = Path(os.environ.get("NPUBOLT_TOOLCHAINS_DIR") or data_dir() / "toolchains").expanduser()
+            chosen = choose(find(added), toolchain, chip.name)
+            entry.preload(chosen.front_end)
+            self.compiler = LocalCompiler(cache.expanduser().resolve(), chosen, chip, self.settings.traits.interprets)
         except OSError as error:
             raise BadInput(str(error)) from error
         self._scratch = Path(tempfile.mkdtemp(prefix="npubolt-"))
         threads = len(os.sched_getaffinity(0))
         assignment = Assignment(
-            settings=self.settings, target=chip, folder=root, artifacts=self._scratch, threads=threads
+            settings=self.settings,
+            target=chip,
+            front_end=chosen.front_end,
+            folder=root,
+            artifacts=self._scratch,
+            threads=threads,
         )
         self.session = entry.attach(assignment, self.compiler, self)
 

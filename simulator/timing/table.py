@@ -24,7 +24,7 @@ _NAMES = {
     EventType.BARRIER: "BARRIER",
     EventType.FOLLOW: "UNIT.FLAG",
     EventType.CROSS_SET: "SET.CROSS.CORE",
-    EventType.CROSS_WAIT: "WAIT.CROSS.CORE",
+    EventType.CROSS_WAIT: "WAIT.FLAG.DEV.REG",
 }
 
 

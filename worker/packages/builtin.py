@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import re
-import site
 import sys
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
@@ -25,11 +24,11 @@ _HARMLESS = {"_distutils_hack"}
 
 
 class Builtins:
-    def __init__(self, imported: Collection[str], folders: Sequence[Path]) -> None:
-        """Takes the top-level modules of the sandboxes' warm parent, and the operator's folders of packages."""
+    def __init__(self, imported: Collection[str], path: Sequence[Path | str]) -> None:
+        """Takes the top-level modules of the sandboxes' warm parent, and the folders that it imports from."""
         self._modules = set(imported) - _HARMLESS - set(sys.stdlib_module_names)
         self._distributions: dict[str, importlib.metadata.Distribution] = {}
-        for each in importlib.metadata.distributions(path=[*site.getsitepackages(), *map(str, folders)]):
+        for each in importlib.metadata.distributions(path=list(map(str, path))):
             if _top_level(each) & self._modules:
                 self._distributions.setdefault(canonicalize_name(each.name), each)
         self.versions = {name: each.version for name, each in self._distributions.items()}

@@ -19,7 +19,7 @@ def execute(arguments: argparse.Namespace) -> int:
         raise BadInput("`npubolt exec` needs the compiler and the simulator: install npubolt-server, not just npubolt.")
     # Findings go on the lines of files below this folder.
     root = Path(os.path.commonpath([Path.cwd(), script.resolve().parent]))
-    local = namespace.load("host.local.run").LocalRun(root, arguments.target, arguments.ignore)
+    local = namespace.load("host.local.run").LocalRun(root, arguments.target, arguments.toolchain, arguments.ignore)
     try:
         namespace.load("host.local.script").run(local, script, arguments.args)
     finally:

@@ -98,6 +98,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
 def _add_exec(commands: Any) -> None:
     add = commands.add_parser("exec", help="run a script in this process, with no server").add_argument
     add("--target", metavar="T", help="the chip to compile for, such as Ascend910B4")
+    add("--toolchain", metavar="NAME", help="the compiler, such as triton-3.6")
     add("--ignore", action="append", default=[], metavar="KIND", help="a kind of finding that does not fail the run")
     add("script", type=Path, metavar="SCRIPT")
     add("args", nargs=argparse.REMAINDER, metavar="ARGS", help="for the script")
@@ -132,7 +133,13 @@ def _add_run(commands: Any) -> None:
     add("--no-checks", dest="checks", action="store_false", help="do not look for races or uninitialised data")
     add("--no-profile", dest="profile", action="store_false", help="do not estimate the launches' times")
     add("--executor", metavar="NAME", help="simulator, reference or npu (default: the simulator, if it has the chip)")
-    add("--toolchain", metavar="NAME", help="a compiler that the operator added, such as 1.1.0")
+    add(
+        "--toolchain",
+        action="append",
+        default=[],
+        metavar="NAME[,NAME]",
+        help="the compiler, such as triton-3.6; several are compared",
+    )
     add("--accuracy", action="store_true", help="compare each output with float64: rounding, precision or wrong?")
     add("--bisect", action="store_true", help="find the first pass that changes a result")
     add("--only-launch", type=int, metavar="N", help="apply --accuracy and --bisect to this launch alone, from 0")

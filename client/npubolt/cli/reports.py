@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from npubolt.cli import toolchains
 from npubolt.formats import junit as xml
 from npubolt.models.result import Job
 from npubolt.models.verdict import describe, verdict_of
@@ -13,6 +14,7 @@ Titled = Sequence[tuple[str, Job]]
 
 # GitHub takes 1 MiB of summary from a step.
 _MOST_ITEMS = 20
+_MOST_KERNELS = 500
 _MESSAGE_CHARACTERS = 300
 
 
@@ -30,6 +32,11 @@ def markdown(jobs: Titled) -> str:
         findings = _counts(Counter(finding.severity for finding in job.findings))
         cells = [_link(job.name, job), _text(title), status, tests, findings, f"{job.seconds:.1f} s"]
         lines.append(f"| {' | '.join(cells)} |")
+    for changes in toolchains.compare([job for _, job in jobs]):
+        lines += ["", f"#### {_text(changes.title)}", "", f"| Kernel | {' | '.join(toolchains.ASPECTS)} |"]
+        lines += ["|---" * (1 + len(toolchains.ASPECTS)) + "|"]
+        lines += [f"| {' | '.join(map(_text, row))} |" for row in changes.rows[:_MOST_KERNELS]]
+        lines += ["", f"And {len(changes.rows) - _MOST_KERNELS:,} more kernels."] * (len(changes.rows) > _MOST_KERNELS)
     for title, job in jobs:
         verdict = verdict_of(job)
         items = [describe(finding) for finding in verdict.errors_outside_tests]

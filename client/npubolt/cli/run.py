@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from npubolt.cli import history, profiling, reports
+from npubolt.cli import history, profiling, reports, toolchains
 from npubolt.cli.baseline import Gate
 from npubolt.cli.requirements import requirements_of
 from npubolt.cli.terminal import Terminal
@@ -23,7 +23,7 @@ from npubolt.wording import plain, split_list
 
 _MOST_JOBS = 256
 _AS_GIVEN = (
-    *("entry", "launch", "select", "compile_only", "no_cache", "checks", "profile", "executor", "toolchain"),
+    *("entry", "launch", "select", "compile_only", "no_cache", "checks", "profile", "executor"),
     *("accuracy", "bisect", "only_launch", "record", "project", "name", "args", "runner", "shards"),
 )
 """The flags whose values are the settings of the same name."""
@@ -48,7 +48,7 @@ def run(client: Client, arguments: argparse.Namespace) -> int:
             judged = [_judge(gate, arguments, job) for job in jobs]
     finally:
         signal.signal(signal.SIGTERM, previous)
-    titled = [(_title(job, cell), job) for job, cell in zip(judged, matrix, strict=False)]
+    titled = [(_title(job, matrix, place), job) for place, job in enumerate(judged)]
     if arguments.junit:
         arguments.junit.write_bytes(reports.junit(titled))
     if arguments.summary:
@@ -60,6 +60,9 @@ def run(client: Client, arguments: argparse.Namespace) -> int:
     elif len(matrix) > 1:
         Terminal().line("")
         Terminal().table([[job.status, title, job.url] for title, job in titled])
+        for changes in toolchains.compare(jobs):
+            Terminal().line(f"\n{changes.title}", "bold")
+            Terminal().table([["Kernel", *toolchains.ASPECTS], *changes.rows])
     return max(verdict_of(job).exit_code for job in judged) if len(jobs) == len(matrix) else 2
 
 
@@ -81,7 +84,7 @@ def _run(client: Client, arguments: argparse.Namespace, matrix: list[dict[str, A
         for shown, job in enumerate(jobs):
             if not arguments.json:
                 if len(matrix) > 1:
-                    terminal.line(f"\n== {_title(job, matrix[shown])}", "bold")
+                    terminal.line(f"\n== {_title(job, matrix, shown)}", "bold")
                 history.follow(client, terminal, job)
             jobs[shown] = client.wait(job.id)
             if not arguments.json:
@@ -120,19 +123,28 @@ def _judge(gate: Gate, arguments: argparse.Namespace, job: Job) -> Job:
 
 
 def _matrix(arguments: argparse.Namespace) -> list[dict[str, Any]]:
-    """Every combination of the targets, and of the values of each option."""
-    targets = [{"target": name} for name in dict.fromkeys(split_list(",".join(arguments.target)))] or [{}]
+    """Every combination of the targets, the toolchains, and the values of each option."""
+    targets, compilers = (
+        [{setting: name} for name in dict.fromkeys(split_list(",".join(getattr(arguments, setting))))] or [{}]
+        for setting in ("target", "toolchain")
+    )
     values: dict[str, dict[str, None]] = {}
     for name, value in arguments.option:
         values.setdefault(name, {})[value] = None
-    if (count := len(targets) * math.prod(map(len, values.values()))) > _MOST_JOBS:
-        raise BadInput(f"The targets and options make {count:,} jobs, and one command runs at most {_MOST_JOBS}.")
+    if (count := len(targets) * len(compilers) * math.prod(map(len, values.values()))) > _MOST_JOBS:
+        raise BadInput(
+            f"The targets, toolchains and options make {count:,} jobs, and one command runs at most {_MOST_JOBS}."
+        )
     choices = [dict(zip(values, choice, strict=True)) for choice in product(*values.values())]
-    return [{**target, "options": options} for target in targets for options in choices]
+    cells = [target | compiler for target in targets for compiler in compilers]
+    return [{**cell, "options": options} for cell in cells for options in choices]
 
 
-def _title(job: Job, cell: dict[str, Any]) -> str:
-    return ", ".join([job.target, *(f"{name}={value}" for name, value in cell["options"].items())])
+def _title(job: Job, matrix: list[dict[str, Any]], place: int) -> str:
+    cell = matrix[place]
+    compared = any(other.get("toolchain") != cell.get("toolchain") for other in matrix)
+    options = (f"{name}={value}" for name, value in cell["options"].items())
+    return ", ".join([job.target, *([cell["toolchain"]] if compared else []), *options])
 
 
 def _settings(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -49,14 +49,15 @@ class OfferedToolchain(Model):
 
     name: str
     versions: dict[str, str]
-    """By tool."""
+    """By package or tool."""
     default: bool
     simulates: bool
     """Whether the simulator can run what it compiles."""
     device_binaries: bool
-    """Whether it has CANN's hivmc, which makes kernel.o."""
+    """Whether it has a CANN, which makes kernel.o."""
     lacks: dict[str, list[str]]
     """By tool, the options that it does not have."""
+    lacks_targets: list[str] = Field(default_factory=list)
 
 
 class Capabilities(Model):

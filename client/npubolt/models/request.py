@@ -153,7 +153,7 @@ class JobSettings(Inquiry):
     executor: Executor | None = None
     """If None, the simulator, or the reference interpreter for a chip that the simulator does not model."""
     toolchain: str | None = None
-    """One of those that GET /toolchains lists. By default, the compiler that npubolt installs."""
+    """One of those that GET /toolchains lists. By default, the first that has the target."""
     options: dict[str, OptionValue] = {}
     """Compiler options, in the vendor's spelling without the dashes."""
     passes: list[str] | None = None

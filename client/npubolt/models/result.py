@@ -75,7 +75,7 @@ class Finding(Model):
     launch: int | None = None
     """An index into the job's launches."""
     program: int | None = None
-    """The program's number in launch order: the grid's last axis runs fastest."""
+    """The program's number in launch order: the grid's last axis runs fastest, or with `triton-3.6` its first."""
     core: int | None = None
     """Which of the program's cores, the cube core first."""
     step: int | None = None

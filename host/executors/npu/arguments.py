@@ -50,15 +50,17 @@ def moved(values: Sequence[Value], storages: list[Storage], addresses: Sequence[
     return [move(value) if isinstance(value, Tensor) else value for value in values]
 
 
-def pack(parameters: list[Parameter], values: Sequence[Value], grid: Grid, supplied: Mapping[str, int]) -> bytes:
-    """The argument block, laid out as by triton-ascend's launcher. `supplied` has the addresses that it adds."""
+def pack(
+    parameters: list[Parameter], values: Sequence[Value], grids: Mapping[str, Grid], supplied: Mapping[str, int]
+) -> bytes:
+    """The argument block, laid out as by triton-ascend's launcher. It adds `grids` and `supplied`, by their roles."""
     block = b""
-    own, extents = iter(values), iter(grid)
+    own, extents = iter(values), {role: iter(grid) for role, grid in grids.items()}
     for parameter in parameters:
         if parameter.role == "user":
             value = next(own)
         else:
-            value = next(extents) if parameter.role == "grid" else supplied.get(parameter.role, 0)
+            value = next(extents[parameter.role]) if parameter.role in extents else supplied.get(parameter.role, 0)
         field = _field(parameter, value.address if isinstance(value, Tensor) else value).ljust(_LEAST_BYTES, b"\0")
         block += bytes(-len(block) % len(field)) + field
     return block + bytes(-len(block) % _POINTER_BYTES)

@@ -18,7 +18,7 @@ from host.executors.protocol import Call, Signature
 from host.executors.simulator import SimulatorExecutor
 from npubolt.models.execution import Grid, Outcome, Tensor, Value
 from npubolt.models.result import Finding
-from simulator.capacity import grid_limit, launched_programs
+from simulator.capacity import grid_limit, launched_grid, launched_programs, lock_words
 from simulator.kernel import Observer
 from simulator.trace import Traces
 
@@ -70,16 +70,16 @@ class NpuExecutor:
         is_new = device.register(executable)
         addresses = [device.allocate(storage.size) for storage in storages]
         uploads = list(zip(addresses, storages, strict=True))
-        supplied = {}
+        supplied, grids = {}, {"asked_grid": grid, "grid": launched_grid(executable, grid)}
         if any(parameter.role == "ffts" for parameter in executable.parameters):
             supplied["ffts"] = device.ffts_address()
         if executable.workspace_bytes:
-            supplied["workspace"] = device.allocate(executable.workspace_bytes * math.prod(grid))
-        locks = np.full(executable.locks, executable.lock_value, np.int64)
-        if executable.locks:
+            supplied["workspace"] = device.allocate(executable.workspace_bytes * math.prod(grids["grid"]))
+        locks = np.array(lock_words(executable, grid), np.int64)
+        if locks.size:
             supplied["locks"] = device.allocate(locks.nbytes)
             uploads.append((supplied["locks"], Storage(locks.ctypes.data, locks.nbytes)))
-        block = pack(executable.parameters, moved(arguments, storages, addresses), grid, supplied)
+        block = pack(executable.parameters, moved(arguments, storages, addresses), grids, supplied)
         # A binary's first launch also loads it, which is not to be timed. The second starts from the same inputs.
         for _ in range(1 + is_new):
             for address, storage in uploads:

@@ -126,6 +126,8 @@ void define_conversions() {
   define_cast<i8, Half>();
   define_cast<u8, Half>();
   define_cast<i16, float>();
+  define_cast<float, Half>();
+  define_cast<i32, float>();
   define_cast<i32, i16>();
   define_cast<i32, i64>(".1");
   define_cast<i64, i32>(".1");

@@ -17,12 +17,12 @@ struct PipeForm : Form {
 };
 
 struct CrossSetForm : PipeForm {
-  u64 mode = word(1, "mode");
-  u64 flag = word(2, "flag");
+  u64 mode = bits(1, "mode", {4, 2});
+  u64 flag = bits(1, "flag", {8, 56});
 };
 
-struct CrossWaitForm : PipeForm {
-  u64 flag = word(1, "flag");
+struct CrossWaitForm : Form {
+  u64 flag = word(0, "flag");
 };
 
 u8& event(Core& core, u64 from, u64 to, u64 id) {
@@ -74,6 +74,8 @@ u32 deliveries(const Core& core, u64 flag) {
 void set_cross_flag(Core& core, const CrossSetForm& form) {
   const u64 mode = form.mode, flag = form.flag;
   check_flag(core, flag);
+  if (mode >= std::size(core.registers.cross_sets))
+    core.fault("illegal-instruction", format("sets a cross-core flag in mode %lu, which the chip does not have.", mode));
   const u32 count = ++core.registers.cross_sets[mode][flag];
   if (SyncMode(mode) == SyncMode::AllPrograms) core.runner.arrive(core.kind, flag, count);
   if (core.watch) core.watch->set_cross_flag(Pipe(form.pipe), SyncMode(mode), flag);
@@ -99,12 +101,15 @@ void define_synchronization() {
     define_scalar<EventForm>("WAIT.FLAG." + ending, wait_for_event);
   }
   define_scalar<CrossSetForm>("SET.CROSS.CORE", set_cross_flag);
-  define_scalar<CrossWaitForm>("WAIT.CROSS.CORE", wait_for_cross_flag);
+  define_scalar<CrossWaitForm>("WAIT.FLAG.DEV.REG", wait_for_cross_flag);
   // With instructions in program order and no data cache, these change no value.
   define_scalar<PipeForm>("BARRIER", [](Core& core, const PipeForm& form) {
     if (core.watch) core.watch->barrier(Pipe(form.pipe));
   });
-  define_scalar<NoOperands>("DCCI", [](Core&, const NoOperands&) {});
+  for (const char* name : {"DCCI", "DCCI.DST", "DCCI.DST.UB"})
+    define_scalar<NoOperands>(name, [](Core&, const NoOperands&) {});
+  // Cross-core flags need no memory here.
+  define_scalar<NoOperands>("SET.FFTS.BASE.ADDR", [](Core&, const NoOperands&) {});
 }
 
 }  // namespace npu::a2

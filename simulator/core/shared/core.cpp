@@ -58,6 +58,7 @@ void Core::reset() {
   for (const Memory& memory : memories_)
     if (memory.used) std::memset(memory.bytes, kFill, memory.used);
   steps = 0;
+  grid_program = program.index;
   recording = runner.request.record && runner.request.recorded_program == program.index;
   shadowing = false;
   ub = memories_[static_cast<u8>(Space::UB)].bytes;
@@ -94,7 +95,7 @@ std::string Core::title() const {
 }
 
 std::string Core::describe() const {
-  const std::string who = "Program " + program_id(runner.request, program.index);
+  const std::string who = "Program " + program_id(runner.request, grid_program);
   return program.cores.size() == 1 ? who : who + ", on " + title() + ",";
 }
 

@@ -34,6 +34,7 @@ struct Frame {
   u64 ub_limit = 0;  // scalar accesses below it need no further check
   u8* ub = nullptr;
   const u64* call = nullptr;  // the operands of the latest call to the library, as its site lists them
+  u32 grid_program = 0;       // the program's index, unless the kernel loops over those of a larger grid
 };
 
 enum class CoreKind : u8 { Vector, Cube };
@@ -56,7 +57,7 @@ class Core : public Frame {
     if (!shadowing) findings_.add(rule, moment(), other_site, [&] { return describe() + " " + describe_deed(); });
   }
   [[noreturn]] void fault(const char* rule, std::string message);
-  Moment moment() const { return {program.index, site, index, steps}; }
+  Moment moment() const { return {grid_program, site, index, steps}; }
   std::string title() const;
   std::string describe() const;
 

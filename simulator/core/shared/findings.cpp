@@ -18,7 +18,8 @@ std::vector<Finding> Findings::in_order() const {
 
 std::string program_id(const Request& request, u32 program) {
   const u32* grid = request.grid;
-  const u32 x = program / (grid[1] * grid[2]), y = program / grid[2] % grid[1], z = program % grid[2];
+  u32 x = program / (grid[1] * grid[2]), y = program / grid[2] % grid[1], z = program % grid[2];
+  if (request.x_first) x = program % grid[0], y = program / grid[0] % grid[1], z = program / (grid[0] * grid[1]);
   return grid[2] > 1 ? format("(%u, %u, %u)", x, y, z) : grid[1] > 1 ? format("(%u, %u)", x, y) : format("%u", x);
 }
 

@@ -16,7 +16,7 @@ struct AssertForm : Form {
 };
 
 struct MissingForm : Form {
-  u64 function = word(0, "function", Notation::Hex);
+  u64 reason = word(0, "reason", Notation::Hex);
 };
 
 // Formats and their arguments come from the library, never from the user.
@@ -63,8 +63,7 @@ void define_printing() {
       core.fault("assert", format("fails an assertion: %s", reinterpret_cast<const char*>(form.message)));
   });
   define_scalar<MissingForm>("MISSING", [](Core& core, const MissingForm& form) {
-    core.fault("unsupported", format("reaches %s, which the vendor's operator library declares but does not define.",
-                                     reinterpret_cast<const char*>(form.function)));
+    core.fault("unsupported", format("reaches %s.", reinterpret_cast<const char*>(form.reason)));
   });
 }
 

@@ -7,9 +7,9 @@ import re
 from functools import cache
 
 import numpy as np
+from compiler.device.abi import CORE, Code
 
 from compiler.device import host
-from compiler.device.abi import CORE, Code
 from compiler.device.library import Library
 from compiler.executable import RUN, Executable, ObjectCode, Parameter, Site
 from compiler.targets import TARGETS

@@ -43,7 +43,7 @@ void Owners::compare(const Touch& touch, Use earlier_use, const Claims& claims, 
   for (u64 row = 0; row < footprint.inner.count && (agree || !rival); ++row) {
     const u64 begin = footprint.address + row * footprint.inner.stride, end = begin + footprint.bytes;
     for (auto at = claims.upper_bound(begin); at != claims.end() && at->second.begin < end && (agree || !rival); ++at) {
-      if (at->second.program == touch.moment.program) continue;
+      if (share_core(at->second.program, touch.moment.program)) continue;
       const Hull bytes{std::max(begin, at->second.begin), std::min(end, at->first)};
       agree = agree && !std::memcmp(reinterpret_cast<const u8*>(bytes.begin),
                                     from + row * from_stride + (bytes.begin - begin), bytes.end - bytes.begin);

@@ -48,6 +48,8 @@ class Owners {
     std::atomic<bool> ignores_reads = false;
   };
 
+  // A core that loops over programs takes every one that is this far from its first, in order.
+  bool share_core(u32 one, u32 other) const { return one % request_.programs == other % request_.programs; }
   void pass_barrier(u32 barriers);
   void compare(const Touch& touch, Use earlier_use, const Claims& claims, const u8* from, u64 from_stride);
   void claim(Storage& storage, const Touch& touch);

@@ -1,8 +1,10 @@
 """The HIVM operations that stay operations to the end, because each is a single instruction."""
 
 from compiler.device.errors import Unsupported
-from compiler.device.function import Function, Parts, Rules, scalar_type
-from compiler.device.ops.memref import buffer_type, laid_out
+from compiler.device.llvm.descriptors import laid_out
+from compiler.device.llvm.instructions import Typed
+from compiler.device.lowering.function import GLOBAL_POINTER, Function, Parts, Rules, pointer_type, scalar_type
+from compiler.device.lowering.memref import buffer_type
 from compiler.ir import syntax
 from compiler.ir.nodes import Operation
 from compiler.ir.types import MemRef
@@ -39,15 +41,14 @@ def _pipe(operation: Operation, attribute: str) -> int:
     return _PIPES[name]
 
 
-def _set_control(function: Function, operation: Operation, mask: int, value: int) -> None:
-    function.mark_site(operation)
-    others = function.value(f"and i64 {function.intrinsic('GET.CTRL')}, {~mask}")
+def _set_control(function: Function, mask: int, value: int) -> None:
+    others = function.value(f"and i64 {function.intrinsic('GET.CTRL', result='i64')}, {~mask}")
     function.intrinsic("SET.CTRL", function.value(f"or i64 {others}, {value}"))
 
 
 @rules.lowers(*_REGISTERS)
 def read_register(function: Function, operation: Operation) -> str:
-    return function.intrinsic(_REGISTERS[operation.name])
+    return function.intrinsic(_REGISTERS[operation.name], result="i64")
 
 
 @rules.lowers("hivm.hir.pointer_cast")
@@ -55,7 +56,8 @@ def pointer_cast(function: Function, operation: Operation) -> Parts:
     addresses, sizes = ([function.scalar(value) for value in group] for group in operation.operand_groups())
     if len(addresses) != 1:
         raise Unsupported("a buffer has several addresses, between which the compiler has not chosen")
-    return laid_out(function, buffer_type(operation.results[0]), addresses[0], sizes).parts()
+    kind = buffer_type(operation.results[0])
+    return laid_out(function, kind, function.from_word(addresses[0], pointer_type(kind)), sizes).parts()
 
 
 @rules.lowers("hivm.hir.bitcast")
@@ -68,13 +70,13 @@ def bitcast(function: Function, operation: Operation) -> Parts | str:
 
 @rules.lowers("hivm.hir.set_mask_norm")
 def set_mask_norm(function: Function, operation: Operation) -> None:
-    _set_control(function, operation, 1 << _COUNT_MODE_BIT, 0)
+    _set_control(function, 1 << _COUNT_MODE_BIT, 0)
 
 
 @rules.lowers("hivm.hir.set_ctrl")
 def set_ctrl(function: Function, operation: Operation) -> None:
     bit = syntax.integer(operation.attributes["idx"]) % 64
-    _set_control(function, operation, 1 << bit, syntax.integer(operation.attributes["enable"]) << bit)
+    _set_control(function, 1 << bit, syntax.integer(operation.attributes["enable"]) << bit)
 
 
 @rules.lowers("hivm.hir.set_atomic")
@@ -83,7 +85,7 @@ def set_atomic(function: Function, operation: Operation) -> None:
     if kind != "none" and (kind not in _ATOMIC_OPERATIONS or element not in _ATOMIC_TYPES):
         raise Unsupported(f"it asks for an atomic {kind} of {element or 'no type'}, which this chip does not have")
     mode = 0 if kind == "none" else _ATOMIC_TYPES[element] | _ATOMIC_OPERATIONS[kind] << 3
-    _set_control(function, operation, 0b11111 << 6, mode << 6)
+    _set_control(function, 0b11111 << 6, mode << 6)
 
 
 @rules.lowers("hivm.hir.set_flag", "hivm.hir.wait_flag")
@@ -91,13 +93,11 @@ def event(function: Function, operation: Operation) -> None:
     static = operation.attributes.get("static_event_id")
     number = syntax.enumerator(static).removeprefix("EVENT_ID") if static else function.scalar(operation.operands[0])
     name = "SET.FLAG.REG" if operation.name.endswith("set_flag") else "WAIT.FLAG.REG"
-    function.mark_site(operation)
     function.intrinsic(name, _pipe(operation, "set_pipe"), _pipe(operation, "wait_pipe"), number)
 
 
 @rules.lowers("hivm.hir.pipe_barrier")
 def pipe_barrier(function: Function, operation: Operation) -> None:
-    function.mark_site(operation)
     function.intrinsic("BARRIER", _pipe(operation, "pipe"))
 
 
@@ -105,18 +105,17 @@ def pipe_barrier(function: Function, operation: Operation) -> None:
 def cross_core_flag(function: Function, operation: Operation) -> None:
     static = operation.attributes.get("static_flag_id")
     flag = syntax.integer(static) if static else function.scalar(operation.operands[0])
-    function.mark_site(operation)
     if operation.name.endswith("wait"):
-        function.intrinsic("WAIT.CROSS.CORE", _pipe(operation, "pipe"), flag)
+        function.intrinsic("WAIT.FLAG.DEV.REG", flag)
     else:
         mode = syntax.enumerator(operation.attributes.get("tsync_instr_mode", "<INTRA_BLOCK_SYNCHRONIZATION>"))
-        function.intrinsic("SET.CROSS.CORE", _pipe(operation, "tpipe"), _SYNC_MODES[mode], flag)
+        message = function.value(f"or i64 {function.value(f'shl i64 {flag}, 8')}, {1 | _SYNC_MODES[mode] << 4}")
+        function.intrinsic("SET.CROSS.CORE", _pipe(operation, "tpipe"), message)
 
 
 @rules.lowers("hivm.hir.dcci")
 def flush_data_cache(function: Function, operation: Operation) -> None:
-    function.mark_site(operation)
-    function.intrinsic("DCCI")
+    function.intrinsic("DCCI", Typed(GLOBAL_POINTER, "null"), 1)
 
 
 @rules.lowers("hivm.hir.set_ffts_base_addr", "annotation.mark")

@@ -1,9 +1,7 @@
 """The little of the LLVM dialect that final HIVM holds: strings to print, and the tiling key."""
 
-from compiler.device.abi import storage_bits
 from compiler.device.errors import Unsupported
-from compiler.device.function import Function, Rules, scalar_type
-from compiler.device.ops.memref import checked_access
+from compiler.device.lowering.function import Function, Rules, scalar_type
 from compiler.ir import syntax
 from compiler.ir.nodes import Operation
 
@@ -16,7 +14,7 @@ def address_of(function: Function, operation: Operation) -> str:
     literal = function.unit.symbols[symbol].attributes.get("value", "")
     if not literal.startswith('"'):
         raise Unsupported(f"it takes the address of {symbol}, which is no string")
-    return function.to_word(function.unit.string(literal), "ptr")
+    return function.unit.string(literal)
 
 
 @rules.lowers("llvm.inline_asm")
@@ -35,16 +33,9 @@ def first_element(function: Function, operation: Operation) -> str:
 
 @rules.lowers("llvm.load", "hivm.hir.load_scalar")
 def load(function: Function, operation: Operation) -> str:
-    kind = scalar_type(operation.results[0].type)
-    word = checked_access(
-        function, operation, f"GM.b{storage_bits(kind)}", function.scalar(operation.operands[0]), None
-    )
-    return function.from_word(word, kind)
+    return function.value(f"load {scalar_type(operation.results[0].type)}, {function.typed(operation.operands[0])}")
 
 
 @rules.lowers("llvm.store")
 def store(function: Function, operation: Operation) -> None:
-    value, pointer = operation.operands
-    kind = scalar_type(value.type)
-    word = function.to_word(function.scalar(value), kind)
-    checked_access(function, operation, f"GM.b{storage_bits(kind)}", function.scalar(pointer), word)
+    function.statement(f"store {', '.join(map(function.typed, operation.operands))}")

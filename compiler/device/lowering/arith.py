@@ -1,10 +1,10 @@
-"""Scalar arithmetic. Idle lanes hold anything, so no value may make the host trap or LLVM assume."""
+"""Scalar arithmetic."""
 
 import ml_dtypes
 import numpy as np
 
-from compiler.device.abi import FLOAT_BITS, bits
-from compiler.device.function import Function, Parts, Rules, part_types, scalar_type
+from compiler.device.llvm.code import FLOAT_BITS, bits
+from compiler.device.lowering.function import Function, Parts, Rules, part_types, scalar_type
 from compiler.ir import syntax
 from compiler.ir.nodes import Operation
 
@@ -13,10 +13,11 @@ rules = Rules()
 _INSTRUCTIONS = {
     **{"addi": "add", "subi": "sub", "muli": "mul", "andi": "and", "ori": "or", "xori": "xor"},
     **{"addf": "fadd", "subf": "fsub", "mulf": "fmul", "divf": "fdiv", "remf": "frem"},
+    **{"divsi": "sdiv", "divui": "udiv", "remsi": "srem", "remui": "urem"},
+    **{"shli": "shl", "shrsi": "ashr", "shrui": "lshr"},
 }
-_DIVISIONS = {"divsi": "sdiv", "divui": "udiv", "remsi": "srem", "remui": "urem"}
-_SHIFTS = {"shli": "shl", "shrsi": "ashr", "shrui": "lshr"}
-_CASTS = {"extf": "fpext", "truncf": "fptrunc", "sitofp": "sitofp", "uitofp": "uitofp", "bitcast": "bitcast"}
+_CASTS = {"extf": "fpext", "truncf": "fptrunc"}
+_CASTS |= {name: name for name in ("sitofp", "uitofp", "fptosi", "fptoui", "bitcast")}
 _FUNCTIONS = {
     **{f"arith.{name}{sign}i": f"{sign}{name}" for name in ("max", "min") for sign in "su"},
     **{f"arith.{name}f": name for name in ("maximum", "minimum", "maxnum", "minnum")},
@@ -63,31 +64,17 @@ def binary(function: Function, operation: Operation) -> str:
     return function.value(f"{_INSTRUCTIONS[_short_name(operation)]} {kind} {left}, {right}")
 
 
-@rules.lowers(*(f"arith.{name}" for name in _DIVISIONS))
-def division(function: Function, operation: Operation) -> str:
-    return function.divide(_DIVISIONS[_short_name(operation)], *_inputs(function, operation))
-
-
 @rules.lowers("arith.ceildivsi", "arith.floordivsi", "arith.ceildivui")
 def rounded_division(function: Function, operation: Operation) -> str:
     kind, left, right = _inputs(function, operation)
     sign, rounds_up = operation.name[-2], "ceil" in operation.name
-    quotient, rest = (function.divide(sign + name, kind, left, right) for name in ("div", "rem"))
+    quotient, rest = (function.value(f"{sign}{name} {kind} {left}, {right}") for name in ("div", "rem"))
     moves = function.value(f"icmp ne {kind} {rest}, 0")
     if sign == "s":
         signs = function.value(f"xor {kind} {rest}, {right}")
         truncated_the_wrong_way = function.value(f"icmp {'sge' if rounds_up else 'slt'} {kind} {signs}, 0")
         moves = function.value(f"and i1 {moves}, {truncated_the_wrong_way}")
     return function.value(f"{'add' if rounds_up else 'sub'} {kind} {quotient}, {function.resize(moves, 'i1', kind)}")
-
-
-@rules.lowers(*(f"arith.{name}" for name in _SHIFTS))
-def shift(function: Function, operation: Operation) -> str:
-    kind, left, right = _inputs(function, operation)
-    shifted = function.value(f"{_SHIFTS[_short_name(operation)]} {kind} {left}, {right}")
-    emptied = function.value(f"ashr {kind} {left}, {bits(kind) - 1}") if operation.name == "arith.shrsi" else "0"
-    in_range = function.value(f"icmp ult {kind} {right}, {bits(kind)}")
-    return function.value(f"select i1 {in_range}, {kind} {shifted}, {kind} {emptied}")
 
 
 @rules.lowers("arith.mulsi_extended", "arith.mului_extended")
@@ -146,9 +133,3 @@ def resize(function: Function, operation: Operation) -> str:
 def cast(function: Function, operation: Operation) -> str:
     source = function.typed(operation.operands[0])
     return function.value(f"{_CASTS[_short_name(operation)]} {source} to {scalar_type(operation.results[0].type)}")
-
-
-@rules.lowers("arith.fptosi", "arith.fptoui")
-def saturating_cast(function: Function, operation: Operation) -> str:
-    source = function.typed(operation.operands[0])
-    return function.value(f"call {scalar_type(operation.results[0].type)} @llvm.{_short_name(operation)}.sat({source})")

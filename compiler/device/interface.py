@@ -1,17 +1,15 @@
-"""Finds a kernel's entry functions in final HIVM, and says how to call them."""
+"""What final HIVM says of a kernel's entry functions, and of the templates that they call."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 
-from compiler.device.abi import CORE, Code
 from compiler.device.errors import Unsupported
-from compiler.device.function import Unit, part_types, scalar_type
-from compiler.device.ops.memref import laid_out
-from compiler.executable import Parameter, Role
+from compiler.executable import Operand, Parameter, Role
 from compiler.ir import syntax
 from compiler.ir.entry_point import EntryPoint
 from compiler.ir.nodes import Operation
-from compiler.ir.types import MemRef
+from compiler.ir.types import MemRef, parse_signature
 
 _ROLES: dict[str, Role] = {
     "ffts_base_address": "ffts",
@@ -21,6 +19,7 @@ _ROLES: dict[str, Role] = {
     "tiling_struct": "tiling",
 }
 _DTYPES = {"i1": "bool", "f16": "float16", "bf16": "bfloat16", "f32": "float32", "f64": "float64", "index": "int64"}
+_DTYPES["!llvm.ptr"] = "int64"
 
 
 def find_entries(symbols: Mapping[str, Operation], kernel: str | None) -> list[EntryPoint]:
@@ -40,12 +39,15 @@ def find_entries(symbols: Mapping[str, Operation], kernel: str | None) -> list[E
 
 
 def _dtype(element: str) -> str:
-    if element == "!llvm.ptr":
-        return "int64"
-    return _DTYPES.get(element) or ("uint" if element.startswith("u") else "int") + scalar_type(element)[1:]
+    if integer := re.fullmatch(r"(?:s|(u))?i(8|16|32|64)", element):
+        return f"{integer[1] or ''}int{integer[2]}"
+    if element not in _DTYPES:
+        raise Unsupported(f"it has a value of type {element}")
+    return _DTYPES[element]
 
 
-def parameters(entry: EntryPoint) -> list[Parameter]:
+def parameters(entry: EntryPoint, asked_axes: int = 0) -> list[Parameter]:
+    """`asked_axes` is how many extents of the grid as it was asked for come before those of the one that runs."""
     found = []
     for kind, usage in entry.arguments:
         shape, element = (list(kind.shape), kind.element) if isinstance(kind, MemRef) else (None, kind)
@@ -53,8 +55,8 @@ def parameters(entry: EntryPoint) -> list[Parameter]:
             Parameter(role=_ROLES.get(usage, "user"), dtype=_dtype(element), shape=shape, result=usage == "output")
         )
     if "func_dyn_memref_args" in entry.operation.attributes:  # the mark of Triton's calling convention
-        for parameter in found[-3:]:
-            parameter.role = "grid"
+        for position, parameter in enumerate(found[-3 - asked_axes :]):
+            parameter.role = "asked_grid" if position < asked_axes else "grid"
     return found
 
 
@@ -73,36 +75,14 @@ def host_constant(symbols: Mapping[str, Operation], kernel: str, value: HostValu
     raise Unsupported(f"its {value.replace('_', ' ')} is not a constant")
 
 
-def export(unit: Unit, name: str, entries: list[EntryPoint]) -> str:
-    """Defines `name(core, words)`, which calls the entry that the tiling key selects.
-
-    A scalar argument is one word. A buffer is its address, followed by its dynamic extents.
-    """
-    code = Code()
-    words = (
-        code.value(f"load i64, ptr {code.value(f'getelementptr i64, ptr %words, i64 {index}')}")
-        for index in range(1 << 16)
-    )
-    arguments, key = [CORE], None
-    for kind, usage in entries[0].arguments:
-        word = next(words)
-        if isinstance(kind, MemRef):
-            parts = laid_out(code, kind, word, [next(words) for size in kind.shape if size is None]).parts()
-        else:
-            parts = [code.from_word(word, scalar_type(kind))]
-        arguments += [f"{part_type} {part}" for part_type, part in zip(part_types(kind), parts, strict=True)]
-        if usage == "tiling_key" and len(entries) > 1:
-            key = code.intrinsic("LOAD.GM.b64", word)
-    if key:
-        cases = " ".join(f"i64 {entry.key}, label %key{entry.key}" for entry in entries)
-        code.statement(f"switch i64 {key}, label %none [{cases}]")
-        code.lines.append("none:")
-        code.intrinsic("TRAP")
-        code.statement("unreachable")
-    for entry in entries:
-        if entry.results:
-            raise Unsupported(f"{entry.symbol} returns values instead of writing them to buffers")
-        code.lines.append(f"key{entry.key}:" if key else "")
-        code.statement(f"call void {unit.function(entry.symbol)}({', '.join(arguments)})")
-        code.statement("ret void")
-    return code.define(name, "void", ["ptr %words"], "noinline nounwind optnone", linkage="external")
+def template_signatures(symbols: Mapping[str, Operation]) -> dict[str, list[Operand]]:
+    signatures = {}
+    for name, operation in symbols.items():
+        if operation.name == "func.func" and not operation.regions[0]:
+            types, results = parse_signature(operation.attributes["function_type"])
+            if not results:
+                signatures[name] = [
+                    Operand(kind.element, kind.space or "gm", kind.rank) if isinstance(kind, MemRef) else Operand(kind)
+                    for kind in types
+                ]
+    return signatures
