@@ -2,9 +2,10 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from npubolt.models.capabilities import OfferedToolchain
 from npubolt.models.result import Artifact, Job
 from store.history.results import Results
 
@@ -54,16 +55,20 @@ class _Spool:
         return data
 
 
-def _setup(job: Job, versions: dict[str, str]) -> str:
+def _setup(job: Job, offered: Sequence[OfferedToolchain]) -> str:
     """A toolchain that pip installed is named after its release, unless the operator chose otherwise."""
-    toolchain = next((each.toolchain for each in job.compilations if each.toolchain), versions.get("ascendnpu-ir"))
-    triton = f"triton-ascend=={versions['triton-ascend']}" if "triton-ascend" in versions else "triton-ascend"
-    if toolchain and not re.fullmatch(r"\d+(\.\w+)+", toolchain):
-        return f"pip install {triton}  # and the toolchain {toolchain}, as the top of compile.sh says"
-    return f"pip install ascendnpu-ir{f'=={toolchain}' if toolchain else ''} {triton}"
+    name = next((each.toolchain for each in job.compilations if each.toolchain), "1.2.0")
+    versions = next((each.versions for each in offered if each.name == name), {})
+    # Before there were others, every toolchain had this one.
+    triton = f"triton-ascend=={versions.get('triton-ascend', '3.2.0')}"
+    if re.fullmatch(r"\d+(\.\w+)+", name):
+        return f"pip install ascendnpu-ir=={name} {triton}"
+    if name.startswith("triton-") and versions:
+        return f"pip install --no-deps {triton}"
+    return f"pip install {triton}  # and the toolchain {name}, as the top of compile.sh says"
 
 
-def _readme(job: Job, artifacts: list[Artifact], versions: dict[str, str]) -> str:
+def _readme(job: Job, artifacts: list[Artifact], offered: Sequence[OfferedToolchain]) -> str:
     """A compilation that ends before any of the vendor's tools has run leaves no script."""
     names = {artifact.name for artifact in artifacts}
     folders = [f"compilations/{index}" for index in range(len(job.compilations))]
@@ -71,18 +76,18 @@ def _readme(job: Job, artifacts: list[Artifact], versions: dict[str, str]) -> st
     if not folders:
         return text + "The job compiled nothing.\n"
     scripted = [folder for folder in folders if f"{folder}/{_SCRIPT}" in names]
-    text += _BY_HAND.format(setup=_setup(job, versions), folder=scripted[0]) if scripted else ""
+    text += _BY_HAND.format(setup=_setup(job, offered), folder=scripted[0]) if scripted else ""
     if lacking := [folder for folder in folders if f"{folder}/{_SCRIPT}" not in names]:
         text += f"These ended before the vendor's tools ran, so they have no script: {', '.join(lacking)}.\n"
     return text
 
 
-def archive(job: Job, results: Results, versions: dict[str, str]) -> Iterator[bytes]:
+def archive(job: Job, results: Results, offered: Sequence[OfferedToolchain]) -> Iterator[bytes]:
     folder = f"npubolt-{job.id}"
     artifacts = sorted(results.artifacts(job.id), key=lambda artifact: artifact.size)
     spool = _Spool()
     with zipfile.ZipFile(spool, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
-        zipped.writestr(f"{folder}/README.txt", _readme(job, artifacts, versions))
+        zipped.writestr(f"{folder}/README.txt", _readme(job, artifacts, offered))
         zipped.writestr(f"{folder}/request.json", job.settings.model_dump_json(indent=2, exclude_defaults=True))
         if job.packages:
             pins = (f"{name}=={version}\n" for name, version in job.packages.items())

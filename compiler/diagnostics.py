@@ -25,6 +25,13 @@ _UNSETTABLE = re.compile(r"If this is intended, please .*-allow-unregistered-dia
 _UNREGISTERED = "Only a job with `passes` may have operations, types or attributes of unknown dialects."
 MEMORIES = {name: name for name in SPACES.values()} | {"UB": "the Unified Buffer"}
 _GIVEN_UP = {"enable-code-motion": "code motion", "enable-auto-multi-buffer": "multi-buffering"}
+_MISSING_TEMPLATES = {
+    "matmul_": "For whole matrices, ascendnpu-ir 1.2.0 ships only products of f16 or i8 into f16 without tiling "
+    "arguments, and its compiler calls none of those for linalg. Write hivm.hir.matmul on f16 buffers in GM, or use "
+    "tl.dot.",
+    "store_ubuf_to_ubuf": "bishengir-compile 2.1.0 stores a graph's result to UB in place of GM, so it would not link "
+    "for a device either. Use the toolchain 1.2.0 for linalg on tensors.",
+}
 _MOST_FINDINGS = 20
 _LONGEST_MESSAGE = 1000
 
@@ -82,14 +89,11 @@ def fallback(messages: str, where: SourceLine | None) -> Finding:
 
 
 def with_advice(unrunnable: Finding) -> Finding:
-    """The compiler turns every matrix product of a graph into a call of a template that its own library lacks."""
-    if "it calls matmul_" not in unrunnable.message:
-        return unrunnable
-    advice = (
-        " For whole matrices, ascendnpu-ir 1.2.0 ships only products of f16 or i8 into f16 without tiling arguments, "
-        "and its compiler calls none of those for linalg. Write hivm.hir.matmul on f16 buffers in GM, or use tl.dot."
-    )
-    return unrunnable.model_copy(update={"message": unrunnable.message + advice})
+    """For the calls that the compiler makes of a graph, to templates that its own library lacks."""
+    for call, advice in _MISSING_TEMPLATES.items():
+        if f"it calls {call}" in unrunnable.message:
+            return unrunnable.model_copy(update={"message": f"{unrunnable.message} {advice}"})
+    return unrunnable
 
 
 def _parse(messages: str) -> list[_Error]:

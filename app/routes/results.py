@@ -66,7 +66,7 @@ def download_artifact(job_id: JobId, name: str, service: CurrentService) -> Stre
 def download_reproducer(job_id: JobId, service: CurrentService, access: CurrentAccess) -> StreamingResponse:
     """A zip file of the job's settings and artifacts, and a README on repeating its compilations by hand."""
     job = access.visible(service.store.jobs.get(job_id))
-    workers = service.store.workers.known()
-    chunks = reproducer.archive(job, service.store.results, workers[0].capabilities.versions if workers else {})
+    offered = [choice for worker in service.store.workers.known() for choice in worker.capabilities.choices]
+    chunks = reproducer.archive(job, service.store.results, offered)
     headers = {"Content-Disposition": f'attachment; filename="npubolt-{job.id}.zip"'}
     return StreamingResponse(chunks, headers=headers, media_type=_ZIP)

@@ -12,7 +12,7 @@ from host.entry import preload
 from host.protocol import Compiled
 from npubolt.models.request import JobSettings
 from simulator.kernel import Kernel
-from tests.support import hosting
+from tests.support import DEFAULT, hosting
 from tests.support.compiling import compile_ir, compiler
 
 # No kernel here branches on its data, so zeros do.
@@ -41,7 +41,7 @@ def capture(rows: list[Row], checkouts: Path, folder: Path) -> None:
     if not rows:
         return
     compiler()  # so that every child inherits it
-    preload()
+    preload(DEFAULT.front_end)
     for row in rows:
         print(f"Simulating {row.name}", file=sys.stderr, flush=True)
         source = checkouts / row.repository / row.file

@@ -15,12 +15,15 @@ from tests.support.service import service
 
 TARGET_RATE = 0.95
 SUITES = {"pytest_ut": "test_*.py", "tutorials": "*.py"}
+FOLDERS = ("ascend/examples", "third_party/ascend/unittest", "third_party/ascend")
+"""Where one release or another keeps them."""
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.conformance", description=__doc__)
-    parser.add_argument("checkout", type=Path, help="of triton-lang/triton-ascend at 23ac2717c")
+    parser.add_argument("checkout", type=Path, help="of triton-ascend, at a commit that docs/conformance.md names")
     parser.add_argument("patterns", nargs="*", help="run only these files, even if they have a result: 'test_dot*'")
+    parser.add_argument("--toolchain", help="the one to test, such as triton-3.6")
     parser.add_argument("--output", type=Path, default=Path("build/conformance"), help="a run resumes from this folder")
     parser.add_argument("--data", type=Path, help="keep the service's data, and so its compile cache, in this folder")
     parser.add_argument("--failed", action="store_true", help="run only the files whose saved job did not pass")
@@ -72,7 +75,7 @@ def run(files: list[Path], arguments: argparse.Namespace) -> None:
             client.cancel(left_over.id)
         for number, file in enumerate(files, 1):
             started = time.perf_counter()
-            job = client.wait(client.submit(file, checks=not arguments.no_checks).id)
+            job = client.wait(client.submit(file, toolchain=arguments.toolchain, checks=not arguments.no_checks).id)
             save(arguments.output, file, job)
             seconds = time.perf_counter() - started
             print(f"{number:3}/{len(files)} {file.name:48} {seconds:6.1f} s  {report.outline(job)}", flush=True)
@@ -80,10 +83,12 @@ def run(files: list[Path], arguments: argparse.Namespace) -> None:
 
 def main() -> None:
     arguments = parse_arguments()
-    examples = arguments.checkout / "ascend" / "examples"
-    suites = {name: sorted((examples / name).glob(pattern)) for name, pattern in SUITES.items()}
+    suites = {
+        name: sorted(file for folder in FOLDERS for file in (arguments.checkout / folder / name).glob(pattern))
+        for name, pattern in SUITES.items()
+    }
     if not all(suites.values()):
-        sys.exit(f"{arguments.checkout} is not a checkout of triton-ascend: it lacks the suites in {examples}.")
+        sys.exit(f"{arguments.checkout} is not a checkout of triton-ascend: it lacks {' or '.join(SUITES)}.")
     if wanted := [file for files in suites.values() for file in files if is_wanted(file, arguments)]:
         run(wanted, arguments)
     jobs = {

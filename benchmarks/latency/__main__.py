@@ -3,6 +3,7 @@
 Run it as `python -m benchmarks.latency`. It exits 1 if the ratio of the medians misses the target.
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from npubolt.http.client import Client
+from tests.support import DEFAULT
 from tests.support.service import service
 
 TARGET_RATIO = 0.5
@@ -34,7 +36,11 @@ def seconds(work: Callable[[], object]) -> float:
 def main() -> None:
     with service() as client:
         ways: dict[str, Callable[[], object]] = {
-            "new process, compile only": lambda: subprocess.run([sys.executable, HERE / "direct.py"], check=True),
+            "new process, compile only": lambda: subprocess.run(
+                [sys.executable, HERE / "direct.py"],
+                env=os.environ | {"PYTHONPATH": str(DEFAULT.front_end.packages)},
+                check=True,
+            ),
             "service, fresh compile and run": lambda: post(client, no_cache=True),
             "service, cached compile and run": lambda: post(client, no_cache=False),
         }

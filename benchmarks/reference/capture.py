@@ -23,7 +23,7 @@ from host.protocol import Compiled
 from npubolt.models.execution import Tensor
 from npubolt.models.request import JobSettings
 from simulator.kernel import Kernel
-from tests.support import hosting
+from tests.support import DEFAULT, hosting
 from tests.support.compiling import compiler
 
 TARGET = "Ascend910B4"
@@ -104,7 +104,7 @@ def capture(suite: Path, folder: Path, count: int) -> None:
     if not files:
         return
     compiler()  # once, for all the children
-    preload()
+    preload(DEFAULT.front_end)
     with tempfile.TemporaryDirectory() as scratch:
         job = Path(shutil.copytree(suite, Path(scratch, "job")))
         (job / "conftest.py").write_text(_SAMPLER.format(count=count))

@@ -8,6 +8,7 @@ from collections import namedtuple
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import triton
@@ -34,10 +35,11 @@ from host.tuning import TuningTable
 from npubolt.models.request import OptionValue
 
 # They steer the front end, GPUs or the choice among compilations, so configs that differ in them share one.
-_WITHOUT_EFFECT = """debug sanitize_overflow cluster_dims num_warps num_ctas enable_warp_specialization enable_persistent
-    optimize_epilogue enable_fp_fusion launch_cooperative_grid instrumentation_mode block_auto_contract extern_libs
-    block_compile_context supported_fp8_dtypes deprecated_fp8_dtypes deprecated_fp8_dot_operand_dtypes
-    default_dot_input_precision allowed_dot_input_precisions max_num_imprecise_acc_default compile_on_910_95"""
+_WITHOUT_EFFECT = """debug sanitize_overflow cluster_dims num_warps num_ctas enable_warp_specialization
+    enable_persistent optimize_epilogue enable_fp_fusion launch_cooperative_grid instrumentation_mode extern_libs
+    block_auto_contract block_compile_context supported_fp8_dtypes deprecated_fp8_dtypes
+    deprecated_fp8_dot_operand_dtypes default_dot_input_precision allowed_dot_input_precisions
+    max_num_imprecise_acc_default compile_on_910_95"""
 
 
 class _Kernel(TritonKernel):  # type: ignore[misc]
@@ -88,6 +90,7 @@ def patch_for_torch() -> None:
 
 def attach(session: Session) -> None:
     patches.attach(session)
+    type(knobs.cache).__dict__["home_dir"].default = str(Path.home())  # it read this before the job had a home
     # The vendor's driver, and its NPUUtils, build C++ against CANN.
     triton.runtime.driver._default = triton.runtime.driver._active = _Driver(session, _Utils, _arguments)
     vendor.NPUUtils = vendor_driver.NPUUtils = partial(_Utils, session.target)

@@ -18,6 +18,7 @@ from tests.compiler import kernels
 from tests.compiler.dumps import final_dump, stack_of
 from tests.compiler.kernels import ttir
 from tests.paths import CASES
+from tests.support import DEFAULT
 from tests.support.compiling import line_of
 from worker.settings import WorkerSettings
 
@@ -84,7 +85,7 @@ def test_results_name_no_folder_of_this_machine(compile_ir, tmp_path_factory, ta
 
 
 def test_back_end_adds_llvm_ir_and_an_object_for_the_simulator(add):
-    assert add.unrunnable is None and add.executable.kernel == "add" and not add.executable.loops_over_programs
+    assert add.unrunnable is None and add.executable.kernel == "add" and not add.executable.mapping.loops
     assert (add.passes[-1].name, add.passes[-1].stage) == ("link-vector-library", "llvm")
     assert add.dumps[add.passes[-1].index].ir.encode() == add.artifacts["kernel.vector.ll"]
     assert add.artifacts["simulator.vector.o"].startswith(b"\x7fELF")
@@ -94,7 +95,7 @@ def test_back_end_adds_llvm_ir_and_an_object_for_the_simulator(add):
 
 def test_all_blocks_parallel_reaches_the_executable(compile_ir):
     result = compile_ir(ttir(kernels.add, 64), launch_options={"all_blocks_parallel": True})
-    assert result.executable.loops_over_programs
+    assert result.executable.mapping.loops
 
 
 def test_result_survives_json(add):
@@ -104,7 +105,7 @@ def test_result_survives_json(add):
 def test_script_repeats_the_compilation(add, tmp_path):
     for name in ("compile.sh", "kernel.ttir.mlir"):
         (tmp_path / name).write_bytes(add.artifacts[name])
-    environment = {"PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
+    environment = {"PATH": f"{Path(sys.executable).parent}:{os.defpath}", "PYTHONPATH": DEFAULT.front_end.packages}
     subprocess.run(["sh", "compile.sh"], cwd=tmp_path, env=environment, check=True, capture_output=True)
     by_hand = re.sub(r'"/[^"]*/(ascendnpuir/)', r'"<site-packages>/\1', (tmp_path / "module.hivm.opt.mlir").read_text())
     assert by_hand == add.artifacts["kernel.hivm.mlir"].decode()
@@ -238,7 +239,7 @@ def test_large_module_lists_the_same_passes_from_an_outline(compile_ir, add, mon
 
 
 def test_buffering_leaves_a_tools_output_as_it_is(tmp_path):
-    tools = Tools(tmp_path / "a cache")
+    tools = Tools(tmp_path / "a cache", DEFAULT)
     command = [tools.path("bishengir-opt"), CASES / "fused.mlir", "--lower-hfusion-pipeline"]
     command += ["--mlir-disable-threading", "--mlir-print-ir-after-all", "--mlir-print-debuginfo"]
     plain, buffered = (

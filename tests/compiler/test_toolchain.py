@@ -9,7 +9,7 @@ from compiler.errors import CompileFailed
 from compiler.targets import TARGETS
 from compiler.toolchains import options
 from compiler.toolchains.capabilities import describe
-from compiler.toolchains.tools import tool_for
+from tests.support import DEFAULT
 
 A2, A5 = TARGETS["Ascend910B4"], TARGETS["Ascend950PR_9579"]
 
@@ -29,22 +29,23 @@ def run_tool(tools, tmp_path_factory):
 
 
 def test_describing_loads_no_compiler():
-    code = "import sys, compiler.toolchains.capabilities as t; t.describe(); assert not {'triton', 'llvmlite'} & set(sys.modules)"
+    code = "import sys; from compiler.toolchains import capabilities as c, installed as i; c.describe(i.standard())"
+    code += "; assert not {'triton', 'llvmlite'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
-    assert describe().versions["ascendnpu-ir"] == "1.2.0"
+    assert describe([DEFAULT]).versions["ascendnpu-ir"] == "1.2.0"
 
 
 def test_targets_are_those_of_the_compilers(run_tool):
     helps = run_tool("bishengir-compile", "--help") + run_tool("bishengir-compile-a5", "--help")
     assert set(re.findall(r"^ +=(Ascend\S+)", helps, re.MULTILINE)) == set(TARGETS)
-    for target in describe().targets:
+    for target in describe([DEFAULT]).targets:
         assert target.runnable == target.name.startswith(("Ascend910B", "Ascend910_93"))
 
 
 def test_sizes_are_those_that_the_compiler_plans_with(run_tool):
     def specification(target):
         argument = f"--hacc-append-device-spec=target={target.name}"
-        module = run_tool(tool_for("bishengir-opt", target), "empty.mlir", argument)
+        module = run_tool(DEFAULT.tool_for("bishengir-opt", target), "empty.mlir", argument)
         return {name: int(value) for name, value in re.findall(r'dl_entry<"(\w+)", (\d+)', module)}
 
     with ThreadPoolExecutor(2) as pool:
@@ -59,9 +60,9 @@ def test_sizes_are_those_that_the_compiler_plans_with(run_tool):
 
 @pytest.mark.parametrize("target", [A2, A5], ids=lambda target: target.name)
 def test_the_binary_takes_every_option_that_is_offered_for_it(run_tool, target):
-    tool = tool_for("bishengir-compile", target)
+    tool = DEFAULT.tool_for("bishengir-compile", target)
     listed = set(re.findall(r"^  --([\w-]+)", run_tool(tool, "--help"), re.MULTILINE))
-    offered = [option for option in describe().options if options.applies(option.name, target)]
+    offered = [option for option in describe([DEFAULT]).options if options.applies(option.name, target)]
     assert {option.name for option in offered} == listed & set(options.OPTIONS)
     for pick in range(4):
         chosen = {}

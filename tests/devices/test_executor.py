@@ -14,7 +14,8 @@ import pytest
 from compiler.executable import Parameter
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
-from compiler.toolchains.toolchain import Cann, Toolchain
+from compiler.toolchains.installed import standard
+from compiler.toolchains.toolchain import Cann
 from host.compilations import CompiledKernel
 from host.executors.npu.arguments import pack, storages_of
 from host.executors.npu.cann import SIGNATURES, CannError
@@ -25,6 +26,7 @@ from host.executors.simulator import SimulatorExecutor
 from host.protocol import Compiled, NpuAccess
 from npubolt.models.execution import Tensor
 from tests.paths import EXAMPLES
+from tests.support import DEFAULT
 from worker.npus import Npus
 from worker.settings import WorkerSettings
 
@@ -44,7 +46,7 @@ CLOSING = ["rtDevBinaryUnRegister", "aclrtDestroyEvent", "aclrtDestroyStreamForc
 
 @pytest.fixture(scope="module")
 def compile_ir(cann, cache, tmp_path_factory):
-    compilers = {True: Compiler(cache, toolchain=Toolchain.installed(Cann.at(cann))), False: Compiler(cache)}
+    compilers = {True: Compiler(cache, standard(Cann.at(cann))[0]), False: Compiler(cache, DEFAULT)}
 
     def run(ir, with_cann=True, **fields):
         request = CompileRequest(ir=ir, file="k.mlir", target="Ascend910B4", **fields)
@@ -202,7 +204,9 @@ def test_without_cann_a_script_finishes_the_binary(compile_ir, cann, tmp_path):
     for name in ("finish.sh", "kernel.hivm.mlir"):
         (tmp_path / name).write_bytes(result.artifacts[name])
     path = f"{cann}/tools/bishengir/bin:{Path(sys.executable).parent}:/usr/bin:/bin"
-    subprocess.run(["sh", "finish.sh"], cwd=tmp_path, env={"PATH": path}, check=True)
+    subprocess.run(
+        ["sh", "finish.sh"], cwd=tmp_path, env={"PATH": path, "PYTHONPATH": DEFAULT.front_end.packages}, check=True
+    )
     final = result.artifacts["kernel.hivm.mlir"].decode()
     assert (tmp_path / "kernel.o").read_bytes() == compile_ir(SOURCE).artifacts["kernel.o"]
     assert compile_ir(final).compilation.binary == "npu"

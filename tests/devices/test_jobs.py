@@ -59,7 +59,7 @@ def test_an_atomic_that_takes_a_lock():
     x = torch.zeros(8, dtype=torch.int32, device="npu")
     toggle[(3,)](x)
     assert x.tolist() == [7] * 8 and npu_stand_in.violations == []
-    assert list(npu_stand_in._kernels.values())[-1].executable.locks
+    assert list(npu_stand_in._kernels.values())[-1].executable.locks.ordered
 
 def test_a_grid_that_each_core_loops_over(monkeypatch):
     @triton.jit

@@ -3,9 +3,11 @@ import pytest
 from compiler.device.library import Library
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
-from compiler.toolchains.toolchain import Toolchain, UnusableToolchain, find
+from compiler.toolchains.installed import find
+from compiler.toolchains.toolchain import Toolchain, UnusableToolchain
 from npubolt.errors import NpuboltError
 from tests.paths import ROOT
+from tests.support import DEFAULT, TOOLCHAINS
 from worker import toolchain_command as command
 from worker.sandbox.policy import Policy
 from worker.settings import WorkerSettings
@@ -29,7 +31,7 @@ def test_one_kernel_is_compiled_by_both_and_compared(equipped):
 
 
 def test_each_has_its_own_operator_library(toolchains, cache):
-    new, old = (set(Library("vector", cache, each).templates()) for each in find(toolchains))
+    new, _, old = (set(Library("vector", cache, each).templates()) for each in find(toolchains))
     assert old and new - old
 
 
@@ -40,7 +42,8 @@ def test_the_default_by_its_name_shares_its_cache(equipped):
 
 def test_what_a_toolchain_lacks_is_said(equipped):
     listed = {choice.name: choice for choice in equipped.toolchains()}
-    assert [(name, choice.default) for name, choice in listed.items()] == [("1.2.0", True), ("1.1.0", False)]
+    assert [name for name, choice in listed.items() if choice.default] == ["1.2.0"]
+    assert list(listed) == ["1.2.0", "triton-3.6", "1.1.0"]
     assert "enable-preload" in listed["1.1.0"].lacks["bishengir-compile"]
     [finding] = equipped.submit(HIVM, toolchain="1.1.0", options={"enable-preload": True}, wait=300).findings
     assert finding.kind == "unsupported" and "1.1.0 has no option enable-preload" in finding.message
@@ -54,11 +57,11 @@ def test_a_cann_folder_is_added_and_removed(cann, cache, tmp_path, toolchain_com
     tools.mkdir(parents=True)
     (tools / "hivmc").symlink_to(cann / "tools/bishengir/bin/hivmc")
     for name in ("bishengir-compile", "bishengir-opt"):
-        (tools / name).symlink_to(Toolchain.installed().folder / "bin" / name)
+        (tools / name).symlink_to(DEFAULT.folder / "bin" / name)
     added = toolchain_command(tmp_path / "added", "add", str(folder), "--name", "site")
     assert "makes kernel.o" in added.stdout and "only compiles" in added.stdout, added.stderr
 
-    compiler = Compiler(cache, toolchain=find(tmp_path / "added")[1])
+    compiler = Compiler(cache, toolchain=find(tmp_path / "added")[-1])
     results = []
     for target in ("Ascend910B4", "Ascend950PR_9579"):
         (tmp_path / target).mkdir()
@@ -72,7 +75,7 @@ def test_a_cann_folder_is_added_and_removed(cann, cache, tmp_path, toolchain_com
     with pytest.raises(UnusableToolchain, match="toolchain remove site"):
         find(settings.toolchains)
     command.remove(settings, "site")
-    assert len(find(settings.toolchains)) == 1 and (folder / "moved/hivmc").exists()
+    assert len(find(settings.toolchains)) == len(TOOLCHAINS) and (folder / "moved/hivmc").exists()
 
 
 def test_a_compiler_without_dumps_is_refused(tmp_path):
@@ -81,7 +84,7 @@ def test_a_compiler_without_dumps_is_refused(tmp_path):
         (tmp_path / "bin" / name).write_text("#!/bin/sh\necho '  --bishengir-print-ir-after=<pass>'\n")
         (tmp_path / "bin" / name).chmod(0o755)
     with pytest.raises(UnusableToolchain, match="cannot print the IR after each pass"):
-        Toolchain.examine("old", tmp_path)
+        Toolchain.examine("old", DEFAULT.front_end, tmp_path)
 
 
 def test_a_toolchain_is_readable_inside_the_hidden_data_folder(tmp_path):

@@ -13,13 +13,16 @@ from host.described.tensors import DescribedTensor, described, generated
 from host.errors import BadLaunchError
 from host.folder import JobFolder
 from npubolt.models.request import TensorArgument
+from tests.support import DEFAULT
 
 VALUES = np.arange(6).reshape(2, 3)
 
 
 @pytest.fixture
 def make(tmp_path):
-    return lambda seed=0, **argument: described("x", TensorArgument(**argument), JobFolder(tmp_path), seed).array
+    return lambda seed=0, **argument: (
+        described("x", TensorArgument(**argument), JobFolder(tmp_path, DEFAULT.front_end.packages), seed).array
+    )
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int64", "float16", "bfloat16", "float32"])

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import TOOLCHAINS
+
 INSIDE = Path(__file__).parent / "inside"
 # The findings that a test brings about on purpose, by a word in its name.
 PROVOKED = {"racing": "race", "failed_assert": "assert"}
@@ -16,10 +18,10 @@ TESTS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def job_of(client):
+@pytest.fixture(scope="module", params=TOOLCHAINS)
+def job_of(client, request):
     files = {file.name: file.read_text() for file in INSIDE.glob("*.py")}
-    return cache(lambda file: client.submit(files=files, entry=file, wait=600))
+    return cache(lambda file: client.submit(files=files, entry=file, toolchain=request.param, wait=600))
 
 
 @pytest.mark.parametrize(("file", "name"), TESTS)

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import site
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,13 +13,14 @@ import pytest
 from pydantic import ValidationError
 
 from npubolt.models.requirements import parse_requirement
+from tests.support import DEFAULT
 from tests.support.index import PASSWORD, PATH_TOKEN, serving_index
 from worker.packages.builtin import Builtins
 from worker.packages.errors import PackageError
 from worker.packages.supply import Supply
 from worker.settings import WorkerSettings
 
-BUILTINS = Builtins(["numpy", "torch", "triton", "pydantic"], [])
+BUILTINS = Builtins(["numpy", "torch", "triton", "pydantic"], [DEFAULT.front_end.packages, *site.getsitepackages()])
 
 
 @pytest.fixture

@@ -72,7 +72,7 @@ def test_programs_that_loop_over_the_grid_each_run_once():
     x = np.ones((100, 32), np.float32)
     arguments = {"x": x, "out": np.zeros(32, np.float32)}
     compiled = compile_kernel(kernels.column_sums, arguments, all_blocks_parallel=True)
-    assert compiled.result.executable.loops_over_programs
+    assert compiled.result.executable.mapping.loops
     assert_computes(compiled, compiled.passes, (100, 1, 1), arguments, x.sum(0) * 1.25)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests.paths import CASES, EXAMPLES, FAULTS
+from tests.support import TOOLCHAINS
 
 PATHS = sorted(path for folder in (CASES, EXAMPLES, FAULTS) for path in folder.glob("*.*"))
 COMMENT = re.compile(r"(?:#|//) (finding|finding without a line|warning|advice|option|prints): (\S+)$")
@@ -24,13 +25,14 @@ def npy(array):
     return file.getvalue()
 
 
+@pytest.mark.parametrize("toolchain", TOOLCHAINS)
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: f"{path.parent.name}/{path.name}")
-def test_case(client, path):
+def test_case(client, path, toolchain):
     said = comments(path)
     options = dict(value.split("=") for what, value, _ in said if what == "option")
     expected = [(what, kind, line) for what, kind, line in said if what in SEVERITIES]
 
-    job = client.submit(path, options=options, wait=120)
+    job = client.submit(path, options=options, toolchain=toolchain, wait=120)
 
     faults = {(kind, SEVERITIES[what]) for what, kind, _ in expected if what != "advice"}
     assert {(f.kind, f.severity) for f in job.findings if f.severity != "advice"} == faults, (job.findings, job.stdout)

@@ -4,9 +4,9 @@ import subprocess
 
 import cffi
 import pytest
-from compiler.device.ops import hivm
 
 import hatch_build
+from compiler.device.lowering import hivm
 from npubolt.debug import elements
 from npubolt.formats.recording import Space, Use
 from simulator import native

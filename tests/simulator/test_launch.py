@@ -5,6 +5,7 @@ import pytest
 import triton
 import triton.language as tl
 
+from compiler.executable import GridMapping
 from simulator.kernel import OUTPUT_LIMIT, Kernel
 from tests.simulator.running import buffer, build, build_triton
 from tests.support.compiling import line_of, ttir
@@ -35,7 +36,7 @@ def test_a_short_float_scalar_arrives_with_a_warning(dtype, name):
     ],
 )
 def test_a_grid_that_the_device_would_refuse_runs_nothing(grid, loops, words):
-    executable = build_triton(keep, "*fp32", "fp32").executable.model_copy(update={"loops_over_programs": loops})
+    executable = build_triton(keep, "*fp32", "fp32").executable.model_copy(update={"mapping": GridMapping(loops=loops)})
     out = np.zeros(1, np.float32)
     outcome = Kernel(executable).launch(grid, [buffer("out", out), 1.5])
 

@@ -15,6 +15,7 @@ from triton.compiler import ASTSource
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest, CompileResult
 from npubolt.models.request import DEFAULT_TARGET
+from tests.support import DEFAULT
 from worker.settings import WorkerSettings
 
 _ELEMENTS = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"} | {f"int{n}": f"i{n}" for n in (8, 16, 32, 64)}
@@ -23,7 +24,7 @@ _ELEMENTS = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"} | {f"int{
 @cache
 def compiler() -> Compiler:
     """It shares the service's cache, since the operator library takes a while to prepare."""
-    return Compiler(WorkerSettings().cache_dir)
+    return Compiler(WorkerSettings().cache_dir, DEFAULT)
 
 
 def compile_ir(text: str, target: str = DEFAULT_TARGET, **fields: Any) -> CompileResult:

@@ -5,6 +5,7 @@ from pathlib import Path
 from compiler.targets import TARGETS
 from host import entry
 from host.protocol import Assignment, Share
+from tests.support import DEFAULT
 
 
 class PrintingSink:
@@ -30,5 +31,12 @@ class PrintingSink:
 def run(settings, folder: Path, compiler, artifacts: Path | None = None) -> None:
     """Takes over the process. Call `entry.preload` first."""
     target = TARGETS[settings.target]
-    assignment = Assignment(settings=settings, target=target, folder=folder, artifacts=artifacts or folder, threads=1)
+    assignment = Assignment(
+        settings=settings,
+        target=target,
+        front_end=DEFAULT.front_end,
+        folder=folder,
+        artifacts=artifacts or folder,
+        threads=1,
+    )
     entry.run(assignment, compiler, PrintingSink())

@@ -41,5 +41,5 @@ def test_another_toolchain_is_chosen_and_kept(page, service):
     run(page, "passed")
     expect(page.get_by_role("heading", name=re.compile("Compilations.*toolchain 1.1.0"))).to_be_visible()
     page.reload()
-    page.get_by_role("button", name="Options 2").click()
+    page.get_by_role("button", name="Options 1").click()
     expect(page.get_by_label("Toolchain")).to_have_value("1.1.0")

@@ -9,7 +9,6 @@ def test_a_chosen_executor_runs_the_job_and_is_kept_for_the_next(page, client):
     page.get_by_role("button", name="Options").click()
     executor = page.get_by_label("Executor")
     expect(executor.get_by_role("option")).to_have_text(["simulator", "reference interpreter"])
-    expect(page.get_by_label("Toolchain")).to_have_count(0)
     executor.select_option("reference")
     assert client.job(run(page, "passed")).settings.executor == "reference"
     expect(page.locator(".job-header")).to_contain_text("reference interpreter")

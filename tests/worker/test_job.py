@@ -11,6 +11,7 @@ import pytest
 from compiler.toolchains.capabilities import describe
 from npubolt.models.request import JobSettings
 from tests.paths import CASES
+from tests.support import DEFAULT
 from worker import compilations
 from worker.job import run_job
 from worker.runtime import Runtime
@@ -35,7 +36,9 @@ unrolled[(1,)](torch.zeros(600 * 64, device="npu"))
 @pytest.fixture(scope="module")
 def runtime(tmp_path_factory):
     folder = tmp_path_factory.mktemp("worker")
-    with Runtime(WorkerSettings(data_dir=folder / "data", scratch_dir=folder / "scratch"), describe()) as runtime:
+    with Runtime(
+        WorkerSettings(data_dir=folder / "data", scratch_dir=folder / "scratch"), describe([DEFAULT]), [DEFAULT]
+    ) as runtime:
         runtime.wait_until_warm(threading.Event())
         yield runtime
 
@@ -62,7 +65,10 @@ def interrupt(runtime, store, claim):
 
 
 def test_the_warm_parents_have_one_thread_each(runtime):
-    assert [psutil.Process(parent.pid).num_threads() for parent in (runtime.jobs, runtime.compilers)] == [1, 1]
+    assert [
+        psutil.Process(parent.pid).num_threads()
+        for parent in (runtime.parents(DEFAULT).jobs, runtime.parents(DEFAULT).compilers)
+    ] == [1, 1]
 
 
 def test_a_job_does_not_notice_a_default_socket_timeout(runtime, store, claim):
@@ -88,7 +94,7 @@ def test_a_sandbox_that_dies_before_the_script_starts_is_the_service_s_fault(run
 
 def test_a_dead_compile_sandbox_is_a_failed_compilation_and_is_not_cached(runtime, interrupt):
     for _ in range(2):
-        job = interrupt(SLOW_TO_COMPILE, runtime.compilers, lambda _id, sandbox, _: sandbox.kill())
+        job = interrupt(SLOW_TO_COMPILE, runtime.parents(DEFAULT).compilers, lambda _id, sandbox, _: sandbox.kill())
         assert (job.status, [finding.kind for finding in job.findings]) == ("failed", ["compiler-crash"])
         assert [(c.kernel, c.succeeded, c.cached) for c in job.compilations] == [("unrolled", False, False)]
 
@@ -102,17 +108,17 @@ def test_a_compile_sandbox_that_overstays_is_a_limit(runtime, store, claim, monk
 
 
 def test_cancelling_stops_a_compilation(runtime, store, interrupt):
-    job = interrupt(SLOW_TO_COMPILE, runtime.compilers, lambda job_id, *_: store.jobs.cancel(job_id))
+    job = interrupt(SLOW_TO_COMPILE, runtime.parents(DEFAULT).compilers, lambda job_id, *_: store.jobs.cancel(job_id))
     assert (job.status, job.findings, job.compilations) == ("cancelled", [], [])
 
 
 def test_stopping_gives_the_job_back(runtime, interrupt):
-    job = interrupt(SLEEPS, runtime.jobs, lambda _id, _sandbox, stopping: stopping.set())
+    job = interrupt(SLEEPS, runtime.parents(DEFAULT).jobs, lambda _id, _sandbox, stopping: stopping.set())
     assert (job.status, job.findings) == ("queued", [])
 
 
 def test_a_dead_warm_parent_is_the_service_s_fault_and_is_replaced(runtime, store, interrupt):
-    job = interrupt(SLEEPS, runtime.jobs, lambda _id, sandbox, _: sandbox.parent().kill())
+    job = interrupt(SLEEPS, runtime.parents(DEFAULT).jobs, lambda _id, sandbox, _: sandbox.parent().kill())
     assert (job.status, [finding.kind for finding in job.findings]) == ("error", ["service"])
     source = (CASES / "square.mlir").read_bytes()
     job_id = store.jobs.submit(JobSettings(entry="square.mlir"), {"square.mlir": source})

@@ -15,8 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
+from compiler.executable import GridMapping
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
+from compiler.toolchains.installed import standard
 from npubolt.models.execution import Tensor
 from simulator.kernel import Kernel
 
@@ -33,7 +35,7 @@ _kernels = {}
 
 def prepare(cache):
     global _compiler, chip
-    _compiler, chip = Compiler(Path(cache)), Chip()
+    _compiler, chip = Compiler(Path(cache), standard()[0]), Chip()
 
 
 def call(name, words):
@@ -173,7 +175,7 @@ class Chip:
             assert re.fullmatch("ffts locks workspace (user )*grid grid grid", " ".join(p.role for p in parameters))
         if blocks != math.prod(grid):  # one on each core, and it is for the kernel to loop over the grid
             assert blocks == (20 if "cube" in kernel.executable.objects else 40) < math.prod(grid)
-            kernel = Kernel(kernel.executable.model_copy(update={"loops_over_programs": True}))
+            kernel = Kernel(kernel.executable.model_copy(update={"mapping": GridMapping(loops=True)}))
         for parameter, value in fields:
             self._check_supplied(kernel.executable, parameter.role, value, math.prod(grid))
         values = [value if p.shape is None else self._buffer(p, value) for p, value in fields if p.role == "user"]
@@ -192,7 +194,7 @@ class Chip:
             wanted = executable.workspace_bytes * programs
             assert self.memory[value].size >= wanted if wanted else value == 0
         elif role == "locks":
-            wanted = [executable.lock_value] * executable.locks
+            wanted = [executable.locks.value] * executable.locks.ordered
             assert list(self.memory[value].view(np.int64)[: len(wanted)]) == wanted if wanted else value == 0
 
     def _buffer(self, parameter, address):

@@ -7,9 +7,9 @@ import re
 from functools import cache
 
 import numpy as np
-from compiler.device.abi import CORE, Code
 
 from compiler.device import host
+from compiler.device.instrument.abi import CORE, HostCode
 from compiler.device.library import Library
 from compiler.executable import RUN, Executable, ObjectCode, Parameter, Site
 from compiler.targets import TARGETS
@@ -17,12 +17,14 @@ from npubolt.models.execution import Tensor
 from simulator.instructions import INSTRUCTIONS
 from simulator.kernel import Kernel
 from simulator.memory import GlobalMemory
+from tests.support import DEFAULT, TOOLCHAINS
 from worker.settings import WorkerSettings
 
 TARGET = TARGETS["Ascend910B4"]
 # A script may call instructions too: to fill and inspect the chip's memories, and in ways that no template does.
 _INSTRUCTIONS = [each.name for each in INSTRUCTIONS]
 _STEP_WORDS = 24
+_CALL = re.compile(r"^  \S+ = load ptr, ptr @simulator\.([\w.]+)$", re.M)
 _ATTRIBUTES = "noinline nounwind optnone"
 # A step is a function's number and its operands. The script ends with a number that is negative.
 _LOOP = """
@@ -52,12 +54,12 @@ end:
 
 
 @cache
-def library(core):
-    return Library(core, WorkerSettings().cache_dir)
+def library(core, toolchain=DEFAULT.name):
+    return Library(core, WorkerSettings().cache_dir, TOOLCHAINS[toolchain])
 
 
 def _step(core, number, name):
-    code = Code()
+    code = HostCode()
 
     def word(index):
         return code.value(f"load i64, ptr {code.value(f'getelementptr i64, ptr %step, i64 {index + 1}')}")
@@ -69,31 +71,35 @@ def _step(core, number, name):
         operands = [f"{kind} {code.from_word(word(index), kind)}" for index, kind in enumerate(types)]
         code.statement(f"call void {symbol}({', '.join([CORE, *operands])})")
     code.statement("ret void")
-    return code.define(f"step{number}", "void", ["ptr %step"], _ATTRIBUTES)
+    return code.define(f"@step{number}", "void", ["ptr %step"], _ATTRIBUTES)
 
 
 def _marked(text, intrinsics):
     """Makes each of the library's intrinsics leave a mark when it runs."""
 
-    def mark(header):
+    def mark(call):
+        name = f"%mark{call.start()}"
         return (
-            f"{header[0]}  %marks = load ptr, ptr @marks\n"
-            f"  %mark = getelementptr i8, ptr %marks, i64 {intrinsics.index(header[1])}\n  store i8 1, ptr %mark\n"
+            f"  {name}.all = load ptr, ptr @marks\n"
+            f"  {name} = getelementptr i8, ptr {name}.all, i64 {intrinsics.index(call[1])}\n  store i8 1, ptr {name}\n{call[0]}"
         )
 
-    return re.sub(r"^define [^@\n]*@hivm\.([\w.]+)\(.*\n", mark, text, flags=re.M)
+    def in_library(function):
+        return function[0] if function[1].startswith("step") else _CALL.sub(mark, function[0])
+
+    return re.sub(r"^define [^@\n]*@([\w.]+)\((?s:.*?)^\}", in_library, text, flags=re.M)
 
 
 class Harness:
     def __init__(self, core):
         self.core = core
         self._numbers = {name: number for number, name in enumerate([*library(core).templates(), *_INSTRUCTIONS])}
-        self._intrinsics = library(core).intrinsics()
+        self._intrinsics = _INSTRUCTIONS
         self._marks = np.zeros(len(self._intrinsics), np.uint8)
         steps = [_step(core, number, name) for name, number in self._numbers.items()]
         entries = ", ".join(f"ptr @step{number}" for number in range(len(steps)))
         table = f"@steps = internal constant [{len(steps)} x ptr] [{entries}]"
-        linked, imports = library(core).link([_LOOP.format(run=RUN, core=CORE, words=_STEP_WORDS), table, *steps])
+        linked, imports = library(core).link([_LOOP.format(run=RUN, core=CORE, words=_STEP_WORDS), table, *steps], {})
         code = host.compile_object(host.complete(_marked(linked, self._intrinsics)))
         self._executable = Executable(
             kernel="script",

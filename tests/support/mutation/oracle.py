@@ -49,12 +49,12 @@ class Oracle:
             for pipe in Pipe if first == Pipe.ALL else [first]:
                 self._finished[core, Pipe.SCALAR if first == Pipe.ALL else pipe] |= self._drained(core, pipe)
         elif name == "SET.CROSS.CORE":
-            assert second == _CUBE_AND_VECTORS
+            assert second >> 4 & 3 == _CUBE_AND_VECTORS
             for receiver in (0,) if core else (1, 2):
-                self._in_flight[core, receiver, third].append(self._drained(core, first))
-        elif name == "WAIT.CROSS.CORE":
+                self._in_flight[core, receiver, second >> 8].append(self._drained(core, first))
+        elif name == "WAIT.FLAG.DEV.REG":
             for sender in (0,) if core else (1, 2):
-                self._finished[core, Pipe.SCALAR] |= self._in_flight[sender, core, second].pop(0)
+                self._finished[core, Pipe.SCALAR] |= self._in_flight[sender, core, first].pop(0)
         elif step.touched_count:
             self._execute(core, INSTRUCTIONS[step.instruction].pipe, list(step.touched[0 : step.touched_count]))
 

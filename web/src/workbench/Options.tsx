@@ -2,7 +2,7 @@
 import { Check } from "../ui/controls";
 import { useLoad } from "../ui/load";
 import { CompilerOptions } from "./CompilerOptions";
-import { ExecutorChoice, ToolchainChoice } from "./choices";
+import { ExecutorChoice } from "./choices";
 import type { Draft } from "./draft";
 import { Field, type FieldProps } from "./Field";
 import { readOffers, targetOf } from "./offers";
@@ -45,12 +45,11 @@ const sizeOf = (value?: object | null) => Object.keys(value ?? {}).length;
 export function OptionsInUse({ draft }: { draft: Draft }) {
   const offers = useLoad(readOffers, []).value;
   const settings = draft.settings.value;
-  const { options, env, ignore, launch, select, args, requirements, shards, executor, toolchain, target } = settings;
+  const { options, env, ignore, launch, select, args, requirements, shards, executor, target } = settings;
   const others = [
     ...[sizeOf(env), sizeOf(ignore), launch, select, sizeOf(args), sizeOf(requirements), shards],
     ...SWITCHES.map(({ name, usual }) => settings[name] === !usual),
     offers && executor && executor !== targetOf(offers.targets, target)?.executor,
-    offers && toolchain && toolchain !== offers.toolchains.find((each) => each.default)?.name,
   ];
   const used = sizeOf(options) + others.filter(Boolean).length;
   const [unreadable] = Object.values(draft.unreadable.value);
@@ -85,7 +84,6 @@ export function Options({ draft }: { draft: Draft }) {
       </div>
       <div class="fields">
         <ExecutorChoice draft={draft} />
-        <ToolchainChoice draft={draft} />
         {field("Name", now.name, "The entry's name", (text) => ({ name: text.trim() || null }))}
         {field("Entry", now.entry, "The file or folder to run", (text) => ({ entry: text.trim() || null }))}
         {field("Tests", now.select, "A pytest -k expression", (text) => ({ select: text.trim() || null }))}

@@ -5,7 +5,7 @@ import { link, navigate, param } from "../shell/router";
 import { Icon, IconButton } from "../ui/Icon";
 import { Prose } from "../ui/Prose";
 import { Empty } from "../ui/states";
-import { ProjectChoice, TargetChoice } from "./choices";
+import { ProjectChoice, TargetChoice, ToolchainChoice } from "./choices";
 import type { Draft } from "./draft";
 import { ExampleMenu } from "./ExampleMenu";
 import { FileTabs, OpenFile } from "./Files";
@@ -90,6 +90,7 @@ function Controls({ draft, tab }: Omit<Props, "onRevert">) {
       <div class="bar wraps controls">
         <ExampleMenu />
         <TargetChoice draft={draft} />
+        <ToolchainChoice draft={draft} />
         <ProjectChoice draft={draft} />
         <button type="button" aria-expanded={setting} onClick={() => setSetting(!setting)}>
           Options <OptionsInUse draft={draft} />

@@ -72,17 +72,24 @@ export function ExecutorChoice({ draft }: { draft: Draft }) {
 
 export function ToolchainChoice({ draft }: { draft: Draft }) {
   const toolchains = useLoad(readOffers, []).value?.toolchains ?? [];
-  const chosen = draft.settings.value.toolchain ?? toolchains.find((each) => each.default)?.name;
+  const { toolchain, target } = draft.settings.value;
+  const lacks = (name: string) => toolchains.find((each) => each.name === name)?.lacks_targets?.includes(target ?? "");
+  const chosen = toolchain ?? toolchains.find(({ name }) => !lacks(name))?.name;
   const names = new Set([...toolchains.map(({ name }) => name), ...(chosen ? [chosen] : [])]);
   if (names.size < 2) return null;
+  const versions = Object.entries(toolchains.find(({ name }) => name === chosen)?.versions ?? {});
   return (
-    <label class="field">
-      <span>Toolchain</span>
-      <select value={chosen} onChange={(event) => draft.set({ toolchain: event.currentTarget.value })}>
-        {[...names].map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </select>
-    </label>
+    <select
+      aria-label="Toolchain"
+      title={versions.map((each) => each.join(" ")).join(", ")}
+      value={chosen}
+      onChange={(event) => draft.set({ toolchain: event.currentTarget.value })}
+    >
+      {[...names].map((name) => (
+        <option key={name} disabled={lacks(name)}>
+          {name}
+        </option>
+      ))}
+    </select>
   );
 }
