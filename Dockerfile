@@ -2,11 +2,10 @@ FROM python:3.11-bookworm AS build
 RUN python -m venv /opt/npubolt
 ENV PATH=/opt/npubolt/bin:$PATH PIP_NO_CACHE_DIR=1
 WORKDIR /src
-# PyPI's torch is a CUDA build, and brings upstream's `triton`, which would overwrite triton-ascend's files.
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-RUN pip install --no-deps --index-url "$TORCH_INDEX" torch==2.13.0+cpu
+ARG NPUBOLT_TORCH_INDEX=https://download.pytorch.org/whl/cpu
 COPY . .
-RUN pip install --constraint requirements.lock torch==2.13.0+cpu . && npubolt-server setup
+ENV PIP_CONSTRAINT=/src/requirements.lock
+RUN pip install . && npubolt-server setup && python -c 'import torch'
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \

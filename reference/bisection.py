@@ -14,6 +14,8 @@ from reference.errors import Fault, Unsupported
 from reference.interpreter import run
 from reference.launch import Launch
 
+_CONCLUSIVE_FIRST = ("agrees", "departs", "cannot-run")
+
 
 def changes(baseline: Baseline, result: Launch) -> list[ChangedOutput]:
     """The outputs in which the result departs from the baseline by more than rounding."""
@@ -32,15 +34,17 @@ def bisect(
     inputs: Launch,
     result: Launch | None = None,
     *,
+    merged: Launch | None = None,
     kernel: str | None = None,
     tolerances: Mapping[str, Tolerance] | None = None,
     seconds: float = math.inf,
 ) -> Bisection:
     """`dumps` are in generic form, by pass index. `result` is the same launch after the simulator or an NPU ran it.
+    `merged` is what the launcher makes of `inputs`, if some pass merges the kernel's programs.
 
-    Changes neither launch. Raises Fault if time runs out, or if the first dump that can be run does not finish.
+    Changes no launch. Raises Fault if time runs out, or if the first dump that can be run does not finish.
     """
-    search = _Search(dumps, inputs, kernel, time.monotonic() + seconds)
+    search = _Search(dumps, inputs, merged, kernel, time.monotonic() + seconds)
     suspects = lineage(passes)
     baseline = None
     while suspects and not baseline:
@@ -89,9 +93,12 @@ def _blame(bad: Pass, unknown: list[Pass]) -> str:
 
 
 class _Search:
-    def __init__(self, dumps: Mapping[int, str], inputs: Launch, kernel: str | None, deadline: float) -> None:
+    def __init__(
+        self, dumps: Mapping[int, str], inputs: Launch, merged: Launch | None, kernel: str | None, deadline: float
+    ) -> None:
         self.departures: dict[int, tuple[list[ChangedOutput], Finding | None]] = {}
         self._dumps, self._inputs, self._kernel, self._deadline = dumps, inputs, kernel, deadline
+        self._merged = merged
         self._trials: dict[int, DumpTrial] = {}
 
     def start(self, first: Pass, tolerances: Mapping[str, Tolerance]) -> Baseline | None:
@@ -106,9 +113,19 @@ class _Search:
         return baseline
 
     def test(self, baseline: Baseline, candidate: Pass) -> str:
-        trial = self._trials[candidate.index] = DumpTrial(index=candidate.index, name=candidate.name, outcome="departs")
+        """A dump does not say whether its programs are merged yet, so it need agree with only one of the launches."""
+        trials = []
+        for inputs in filter(None, (self._merged, self._inputs)):
+            trials.append(self._try(baseline, candidate, inputs))
+            if trials[-1].outcome == "agrees":
+                break
+        self._trials[candidate.index] = min(trials, key=lambda each: _CONCLUSIVE_FIRST.index(each.outcome))
+        return self._trials[candidate.index].outcome
+
+    def _try(self, baseline: Baseline, candidate: Pass, inputs: Launch) -> DumpTrial:
+        trial = DumpTrial(index=candidate.index, name=candidate.name, outcome="departs")
         try:
-            found = changes(baseline, run(self._program(candidate), self._inputs, deadline=self._deadline))
+            found = changes(baseline, run(self._program(candidate), inputs, deadline=self._deadline))
         except Unsupported as error:
             trial.outcome, trial.lacks = "cannot-run", error.lacks
         except Fault as fault:
@@ -116,11 +133,12 @@ class _Search:
                 raise
             if fault.finding.kind == "bad-launch":  # the baseline took these arguments
                 trial.outcome, trial.lacks = "cannot-run", "a kernel with these parameters"
-            self.departures[candidate.index] = [], fault.finding
+            else:
+                self.departures[candidate.index] = [], fault.finding
         else:
             self.departures[candidate.index] = found, None
             trial.outcome = "departs" if found else "agrees"
-        return trial.outcome
+        return trial
 
     def report(self, message: str, culprit: int | None = None, last_good: int | None = None) -> Bisection:
         trials = [self._trials[index] for index in sorted(self._trials)]

@@ -36,7 +36,11 @@ class Launch:
 
     def copy(self) -> "Launch":
         """The same launch on a private copy of the memory as it is now."""
-        contents = {address: storage.data.copy() for address, storage in self.storages.items()}
+        return self.with_memory_of(self)
+
+    def with_memory_of(self, other: "Launch") -> "Launch":
+        """This launch on a private copy of the memory of another that has the same tensors."""
+        contents = {address: storage.data.copy() for address, storage in other.storages.items()}
         return Launch(self.grid, self.arguments, self._reachable, contents)
 
     def start_of(self, tensor: Tensor) -> int:

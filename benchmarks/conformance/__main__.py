@@ -24,7 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("checkout", type=Path, help="of triton-ascend, at a commit that docs/conformance.md names")
     parser.add_argument("patterns", nargs="*", help="run only these files, even if they have a result: 'test_dot*'")
     parser.add_argument("--toolchain", help="the one to test, such as triton-3.6")
-    parser.add_argument("--output", type=Path, default=Path("build/conformance"), help="a run resumes from this folder")
+    parser.add_argument("--output", type=Path, help="a run resumes from this folder; one in build/ by default")
     parser.add_argument("--data", type=Path, help="keep the service's data, and so its compile cache, in this folder")
     parser.add_argument("--failed", action="store_true", help="run only the files whose saved job did not pass")
     parser.add_argument("--report", action="store_true", help="run nothing, and report on the saved jobs")
@@ -32,7 +32,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--no-checks", action="store_true", help="turn the simulator's optional checks off")
     parser.add_argument("--seconds", type=int, default=1800, help="the time limit of a job")
     parser.add_argument("--gigabytes", type=int, default=20, help="the memory limit of a job")
-    return parser.parse_intermixed_args()
+    arguments = parser.parse_intermixed_args()
+    arguments.output = arguments.output or Path("build/conformance", arguments.toolchain or "")
+    return arguments
 
 
 def saved_at(output: Path, file: Path) -> Path:

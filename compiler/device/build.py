@@ -8,7 +8,7 @@ from compiler.device import host, interface, lowering
 from compiler.device.errors import Unsupported
 from compiler.device.instrument.entry import export
 from compiler.device.instrument.kernel import KernelModule
-from compiler.device.library import Library
+from compiler.device.instrument.library import Library
 from compiler.device.llvm import module as llvm
 from compiler.device.sites import Culprit, Sites
 from compiler.executable import RUN, TILE, CoreKind, Executable, GridMapping, Locks, ObjectCode, Site

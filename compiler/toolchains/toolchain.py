@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Literal, Self
 
@@ -50,6 +51,14 @@ class Cann(BaseModel):
         return self.folder / _CANN_COMPILER
 
 
+class _TritonFinder:
+    def __init__(self, packages: Path) -> None:
+        self._packages = packages
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, [str(self._packages)]) if name == "triton" else None
+
+
 class FrontEnd(BaseModel, frozen=True):
     """An installation of triton-ascend."""
 
@@ -81,7 +90,9 @@ class FrontEnd(BaseModel, frozen=True):
     def activate(self) -> None:
         """Makes this the `triton` of the process."""
         if (loaded := sys.modules.get("triton")) is None:
-            sys.path.insert(0, str(self.packages))
+            # An environment has its own torch and NumPy too, which must not take the place of ours.
+            sys.meta_path.insert(0, _TritonFinder(self.packages))
+            sys.path.append(str(self.packages))
         elif Path(loaded.__path__[0]).parent != self.packages:
             raise UnusableToolchain(f"this process has already imported another Triton, from {loaded.__path__[0]}")
 

@@ -16,7 +16,8 @@ CANN_COMMANDS, LLVM_FILES = "cann.commands", "llvm"
 """What our stand-ins leave in the folder of a compilation."""
 PACKAGES = "<site-packages>/"
 PACKAGES_LINE = """packages=$(python -c 'import importlib.metadata as m
-print(m.distribution("triton-ascend").locate_file(""))')"""
+print(m.distribution("triton-ascend").locate_file(""))' 2>/dev/null) ||
+  { echo "Your python has no triton-ascend. The top of this script says what it needs." >&2; exit 1; }"""
 _FRONT_END_TOOLS = {ADAPTER: "triton/backends/ascend", TRITON_OPT: "triton/_C"}
 _PRELOAD = "libbuffered_stderr.so"
 _HIVMC_NAMES = ("hivmc", "hivmc-a5")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from compiler.executable import Executable
 from host import failures
 from host.executors.protocol import Call
 from host.protocol import Assignment, InquiryPlan
@@ -17,6 +18,7 @@ from reference import launch as reference
 from reference.accuracy import assess
 from reference.bisection import bisect
 from reference.errors import Fault
+from simulator.capacity import launched_grid
 from simulator.kernel import Observer
 from simulator.recording import Recorder
 from simulator.trace import Traces
@@ -41,6 +43,7 @@ class LaunchInquiry:
         self._findings: list[Finding] = []
         self._live = reference.Launch(grid, arguments, reachable)
         self._inputs = self._snapshot() if plan.compare else None
+        self._merged = _merged(call, executable) if executable and executable.mapping.groupings else None
         self._deadline = 0.0
         self._recorder = None
         if plan.record and executable:
@@ -97,6 +100,7 @@ class LaunchInquiry:
             forms.texts,
             inputs,
             result,
+            merged=self._merged and self._merged.with_memory_of(inputs),
             kernel=kernel,
             tolerances=self._tolerances,
             seconds=self._seconds_left,
@@ -125,6 +129,11 @@ class LaunchInquiry:
         message = f"Launch {self._plan.launch} has no {what}. {cause.message}"
         kind: FindingKind = cause.kind if cause.kind in ("limit", "unsupported") else "unchecked"
         self._findings.append(Finding(kind=kind, severity="warning", message=message, file=cause.file, line=cause.line))
+
+
+def _merged(call: Call, executable: Executable) -> reference.Launch:
+    arguments = [*call.arguments, *call.grid[: executable.mapping.asked_axes]]
+    return reference.Launch(launched_grid(executable, call.grid), arguments, call.reachable)
 
 
 def _save(path: Path, answer: BaseModel) -> None:

@@ -17,7 +17,7 @@ _FROM_MATH = [
 ]  # fmt: skip
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def isfinite(x):  # type: ignore[no-untyped-def]
     return ~older.isnan(x) & ~older.isinf(x)
 

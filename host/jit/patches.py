@@ -5,6 +5,7 @@ tests/host/test_patches.py fails when the code that they rely on changes.
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import triton
@@ -21,6 +22,15 @@ def attach(session: Session) -> None:
     _benchmark_once(session.stopwatch)
     _record_autotuning(session.tunings)
     _never_interpret(session.reporter)
+
+
+def hide_launches_from_dynamo() -> None:
+    """`torch.compile` would trace Triton and the simulator. `torch.compiler.disable` takes a second to import."""
+    frames = import_module("torch")._C._dynamo.eval_frame
+    skipped = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
+    for run in (triton.JITFunction.run, triton.runtime.Autotuner.run):
+        run._torchdynamo_disable = True
+        frames.set_code_exec_strategy(run.__code__, skipped)
 
 
 def _benchmark_once(stopwatch: Stopwatch) -> None:

@@ -53,6 +53,7 @@ def patch() -> None:
 
 
 def patch_for_torch() -> None:
+    patches.hide_launches_from_dynamo()
     import_module("triton.runtime.libentry")
 
 

@@ -82,6 +82,7 @@ def patch() -> None:
 
 
 def patch_for_torch() -> None:
+    patches.hide_launches_from_dynamo()
     import_module("triton.runtime.libentry")
     import_module("triton.backends.ascend.runtime")  # as the vendor's driver does. It replaces `triton.autotune`
     # Its threads would each wait for the one compile service, and on one core it starts none.

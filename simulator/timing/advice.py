@@ -130,8 +130,8 @@ class _Advisor:
         cause = "its buffer. Leave multi-buffering on, with tiles small enough that two fit on the chip."
         if self._is_filled_first(site):
             cause = (
-                "the vector unit to fill its tile with the `other=` value. Try care_padding=False in its place, and "
-                "tl.where on what it loads, with multi-buffering on."
+                "the vector unit to fill its tile with the `other=` value. Load whole tiles without a mask, or on "
+                "triton-ascend 3.2.0 try care_padding=False and tl.where on what it loads, with multi-buffering on."
             )
         text = f"This load does not overlap the work on the tile before it, since it waits for {cause}"
         yield from self._finding("no-overlap", site, self._saving(costs), text)

@@ -48,7 +48,9 @@ def read_messages(text):
 
 
 def read_masks(text):
-    Masks(text).follow("a pass", text)
+    masks = Masks()
+    masks.begin(text)
+    masks.follow("a pass", text)
 
 
 def read_attribute(text):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from compiler.languages import lit
+from tests.support import DEFAULT
 
 GOOD = "func.func @f(%x: {0}) {{\n  %unused = arith.{1} %x, %x : {0}\n  return\n}}\n"
 FLOATS, INTEGERS = GOOD.format("f32", "addf"), GOOD.format("i32", "addi")
@@ -26,7 +27,9 @@ def test_each_part_is_processed_alone_and_every_dump_shows_them_all(compile_ir, 
     for name in ("compile.sh", "kernel.input.mlir"):
         (tmp_path / name).write_bytes(result.artifacts[name])
     path = f"{Path(sys.executable).parent}:{os.defpath}"
-    subprocess.run(["sh", "compile.sh"], cwd=tmp_path, env={"PATH": path}, check=True)
+    subprocess.run(
+        ["sh", "compile.sh"], cwd=tmp_path, env={"PATH": path, "PYTHONPATH": DEFAULT.front_end.packages}, check=True
+    )
     for output in ((tmp_path / "kernel.output.mlir").read_bytes(), result.artifacts["kernel.output.mlir"]):
         assert output.count(b"func.func") == 2 and b"arith" not in output
 

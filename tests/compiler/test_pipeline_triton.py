@@ -8,10 +8,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from compiler.languages.ttir import PASSES
 
 from compiler.capture import runner
 from compiler.errors import CompileFailed
+from compiler.languages.triton_3_2 import PASSES
 from compiler.request import CompileResult
 from compiler.toolchains.tools import Tools
 from tests.compiler import kernels

@@ -188,7 +188,7 @@ def test_arguments_lie_as_in_a_c_structure():
         slots = [type("Slot", (ctypes.Union,), {"_fields_": [("v", kinds[d]), ("_", ctypes.c_int32)]}) for d in dtypes]
         fields = [*((f"f{n}", slot) for n, slot in enumerate(slots)), ("end", ctypes.c_int64 * 0)]
         expected = type("Block", (ctypes.Structure,), {"_fields_": fields})(*((value,) for value in values))
-        assert pack([Parameter(dtype=dtype) for dtype in dtypes], values, (1, 1, 1), {}) == bytes(expected)
+        assert pack([Parameter(dtype=dtype) for dtype in dtypes], values, {}, {}) == bytes(expected)
 
 
 def test_storages_that_overlap_are_one():

@@ -1,6 +1,6 @@
 import pytest
 
-from compiler.device.library import Library
+from compiler.device.instrument.library import Library
 from compiler.pipeline import Compiler
 from compiler.request import CompileRequest
 from compiler.toolchains.installed import find

@@ -171,7 +171,7 @@ def test_users_modules_may_have_our_names(run):
 
 def test_our_functions_can_be_found_by_their_modules_beside_a_users_of_that_name(run):
     source = "import host, pickle, triton\nprint(host.mine, pickle.loads(pickle.dumps(triton.compile.func)).__name__)"
-    assert run({"main.py": source, "host.py": "mine = 1"}).stdout == "1 compile_kernel\n"
+    assert run({"main.py": source, "host.py": "mine = 1"}).stdout == "1 _compile\n"
 
 
 def test_compile_only_excuses_what_follows_a_launch(run):

@@ -12,6 +12,16 @@ from tests.support import TOOLCHAINS
 PATHS = sorted(path for folder in (CASES, EXAMPLES, FAULTS) for path in folder.glob("*.*"))
 COMMENT = re.compile(r"(?:#|//) (finding|finding without a line|warning|advice|option|prints): (\S+)$")
 SEVERITIES = {"finding": "error", "finding without a line": "error", "warning": "warning", "advice": "advice"}
+_GRAPH = "Its compiler turns a tensor-level graph into a copy from UB to UB by a template that its library lacks."
+# The findings where a toolchain's are not those of the comments, with the reason.
+DIFFERENCES = {
+    ("triton-3.6", "dropped_mask.py"): (None, "It keeps the part of the mask that is a range."),
+    ("triton-3.6", "high_product.py"): (None, "It takes tl.umulhi for an unsigned product."),
+    ("triton-3.6", "grid_limit.py"): (None, "Each core loops over its programs, so a grid may be of any size."),
+    ("triton-3.6", "uninitialized.py"): ("compile-error", "Its tl.load has no care_padding."),
+    ("triton-3.6", "fused.mlir"): ("unsupported", _GRAPH),
+    ("triton-3.6", "scale_and_shift.mlir"): ("unsupported", _GRAPH),
+}
 
 
 def comments(path):
@@ -31,6 +41,9 @@ def test_case(client, path, toolchain):
     said = comments(path)
     options = dict(value.split("=") for what, value, _ in said if what == "option")
     expected = [(what, kind, line) for what, kind, line in said if what in SEVERITIES]
+    if (toolchain, path.name) in DIFFERENCES:
+        kind, _reason = DIFFERENCES[toolchain, path.name]
+        expected = [("finding without a line", kind, None)] if kind else []
 
     job = client.submit(path, options=options, toolchain=toolchain, wait=120)
 

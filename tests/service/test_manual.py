@@ -146,7 +146,8 @@ def test_an_exception_is_needed_and_covered(pattern):
 
 @each_page
 def test_variables_are_read_by_something(page):
-    elsewhere = {"url", "token", *re.findall(r"\$\{NPUBOLT_(\w+)", (ROOT / "docker-compose.yml").read_text())}
+    elsewhere = {"url", "token", "torch_index"}
+    elsewhere |= {*re.findall(r"\$\{NPUBOLT_(\w+)", (ROOT / "docker-compose.yml").read_text())}
     known = {name.upper() for name in (*WorkerSettings.model_fields, *elsewhere)}
     assert set(re.findall(r"NPUBOLT_(\w+)", page.read_text())) <= known
 

@@ -160,15 +160,20 @@ class Gate:
     def _newest(self, job: Job) -> Job:
         """The last job with the label that passed before this one, and did the same work.
 
-        Only what was submitted counts, since anyone in the project can rename a job.
+        One with the same toolchain comes first. Only what was submitted counts, since anyone can rename a job.
         """
         name = job.settings.name or job.settings.entry
         wanted = {"project": job.project, "target": job.target, "text": name, "status": "passed"}
+        others = []
         for each in islice(self.client.jobs(label=[self.baseline], **wanted), _MOST_CANDIDATES):
             if each.created_at < job.created_at:
                 found = self.client.job(each.id)
                 if _work(found) == _work(job) and (_is_timed(found) or not _is_timed(job)):
-                    return found
+                    if _toolchains(found) == _toolchains(job):
+                        return found
+                    others.append(found)
+        if others:
+            return others[0]
         raise BadInput(
             f"There is no baseline: no earlier job that was submitted as {name!r} passed on {job.target} with the "
             f"label {self.baseline} and the same options and arguments. "
@@ -178,6 +183,10 @@ class Gate:
 
 def _work(job: Job) -> dict[str, object]:
     return job.settings.model_dump(include=_SAME_WORK) | {"name": job.settings.name or job.settings.entry}
+
+
+def _toolchains(job: Job) -> set[str | None]:
+    return {each.toolchain for each in job.compilations}
 
 
 def _is_timed(job: Job) -> bool:

@@ -111,7 +111,7 @@ def _add_run(commands: Any) -> None:
         usage="%(prog)s [FLAGS] PATH... [-- ARGS]\n       %(prog)s [FLAGS] pytest [ARGS]\n"
         "       %(prog)s [FLAGS] python SCRIPT [ARGS]",
         description="Submit a job and show its result. Ctrl-C cancels it. "
-        "Several targets, or several values of an option, make a job for each combination.",
+        "Several targets or toolchains, or several values of an option, make a job for each combination.",
         epilog="Exits with 0 if every job passed, 1 if one failed or fell behind its baseline, and 2 otherwise.",
     )
     add = run.add_argument

@@ -169,7 +169,7 @@ class JobSettings(Inquiry):
     runner: Literal["pytest", "python"] | None = None
     """What runs a Python entry. If None, pytest if the entry has tests."""
     env: dict[str, str] = {}
-    """Environment variables for the job. Everyone who can read the job sees them."""
+    """Environment variables for the job. The whole project sees them; guests see only their names."""
     compile_only: bool = False
     """Compile each launch, and run none."""
     no_cache: bool = False

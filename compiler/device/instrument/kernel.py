@@ -8,8 +8,8 @@ from compiler.device.errors import Unsupported
 from compiler.device.instrument import helpers, templates
 from compiler.device.instrument.abi import CORE
 from compiler.device.instrument.function import Instrumented
+from compiler.device.instrument.library import Library
 from compiler.device.instrument.origins import DEFINED, Origins
-from compiler.device.library import Library
 from compiler.device.llvm import places
 from compiler.device.llvm.code import bits
 from compiler.device.llvm.instructions import (

@@ -1,99 +1,89 @@
-"""Every change that only the vendor's operator library gets. None changes what a template computes."""
+"""A toolchain's operator library, instrumented once and cached."""
 
+import hashlib
+import json
 import re
+import tempfile
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
 
-import llvmlite.binding as llvm
+import zstandard
 
-from compiler.device import host
-from compiler.device.errors import Unsupported
-from compiler.device.instrument.abi import UNOPTIMISED, HostCode, string_constant
-from compiler.device.instrument.function import Instrumented
-from compiler.device.llvm.instructions import SYMBOL, Instruction
-from compiler.device.llvm.module import Function, parse
+from compiler.device.instrument import helpers
+from compiler.device.instrument.library_changes import instrument
+from compiler.executable import IMPORT_PREFIX, CoreKind
+from compiler.ir.syntax import split
+from compiler.toolchains.toolchain import Toolchain
 
-NO_DESCRIPTOR = "@npubolt.no_descriptor"
-_PROCESSOR = re.compile(r'"target-(?:cpu|features)"="[^"]*"')
-_UB_NULL = "addrspacecast (ptr addrspace(10) inttoptr (i64 -1 to ptr addrspace(10)) to"
-_PRINTF = re.compile(r"@_ZN3cceL?6printf")
-_PRINT_BUFFER = ("@_mlir_ciface_init_debug", "@_mlir_ciface_finish_debug")
+_ENTRY = "@_mlir_ciface_"
+_REFERENCE = re.compile(r'@[\w.]+|%(?:struct|class|union)\.[\w.]+|%"[^"]+"')
 
 
-def instrument(bitcode: bytes) -> dict[str, str]:
-    """The library's functions, constants and types as LLVM text, by the token with which other text refers to them."""
-    module = parse(_in_registers(bitcode).replace(_UB_NULL, "inttoptr (i64 -1 to"))
-    items = module.types | {NO_DESCRIPTOR: f"{NO_DESCRIPTOR} = internal global [32 x i64] zeroinitializer"}
-    variables = {each.symbol for each in module.globals.values() if not each.is_constant}
-    for symbol, space, is_constant, initializer in module.globals.values():
-        if is_constant:
-            items[symbol] = f"{symbol} = private addrspace({space}) constant {initializer}"
-    for function in module.functions.values():
-        if not function.symbol.startswith("@llvm."):  # LLVM declares its own intrinsics
-            items |= _defined(function, variables)
+def _instrumented(source: Path, cache: Path) -> dict[str, str]:
+    bitcode, here = source.read_bytes(), Path(__file__).parents[1]
+    recipe = b"".join(
+        path.read_bytes() for part in ("instrument", "llvm") for path in sorted(here.glob(f"{part}/*.py"))
+    )
+    key = hashlib.sha256(bitcode + recipe + version("llvmlite").encode()).hexdigest()[:16]
+    path = cache / f"operators-{source.stem}-{key}.json.zst"
+    if not path.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=cache, delete=False) as file:
+            file.write(zstandard.compress(json.dumps(instrument(bitcode)).encode()))
+        Path(file.name).replace(path)
+    items: dict[str, str] = json.loads(zstandard.decompress(path.read_bytes()))
     return items
 
 
-def _in_registers(bitcode: bytes) -> str:
-    """The bitcode is unoptimised. With its locals in registers it is half the size."""
-    # LLVM aborts on a function that names the device's processor.
-    module = llvm.parse_assembly(_PROCESSOR.sub("", str(llvm.parse_bitcode(bitcode))))
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_sroa_pass()
-    passes.add_simplify_cfg_pass()
-    host.run_passes(passes, module)
-    return str(module)
+def _renamed(items: dict[str, str], suffix: str) -> dict[str, str]:
+    """Each file gives its strings, types and helpers the same names as the main one does."""
+
+    def rename(reference: re.Match[str]) -> str:
+        name = reference[0]
+        if name not in items or name.startswith(_ENTRY):
+            return name
+        return f'{name[:-1]}.{suffix}"' if name.endswith('"') else f"{name}.{suffix}"
+
+    return {_REFERENCE.sub(rename, name): _REFERENCE.sub(rename, text) for name, text in items.items()}
 
 
-def _defined(function: Function, variables: set[str]) -> dict[str, str]:
-    """Templates compile quickly without optimisation, and spend their time in the simulator anyway."""
-    symbol, code, items = function.symbol, HostCode(), {}
-    try:
-        if _PRINTF.match(symbol):
-            _print_at_once(code, function)
-        elif symbol.startswith(_PRINT_BUFFER):
-            code.statement("ret void")
-        elif function.blocks:
-            code = _Template(function, variables)
-            code.rewrite_body()
-        else:
-            raise Unsupported("the vendor's operator library declares it but does not define it")
-    except Unsupported as error:  # reaching it is a finding
-        code, reason = HostCode(), f"{symbol}.missing"
-        items[reason] = string_constant(reason, f"{symbol[1:]}, but {error}\0".encode())
-        code.intrinsic("MISSING", code.to_word(reason, "ptr"))
-        code.statement("unreachable")
-    return items | {symbol: code.define(symbol, function.result, function.parameters, UNOPTIMISED)}
+class Library:
+    def __init__(self, core: CoreKind, cache: Path, toolchain: Toolchain) -> None:
+        main, *others = toolchain.bitcode(core)
+        self._items = dict(helpers.definitions())
+        for number, path in enumerate(others):
+            self._items |= _renamed(_instrumented(path, cache), f"file{number}")
+        self._items |= _instrumented(main, cache)
 
+    def templates(self) -> list[str]:
+        """The names by which final HIVM calls the library, without their variants for mixed kernels."""
+        return [name.removeprefix(_ENTRY) for name in self._items if name.startswith(_ENTRY) and "." not in name]
 
-def _print_at_once(code: HostCode, function: Function) -> None:
-    """The device's printf fills a buffer that the CANN runtime decodes."""
-    pattern, *values = function.parameters
-    is_signed = "Jh" not in function.symbol and "Jt" not in function.symbol
-    words = [
-        code.resize(value, kind, "i64", signed=is_signed) if kind.startswith("i") else code.to_word(value, kind)
-        for kind, value in values
-    ]
-    code.intrinsic(
-        "PRINTF", code.to_word(pattern.value, pattern.type), code.to_word(code.spill("values", words), "ptr")
-    )
-    code.statement("ret void")
+    def parameters(self, symbol: str) -> list[str] | None:
+        """The LLVM types that a function takes after the core, or None if there is no such function."""
+        header = self._items.get(symbol, "").partition("\n")[0]
+        if not header.startswith("define "):
+            return None
+        _, *parameters = split(header[header.index("(", header.index(symbol)) + 1 : header.rindex(")")])
+        return [parameter.rsplit(" ", 1)[0] for parameter in parameters]
 
+    def signature(self, template: str) -> tuple[str, list[str]] | None:
+        """The template's symbol and parameters, or None if there is no such template."""
+        symbol = _ENTRY + template.removeprefix(_ENTRY[1:])
+        return None if (parameters := self.parameters(symbol)) is None else (symbol, parameters)
 
-class _Template(Instrumented):
-    def __init__(self, function: Function, variables: set[str]) -> None:
-        super().__init__(function)
-        self._variables = variables
-
-    def rewrite(self, instruction: Instruction) -> None:
-        if "@" in instruction.rest and (used := self._variables.intersection(re.findall(SYMBOL, instruction.rest))):
-            raise Unsupported(f"it uses the variable {min(used)[1:]}, whose place only the vendor's linker knows")
-        if instruction.opcode == "getelementptr" and "%struct.memref_t" in instruction.rest:
-            instruction = self._guarded(instruction)
-        super().rewrite(instruction)
-
-    def _guarded(self, field: Instruction) -> Instruction:
-        """Templates read the fields of optional operands that are null, and then ignore them."""
-        (kind, _), (_, base), *indices = field.operands()
-        if base in self.allocated:
-            return field
-        guarded = self.value(f"select i1 {self.value(f'icmp eq ptr {base}, null')}, ptr {NO_DESCRIPTOR}, ptr {base}")
-        return Instruction(field.result, field.opcode, ", ".join([kind, f"ptr {guarded}", *map(str, indices)]))
+    def link(self, roots: list[str], own: Mapping[str, str]) -> tuple[str, list[str]]:
+        """The roots with all that they need, of `own` or else of the library, and the instructions that this calls."""
+        linked = list(roots)
+        seen: set[str] = set()
+        for text in linked:
+            for name in dict.fromkeys(_REFERENCE.findall(text)):
+                if name not in seen and (item := own.get(name) or self._items.get(name)):
+                    linked.append(item)
+                seen.add(name)
+        imports = sorted(name[1:] for name in seen if name.startswith(f"@{IMPORT_PREFIX}"))
+        declarations = [f"@{name} = external constant ptr" for name in imports]
+        # A type has to be defined before it is used.
+        linked.sort(key=lambda text: not text.startswith("%"))
+        return "\n\n".join(["\n".join(declarations), *linked]), [name.removeprefix(IMPORT_PREFIX) for name in imports]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from compiler.device.errors import Unsupported
 from compiler.device.instrument.abi import CORE, HostCode
-from compiler.device.library import Library
+from compiler.device.instrument.library import Library
 from compiler.device.llvm.code import FLOAT_BITS, bits
 from compiler.device.llvm.instructions import Typed
 from compiler.executable import Operand

@@ -34,13 +34,14 @@ void define_binary(const std::string& name, CostClass cost, const Typed& typed) 
 }
 
 // The fifth operand of VSHR, which asks for rounding, is 0 throughout the library.
+template <Spread spread = Spread::Plain>
 void define_with_scalar(const std::string& name, CostClass cost, const Typed& typed) {
   define<ScalarForm>(name + "." + typed.type, Pipe::Vector, typed.type, unary_cost(cost, typed.element),
                      [element = typed.element, kernel = typed.kernel](Core& core, const ScalarForm& form) {
                        const Operand source = form.source(element);
                        if (core.watch && !core.shadowing) core.watch->take_scalar();
                        map_lanes(core, kernel, Lanes::masked(core.registers, form.repeats, element),
-                                 form.target(element), &source, nullptr, form.scalar);
+                                 form.target(element), &source, nullptr, form.scalar, spread);
                      });
 }
 
@@ -124,6 +125,18 @@ constexpr auto inverted = [](u16 a) { return u16(~a); };
 constexpr auto shifted_left = []<class T>(T a, u32 bits) { return bits < 32 ? T(u32(a) << bits) : T{0}; };
 constexpr auto shifted_right = []<class T>(T a, u32 bits) { return bits < 32 ? T(a >> bits) : T(a >> 31 >> 1); };
 
+// These round once.
+constexpr auto added_to_target = [](float target, float a, float b) { return with_one_nan(std::fma(a, b, target)); };
+constexpr auto scaled_target = [](float target, float a, float b) { return with_one_nan(std::fma(a, target, b)); };
+
+template <auto operation>
+void accumulating_kernel(u8* target, const u8* left, const u8* right, u64 scalar, u64 count) {
+  const auto factor = std::bit_cast<float>(u32(scalar));
+  for (u64 lane = 0; lane < count; ++lane)
+    store(target, lane,
+          operation(load<float>(target, lane), load<float>(left, lane), right ? load<float>(right, lane) : factor));
+}
+
 template <class T>
 void define_shifts() {
   define_with_scalar("VSHL", CostClass::Repeat,
@@ -140,6 +153,9 @@ void define_arithmetic() {
   define_operator_and_scalar_form<lesser>("VMIN", CostClass::Repeat);
   define_operator<difference>("VSUB", CostClass::Repeat);
   define_floats<binary_kernel<float, quotient>>(define_binary, "VDIV", CostClass::SlowRepeat);
+  define_binary<Spread::Target>("VMLA", CostClass::Repeat, {"f32", 4, accumulating_kernel<added_to_target>});
+  define_binary<Spread::Target>("VMADD", CostClass::Repeat, {"f32", 4, accumulating_kernel<scaled_target>});
+  define_with_scalar<Spread::Target>("VAXPY", CostClass::Repeat, {"f32", 4, accumulating_kernel<added_to_target>});
 
   define_float_function<magnitude>("VABS", CostClass::Repeat);
   define_float_function<exponential>("VEXP", CostClass::SlowRepeat);

@@ -16,6 +16,11 @@ Footprint repeat_footprint(const Lanes& lanes, const Operand& operand, u64 repea
 
 void spread_lanes(Core& core, Spread spread, const Lanes& lanes, const Operand& target, const Operand* left,
                   const Operand* right) {
+  if (spread == Spread::Target) {
+    for (const Operand* source : {left, right})
+      if (source) spread_lanes(core, Spread::Plain, lanes, target, &target, source);
+    return;
+  }
   const Operand &first = *left, &second = right ? *right : *left;
   const u8 *first_base = lanes.read(core, first), *second_base = right ? lanes.read(core, second) : first_base;
   u8* target_base = lanes.write(core, target);

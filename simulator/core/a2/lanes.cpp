@@ -112,6 +112,7 @@ void map_lanes(Core& core, Kernel kernel, const Lanes& lanes, const Operand& tar
   if (core.shadowing) return spread_lanes(core, spread, lanes, target, left, right);
   const u8* left_base = left ? lanes.read(core, *left) : nullptr;
   const u8* right_base = right ? lanes.read(core, *right) : nullptr;
+  if (spread == Spread::Target) lanes.read(core, target);
   u8* target_base = lanes.write(core, target);
   for (const Operand* source : {left, right})
     if (source && core.watch) check_overlap(core, lanes, target, *source);
@@ -120,6 +121,9 @@ void map_lanes(Core& core, Kernel kernel, const Lanes& lanes, const Operand& tar
   // A repeat reads all its lanes before it writes any.
   alignas(64) u8 scratch[3][kRepeatBytes];
   for (u64 repeat = 0; repeat < lanes.repeats; ++repeat) {
+    if (spread == Spread::Target)
+      std::memcpy(scratch[0], lanes.gather(target, target_base, repeat, scratch[1]),
+                  lanes.span_of(repeat) * target.element);
     kernel(scratch[0], left ? lanes.gather(*left, left_base, repeat, scratch[1]) : nullptr,
            right ? lanes.gather(*right, right_base, repeat, scratch[2]) : nullptr, scalar, lanes.span_of(repeat));
     lanes.scatter(target, target_base, repeat, scratch[0]);

@@ -59,7 +59,8 @@ using Kernel = void (*)(u8* target, const u8* left, const u8* right, u64 scalar,
 enum class Spread {
   Plain,  // the same bits; in a conversion, the lane
   And,    // but not where the other source has a defined 0
-  Or      // or a defined 1
+  Or,     // or a defined 1
+  Target  // as Plain, and the target is a source too: the kernel finds its lanes in place
 };
 
 // Applies a kernel to the active lanes. Either source may be null.

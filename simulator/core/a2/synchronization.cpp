@@ -75,7 +75,8 @@ void set_cross_flag(Core& core, const CrossSetForm& form) {
   const u64 mode = form.mode, flag = form.flag;
   check_flag(core, flag);
   if (mode >= std::size(core.registers.cross_sets))
-    core.fault("illegal-instruction", format("sets a cross-core flag in mode %lu, which the chip does not have.", mode));
+    core.fault("illegal-instruction",
+               format("sets a cross-core flag in mode %lu, which the chip does not have.", mode));
   const u32 count = ++core.registers.cross_sets[mode][flag];
   if (SyncMode(mode) == SyncMode::AllPrograms) core.runner.arrive(core.kind, flag, count);
   if (core.watch) core.watch->set_cross_flag(Pipe(form.pipe), SyncMode(mode), flag);

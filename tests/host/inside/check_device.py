@@ -70,6 +70,14 @@ def test_torch_compile(x, backend):
     assert torch.compile(lambda x: increment(x * 2) + 1, backend=backend)(x).tolist() == [4] * 64
 
 
+def test_torch_compile_captures_only_the_script(x):
+    torch._dynamo.reset()
+    counted = torch._dynamo.utils.counters["frames"]
+    before = counted["total"]
+    torch.compile(lambda x: increment(x * 2) + 1, backend="eager")(x)
+    assert 0 < counted["total"] - before < 10
+
+
 def test_host_and_device_do_not_mix(x):
     host = torch.ones(64)
     for mixed in (lambda: host + x, lambda: torch.cat([x, host]), lambda: torch.add(x, x, out=host), lambda: x @ host):

@@ -6,11 +6,12 @@ One object holds a whole library and a loop that follows a script of calls, so t
 import re
 from functools import cache
 
+import llvmlite.binding as llvm
 import numpy as np
 
 from compiler.device import host
 from compiler.device.instrument.abi import CORE, HostCode
-from compiler.device.library import Library
+from compiler.device.instrument.library import Library
 from compiler.executable import RUN, Executable, ObjectCode, Parameter, Site
 from compiler.targets import TARGETS
 from npubolt.models.execution import Tensor
@@ -58,6 +59,21 @@ def library(core, toolchain=DEFAULT.name):
     return Library(core, WorkerSettings().cache_dir, TOOLCHAINS[toolchain])
 
 
+def vendor_text(core, toolchain=DEFAULT.name):
+    """The library's main file, as the vendor ships it."""
+    return str(llvm.parse_bitcode(TOOLCHAINS[toolchain].bitcode(core)[0].read_bytes()))
+
+
+def declared_intrinsics(core, toolchain=DEFAULT.name):
+    return set(re.findall(r"\ndeclare [^@\n]*@llvm\.hivm\.([\w.]+)\(", vendor_text(core, toolchain)))
+
+
+def link_all(core, toolchain=DEFAULT.name):
+    """All that any template needs, and the instructions that this calls."""
+    operators = library(core, toolchain)
+    return operators.link([operators.signature(name)[0] for name in operators.templates()], {})
+
+
 def _step(core, number, name):
     code = HostCode()
 
@@ -74,14 +90,15 @@ def _step(core, number, name):
     return code.define(f"@step{number}", "void", ["ptr %step"], _ATTRIBUTES)
 
 
-def _marked(text, intrinsics):
+def _marked(text):
     """Makes each of the library's intrinsics leave a mark when it runs."""
 
     def mark(call):
         name = f"%mark{call.start()}"
         return (
             f"  {name}.all = load ptr, ptr @marks\n"
-            f"  {name} = getelementptr i8, ptr {name}.all, i64 {intrinsics.index(call[1])}\n  store i8 1, ptr {name}\n{call[0]}"
+            f"  {name} = getelementptr i8, ptr {name}.all, i64 {_INSTRUCTIONS.index(call[1])}\n"
+            f"  store i8 1, ptr {name}\n{call[0]}"
         )
 
     def in_library(function):
@@ -94,13 +111,12 @@ class Harness:
     def __init__(self, core):
         self.core = core
         self._numbers = {name: number for number, name in enumerate([*library(core).templates(), *_INSTRUCTIONS])}
-        self._intrinsics = _INSTRUCTIONS
-        self._marks = np.zeros(len(self._intrinsics), np.uint8)
+        self._marks = np.zeros(len(_INSTRUCTIONS), np.uint8)
         steps = [_step(core, number, name) for name, number in self._numbers.items()]
         entries = ", ".join(f"ptr @step{number}" for number in range(len(steps)))
         table = f"@steps = internal constant [{len(steps)} x ptr] [{entries}]"
         linked, imports = library(core).link([_LOOP.format(run=RUN, core=CORE, words=_STEP_WORDS), table, *steps], {})
-        code = host.compile_object(host.complete(_marked(linked, self._intrinsics)))
+        code = host.compile_object(host.complete(_marked(linked)))
         self._executable = Executable(
             kernel="script",
             target=TARGET,
@@ -113,7 +129,7 @@ class Harness:
 
     def reached(self):
         """The intrinsics that templates have run so far."""
-        return {name for name, mark in zip(self._intrinsics, self._marks, strict=True) if mark}
+        return {name for name, mark in zip(_INSTRUCTIONS, self._marks, strict=True) if mark}
 
     def run(self, steps, memory, variant=None):
         """Runs steps of a name and operand words, with the bytes of `memory` as GM."""

@@ -5,28 +5,51 @@ import pytest
 
 from simulator import native
 from tests.simulator.templates.bench import FLOAT, HALF, INT8, INT32
-from tests.simulator.templates.harness import library
+from tests.simulator.templates.harness import declared_intrinsics, link_all
 from tests.simulator.templates.rounding import EVEN
 from tests.simulator.templates.table import cube
 from tests.simulator.templates.trial import SHIFTED, Trial
+from tests.support import TOOLCHAINS
 
 # It finds the device's print buffer, in the functions that the back end replaces.
 NEVER_CALLED = "get.sycl.fix.stack.object"
+# libdevice's `ffs` of 64 bits reaches UB through a virtual address. A kernel that calls it is unsupported.
+LACKING = {"GET.SYS.VA.BASE"}
 
 
 @pytest.mark.parametrize("core", ["vector", "cube"])
 def test_the_core_has_every_intrinsic_that_the_library_declares(core, variant):
     missing = [
-        name for name in library(core).intrinsics() if not native.core(variant).npubolt_instruction(name.encode())
+        name for name in declared_intrinsics(core) if not native.core(variant).npubolt_instruction(name.encode())
     ]
     assert missing == [NEVER_CALLED]
 
 
+@pytest.mark.parametrize("toolchain", TOOLCHAINS)
 @pytest.mark.parametrize("core", ["vector", "cube"])
-def test_the_core_has_all_that_any_template_links_to(core):
-    _, imports = library(core).link([library(core).signature(name)[0] for name in library(core).templates()])
+def test_the_core_has_all_that_any_template_links_to(core, toolchain):
+    _, imports = link_all(core, toolchain)
     assert len(imports) > 50
-    assert [name for name in imports if not native.core(None).npubolt_instruction(name.encode())] == []
+    assert {name for name in imports if not native.core(None).npubolt_instruction(name.encode())} <= LACKING
+
+
+@pytest.mark.parametrize("block_stride", [1, 2])
+@pytest.mark.parametrize("name", ["VMLA", "VMADD", "VAXPY"])
+def test_a_multiplication_that_accumulates_rounds_once(name, block_stride, variant):
+    trial = Trial("vector", f"{name}.f32")
+    before, a, b = trial.random.standard_normal((3, 8, 8), FLOAT)
+    wide = before.astype(np.float64), a.astype(np.float64), b.astype(np.float64)
+    exact = {"VMLA": wide[1] * wide[2] + wide[0], "VMADD": wide[1] * wide[0] + wide[2]}
+    exact["VAXPY"] = wide[1] * np.float32(1.1) + wide[0]
+    target = trial.allocate(FLOAT, (8, 8), (8 * block_stride, 1))
+    trial.fill(target, before)
+    trial.expect(target, exact[name].astype(FLOAT), "elements")
+    trial.call("MOVEMASK", 0, 2**64 - 1)
+    if name == "VAXPY":
+        trial.invoke(target.address, trial.given(a).address, np.float32(1.1), 1 << 56 | 1 << 16 | block_stride)
+    else:
+        trial.invoke(target.address, trial.given(a).address, trial.given(b).address, 1 << 56 | 0x10100 | block_stride)
+    trial.check(variant)
 
 
 def test_l1_is_filled_with_a_word_of_32_bits(variant):
@@ -91,4 +114,4 @@ def test_reaching_an_undefined_function_is_a_finding():
     trial.invoke(source, target, trial.temporary(INT8, 32), np.int8(0))
     (finding,) = trial.run().findings
     assert finding.kind == "unsupported"
-    assert "declares but does not define" in finding.message
+    assert "declares it but does not define it" in finding.message

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.simulator.templates.faults import Fault
-from tests.simulator.templates.harness import harness, library
+from tests.simulator.templates.harness import declared_intrinsics, harness, library
 from tests.simulator.templates.table import TABLE
 from tests.simulator.templates.trial import draw, examine
 
@@ -77,5 +77,5 @@ def test_a_fault_excuses_no_other_result():
 
 def test_the_table_runs_every_intrinsic():
     _tallies()
-    missed = {name for core in CORES for name in set(library(core).intrinsics()) - harness(core).reached()}
+    missed = {name for core in CORES for name in declared_intrinsics(core) - harness(core).reached()}
     assert missed <= set(UNREACHED)

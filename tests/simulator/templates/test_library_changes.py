@@ -3,18 +3,12 @@
 import re
 from functools import cache
 
-import llvmlite.binding as llvm
 import pytest
 
-from compiler.device.library import bitcode_path
-from tests.simulator.templates.harness import library
+from tests.simulator.templates.harness import library, link_all, vendor_text
 
 cores = pytest.mark.parametrize("core", ["vector", "cube"])
-
-
-@cache
-def vendor(core):
-    return str(llvm.parse_bitcode(bitcode_path(core).read_bytes()))
+vendor = cache(vendor_text)
 
 
 @cache
@@ -24,8 +18,7 @@ def headers(core):
 
 @cache
 def patched(core):
-    """All that any template needs."""
-    return library(core).link([library(core).signature(name)[0] for name in library(core).templates()])[0]
+    return link_all(core)[0]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -65,7 +58,6 @@ def test_no_function_is_lost(core):
 def test_intrinsics_fit_five_words_and_return_at_most_one(core):
     declared = re.findall(r"declare (\w+) @llvm\.hivm\.([\w.]+)\((.*)\)", "\n".join(headers(core)))
     assert len(declared) == {"vector": 237, "cube": 60}[core]
-    assert {name for _, name, _ in declared} <= set(library(core).intrinsics())
     assert {name for result, name, _ in declared if result not in ("void", "i64")} == {"get.sycl.fix.stack.object"}
     assert not [name for _, name, operands in declared if operands.count(",") >= 5 or "<" in operands]
     assert "@llvm.hivm." not in patched(core)
@@ -89,7 +81,7 @@ def test_scalar_accesses_all_go_through_the_simulator(core):
 @cores
 def test_no_division_can_trap_the_host(core):
     # The divisions that are left are by constants, or by a divisor that the patch has made safe.
-    unsafe = re.compile(r"(?:div|rem)(?<=[su]...) (?:exact )?i\d+ \S+, (?:%(?!v\d+\n)|-1\b|0\b)")
+    unsafe = re.compile(r"(?:div|rem)(?<=[su]...) (?:exact )?i\d+ \S+, (?:%(?!host\.\d+\n)|-1\b|0\b)")
     assert unsafe.search(vendor(core))
     assert not unsafe.search(patched(core))
 
@@ -98,7 +90,7 @@ def test_absent_descriptors_are_guarded():
     assert re.search(r"call void @_Z\d+vector_eltwise_vv_2d\w+\(.*ptr noundef null", vendor("vector"))
     bases = re.findall(r"getelementptr [a-z ]*%struct\.memref_t[\w.]*, ptr (\S+),", patched("vector"))
     local = set(re.findall(r"\n  (%[\w.]+) = alloca %struct\.memref_t", patched("vector")))
-    guarded = [base for base in bases if base.startswith("%guard")]
+    guarded = [base for base in bases if re.fullmatch(r"%host\.\d+", base)]
     assert guarded
     assert set(bases) - set(guarded) <= local
     # The stand-in has 32 words.
