@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from npubolt.http.client import Client
+from tests.support import DEFAULT
 from tests.support.service import service
 
 WORKLOADS = Path(__file__).with_name("workloads.py")
@@ -38,7 +39,8 @@ def simulated(client: Client, env: dict[str, str] | None = None, **settings: boo
 
 
 def main(upstream: str) -> None:
-    interpreter, numpy = outside("interpreter", TRITON_INTERPRET="1", PYTHONPATH=upstream), outside("numpy")
+    interpreter = outside("interpreter", TRITON_INTERPRET="1", PYTHONPATH=upstream)
+    numpy = outside("numpy", PYTHONPATH=str(DEFAULT.front_end.packages))
     with service(cores=1) as client:
         plain, checked, default = simulated(client, **PLAIN), simulated(client, profile=False), simulated(client)
         # A job for each, since memory is measured by the process's peak.

@@ -173,9 +173,8 @@ def test_what_a_device_cannot_run_is_named(equipped):
 
 
 def test_an_exception_in_the_executor_is_the_services_fault(equipped):
-    source = (
-        HEADER + MATMUL + "triton.compile.args[0]._session.executor._device.access = None\nmatmul[(3,)](a, b, c, 32)"
-    )
+    source = HEADER + MATMUL + "triton.runtime.driver.active.launcher_cls.args[0].executor._device.access = None\n"
+    source += "matmul[(3,)](a, b, c, 32)"
     job = equipped.submit(files={"k.py": source}, executor="npu", wait=300)
     assert (job.status, job.findings[-1].kind) == ("error", "service")
 

@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 
+from tests.support import DEFAULT
+
 KERNEL = """
 import triton, triton.language as tl
 
@@ -41,7 +43,7 @@ def without_locations(text):
 
 def test_the_vendors_compiler_gets_the_same_ir(client, tmp_path):
     (tmp_path / "main.py").write_text(KERNEL + STOCK)
-    environment = os.environ | {"TRITON_CACHE_DIR": str(tmp_path)}
+    environment = os.environ | {"TRITON_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(DEFAULT.front_end.packages)}
     stock = subprocess.check_output([sys.executable, "main.py"], cwd=tmp_path, env=environment, text=True)
 
     job = client.submit(files={"main.py": KERNEL + IN_A_JOB}, wait=120)

@@ -11,6 +11,7 @@ import httpx
 import pytest
 
 from tests.paths import EXAMPLES
+from tests.support import DEFAULT
 
 MODULE = EXAMPLES / "scale_and_shift.mlir"
 
@@ -50,7 +51,9 @@ def test_the_reproducer_repeats_the_compilation(http, job, tmp_path):
     zipfile.ZipFile(io.BytesIO(answer.content)).extractall(tmp_path)
     folder = tmp_path / f"npubolt-{job.id}" / "compilations" / "0"
     path = f"{Path(sys.executable).parent}:{os.defpath}"
-    subprocess.run(["sh", "compile.sh"], cwd=folder, env={"PATH": path}, check=True)
+    subprocess.run(
+        ["sh", "compile.sh"], cwd=folder, env={"PATH": path, "PYTHONPATH": DEFAULT.front_end.packages}, check=True
+    )
 
     def operations(name):
         return [

@@ -58,7 +58,7 @@ def test_the_dumps_end_in_device_llvm_ir_with_source_lines(client, toolchain):
     job = client.submit(SOFTMAX, toolchain=toolchain, wait=120)
     (device,) = (each for each in client.passes(job.id) if each.name == "vector-llvm-ir")
     dump = client.dump(job.id, 0, device.index)
-    assert "@_mlir_ciface_vexp" in dump.ir and "addrspace(6)" in dump.ir
+    assert "vexp_1d_float(" in dump.ir and "addrspace(6)" in dump.ir
     assert line_of(SOFTMAX, "tl.exp") in {source.line for source in dump.sources}
 
 

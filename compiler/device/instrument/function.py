@@ -17,6 +17,7 @@ _COMPUTING = """add sub mul and or xor shl lshr ashr fadd fsub fmul fdiv frem fn
     trunc zext sext fptrunc fpext fptosi fptoui sitofp uitofp ptrtoint"""
 _HARMLESS = set(_COMPUTING.split())
 _HINTS = ("@llvm.lifetime.", "@llvm.assume", "@llvm.dbg.", "@llvm.experimental.noalias")
+_COMPILER_BARRIER = re.compile(r'void asm sideeffect "", "(~\{memory\})?"\(\)')
 _PAST_THE_CACHE = re.compile(r"(LD|ST)\.DEV\.[us](\d+)")
 
 
@@ -41,6 +42,8 @@ class Instrumented(HostCode):
                 self.statement(str(instruction))
             case "load" | "store":
                 self._rewrite_access(instruction)
+            case "call" if _COMPILER_BARRIER.match(instruction.rest):
+                pass
             case "call":
                 self._rewrite_call(instruction)
             case opcode if opcode in _DIVISIONS:

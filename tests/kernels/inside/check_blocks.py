@@ -1,9 +1,14 @@
 """Runs inside a job: kernels whose programs or cores work together."""
 
+from contextlib import nullcontext
+from itertools import chain as joined
+
 import pytest
 import torch
 import triton
 import triton.language as tl
+from order import LOOPS, blocks
+from triton.language.extra.cann import extension
 
 
 def zeros(*shape, dtype=torch.int32):
@@ -14,7 +19,7 @@ def zeros(*shape, dtype=torch.int32):
 def on_any_threads(monkeypatch):
     """Runs a function with several thread counts, and returns the tensor that all of them must give."""
     # A job has no setting for it.
-    executor = triton.compile.args[0].executor
+    executor = triton.runtime.driver.active.launcher_cls.args[0].executor
 
     def run(function):
         results = []
@@ -48,7 +53,7 @@ def test_grids(grid):
 
 
 def test_all_blocks_parallel_lifts_the_grid_limit(monkeypatch):
-    with pytest.raises(RuntimeError, match="65536"):
+    with nullcontext() if LOOPS else pytest.raises(RuntimeError, match="65536"):
         assert_ids(note_ids, (65536, 1, 1))
     monkeypatch.setenv("TRITON_ALL_BLOCKS_PARALLEL", "1")
     kernel = triton.jit(note_ids.fn)
@@ -79,7 +84,7 @@ def combine(x_ptr, out, OPERATION: tl.constexpr):
         ("add", torch.add, torch.float16),
         ("add", torch.add, torch.int32),
         ("max", torch.maximum, torch.float32),
-        ("min", torch.minimum, torch.int16),
+        ("min", torch.minimum, torch.int32 if LOOPS else torch.int16),
         ("xor", torch.bitwise_xor, torch.int32),
         ("xchg", lambda old, new: new, torch.int32),
     ],
@@ -123,7 +128,7 @@ def overlap(out):
 
 def test_racing_writes_commit_in_program_order(on_any_threads):
     expected = zeros(564)
-    for program in range(4000):
+    for program in joined(*blocks(4000)):
         expected[program * 37 % 500 :][:64] = program
 
     def launch():
@@ -155,9 +160,9 @@ def exchange(x_ptr, shared, out, rounds):
     x = tl.load(x_ptr + program * 16 + i)
     for _ in range(rounds):
         tl.store(shared + program * 16 + i, x)
-        tl.sync_block_all("all_vector", 1)
+        extension.sync_block_all("all_vector", 1)
         x = tl.load(shared + (program + 1) % tl.num_programs(0) * 16 + i)
-        tl.sync_block_all("all_vector", 2)
+        extension.sync_block_all("all_vector", 2)
     tl.store(out + program * 16 + i, x)
 
 

@@ -4,6 +4,7 @@ import pytest
 import torch
 import triton
 import triton.language as tl
+from order import LOOPS, blocks
 
 
 @triton.jit
@@ -46,7 +47,8 @@ def test_programs_print_in_their_order(capsys):
         tl.device_print("square", tl.program_id(0) * tl.program_id(0))
 
     count[(500,)]()
-    assert capsys.readouterr().out == "".join(f"==> Logical Block {n}\n square: \n{n * n}\n" for n in range(500))
+    squares = ("".join(f" square: \n{n * n}\n" for n in programs) for programs in blocks(500))
+    assert capsys.readouterr().out == "".join(f"==> Logical Block {n}\n{text}" for n, text in enumerate(squares))
 
 
 @triton.jit
@@ -61,7 +63,8 @@ def test_failed_assert_names_condition_and_program(capsys):
     assert capsys.readouterr().out == ""
     with pytest.raises(RuntimeError, match=r"Program \(2, 0\) fails an assertion: x < limit"):
         bounded[(3, 2)](x, 39)
-    assert "*** Assertion Failure (Vec, Block ID = 4): x < limit\n" in capsys.readouterr().out
+    block = 2 if LOOPS else 4  # 3.6 counts along the first axis first
+    assert f"*** Assertion Failure (Vec, Block ID = {block}): x < limit\n" in capsys.readouterr().out
 
 
 @triton.jit
