@@ -70,6 +70,11 @@ TORCH_LIBRARY_IMPL(aten, CPU, library) {
   library.impl("empty_strided", empty_strided_on_cpu);
 }
 
+TORCH_LIBRARY_IMPL(aten, CompositeImplicitAutograd, library) {
+  const Quiet quiet;
+  library.impl("_has_compatible_shallow_copy_type", can_take_data);
+}
+
 // Resolving a lazy conjugate or negation is itself a copy, so a copy must not ask for it first.
 TORCH_LIBRARY_IMPL(aten, Conjugate, library) { library.impl("_copy_from", torch::CppFunction::makeFallthrough()); }
 TORCH_LIBRARY_IMPL(aten, Negative, library) { library.impl("_copy_from", torch::CppFunction::makeFallthrough()); }

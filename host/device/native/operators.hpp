@@ -72,6 +72,15 @@ inline at::Tensor to_copy(const at::Tensor& self, Type type, Layout layout, Plac
   return at::native::_to_copy(self, type, layout, place, pin, async, format);
 }
 
+// torch_npu lets `.data` move a tensor between host and device, so that `Module.to` keeps each parameter's identity.
+inline bool can_take_data(const at::Tensor& self, const at::Tensor& data) {
+  const auto is_plain = [](const at::Tensor& each) {
+    return each.key_set().has_all(kCpuKeys) || each.key_set().has_all(kNpuKeys);
+  };
+  return (is_plain(self) && is_plain(data)) ||
+         self.unsafeGetTensorImpl()->has_compatible_shallow_copy_type(data.key_set());
+}
+
 // The CPU refuses a value that the type cannot hold. The device casts it.
 inline at::Tensor& fill(at::Tensor& self, const at::Scalar& value) {
   const at::AutoDispatchBelowADInplaceOrView below_autograd;

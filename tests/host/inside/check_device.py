@@ -80,6 +80,19 @@ def test_host_and_device_do_not_mix(x):
     assert (x * torch.tensor(2.0))[torch.tensor([0, 1])].tolist() == [2, 2]
 
 
+def test_a_parameter_keeps_its_identity_between_host_and_device(x):
+    layer = torch.nn.Linear(64, 2)
+    weight = layer.weight
+    weight.data = torch.ones(2, 64, device="npu")
+    assert layer.npu().weight is weight
+    layer(x).sum().backward()
+    assert weight.grad.is_npu and weight.grad.tolist() == [[1] * 64] * 2
+    assert layer.cpu().weight is weight and weight.is_cpu and weight.grad.is_cpu
+    for other in (torch.ones(2, device="meta"), torch.ones(2).to_sparse()):
+        with pytest.raises(RuntimeError, match="incompatible tensor type"):
+            x.data = other
+
+
 def test_outputs_are_resized_and_overlaps_refused(x):
     out = torch.empty(0, device="npu")
     assert torch.add(x, x, out=out) is out and out.tolist() == [2] * 64
