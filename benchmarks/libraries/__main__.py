@@ -26,12 +26,16 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.libraries", description=__doc__)
     parser.add_argument("checkouts", type=Path, help="a folder that holds them, at the commits in catalogue.py")
     parser.add_argument("names", nargs="*", help="run only these libraries")
-    parser.add_argument("--output", type=Path, default=Path("build/libraries"), help="a run resumes from this folder")
+    parser.add_argument("--toolchain", help="the one to test, such as triton-3.6")
+    parser.add_argument("--output", type=Path, help="a run resumes from this folder; one in build/ by default")
+    parser.add_argument("--against", type=Path, help="another run's output, to compare the tests that both have run")
     parser.add_argument("--data", type=Path, help="the service's data and compile cache; OUTPUT/data by default")
     parser.add_argument("--minutes", type=float, default=math.inf, help="stop then; the libraries share the time")
     parser.add_argument("--again", metavar="PATTERN", help="first rerun failed tests whose name or errors match")
     parser.add_argument("--report", action="store_true", help="run nothing, and report on the saved results")
-    return parser.parse_intermixed_args()
+    arguments = parser.parse_intermixed_args()
+    arguments.output = arguments.output or Path("build/libraries", arguments.toolchain or "")
+    return arguments
 
 
 def run(samples: dict[Library, Sample], arguments: argparse.Namespace) -> None:
@@ -41,7 +45,8 @@ def run(samples: dict[Library, Sample], arguments: argparse.Namespace) -> None:
     with service(slots=1, job_seconds=_TEST_SECONDS, data_dir=data, job_packages=plugins) as client:
         for left_over in [*client.jobs(status="queued"), *client.jobs(status="running")]:  # of an interrupted run
             client.cancel(left_over.id)
-        runner = Runner(client, arguments.checkouts.resolve(), time.monotonic() + 60 * arguments.minutes)
+        deadline = time.monotonic() + 60 * arguments.minutes
+        runner = Runner(client, arguments.checkouts.resolve(), arguments.toolchain, deadline)
         signal.signal(signal.SIGTERM, lambda *_: runner.stop())
         for library, sample in samples.items():
             if not sample.order:
@@ -77,6 +82,8 @@ def main() -> None:
         run(samples, arguments)
     for library, sample in samples.items():
         report.print_library(library.name, sample)
+        if arguments.against:
+            report.print_changes(Sample(arguments.against.resolve() / library.name), sample)
     if missed := [library.name for library, sample in samples.items() if not report.meets_target(library.name, sample)]:
         sys.exit(f"Too few tests were run, or too few are accounted for: {', '.join(missed)}.")
 

@@ -65,5 +65,12 @@ def print_library(library: str, sample: Sample) -> None:
         print(f"  Not examined: {test}: {first_line[:200]}")
 
 
+def print_changes(before: Sample, after: Sample) -> None:
+    earlier = {result.test: result.outcome for result in before.ran}
+    pairs = Counter((earlier[result.test], result.outcome) for result in after.ran if result.test in earlier)
+    listed = (f"{count} {old} -> {new}" for (old, new), count in sorted(pairs.items()))
+    print(f"  Of the {pairs.total()} that both have run: {', '.join(listed)}")
+
+
 def _share(part: int, whole: int) -> str:
     return f"{part} of {whole} ({part / max(whole, 1):.1%})"

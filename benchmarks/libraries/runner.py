@@ -12,8 +12,8 @@ from npubolt.models.result import UNFINISHED, Job
 
 
 class Runner:
-    def __init__(self, client: Client, checkouts: Path, deadline: float) -> None:
-        self._client, self._checkouts, self._deadline = client, checkouts, deadline
+    def __init__(self, client: Client, checkouts: Path, toolchain: str | None, deadline: float) -> None:
+        self._client, self._checkouts, self._toolchain, self._deadline = client, checkouts, toolchain, deadline
         self._commit = _commit_of(Path(__file__).parent)
 
     @property
@@ -44,7 +44,10 @@ class Runner:
     def _job(self, library: Library, arguments: list[str]) -> Job:
         with chdir(self._checkouts / library.name):
             job = self._client.submit(
-                runner="pytest", args=[*arguments, *library.options], requirements=list(library.requirements)
+                runner="pytest",
+                args=[*arguments, *library.options],
+                requirements=list(library.requirements),
+                toolchain=self._toolchain,
             )
         while job.status in UNFINISHED:
             if not self.has_time:
