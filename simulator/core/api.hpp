@@ -174,7 +174,7 @@ struct Request {
   u32 vector_cores;       // for each program
   u32 threads;
   u32 grid[3];
-  u32 x_first;  // whether programs count along the first axis first, and not the last
+  u32 x_first;           // whether programs count along the first axis first, and not the last
   u32 checks, profile;   // whether the sanitizer runs, and whether programs are traced
   u32 recorded_program;  // if `record` is set; that needs checks and one thread
   u64 capacity[kSpaces];
