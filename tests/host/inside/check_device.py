@@ -181,11 +181,26 @@ def test_both_kinds_of_event_read_the_estimate(x):
     assert events[0].elapsed_time(events[1]) == events[2].elapsed_time(events[3]) == benchmarked > 1e-3
 
 
+@pytest.mark.parametrize("bias", [True, False])
 @pytest.mark.parametrize("kind", [torch.nn.LSTM, torch.nn.GRU])
-def test_recurrent_layers(kind):
-    layer, inputs = kind(4, 4), torch.randn(3, 2, 4)
-    expected = layer(inputs)[0]
-    torch.testing.assert_close(layer.npu()(inputs.npu())[0].cpu(), expected)
+def test_recurrent_layers(kind, bias):
+    layer, inputs = kind(4, 4, bias=bias), torch.randn(3, 2, 4)
+
+    def results(device):
+        outputs = layer.to(device)(inputs.to(device))[0]
+        return [
+            each.cpu() for each in (outputs, *torch.autograd.grad(outputs.square().sum(), list(layer.parameters())))
+        ]
+
+    torch.testing.assert_close(results("npu"), results("cpu"))
+
+
+def test_a_library_replaces_a_recurrent_cell(x):
+    library = torch.library.Library("aten", "IMPL")
+    library.impl("_thnn_fused_lstm_cell", lambda *given: (x, x, x), "PrivateUse1", allow_override=True)
+    hidden, *_ = torch.ops.aten._thnn_fused_lstm_cell(*torch.zeros(2, 1, 16, device="npu"), x[None, :4])
+    library._destroy()
+    assert torch.equal(hidden, x)
 
 
 def test_what_libraries_ask_of_the_package():
