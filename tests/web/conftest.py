@@ -1,9 +1,10 @@
 """Debian's Chromium against the real service."""
 
 import shutil
+from contextlib import suppress
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.paths import EXAMPLES
 
@@ -12,10 +13,18 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="package")
 def browser():
+    """Gives a running one. Chromium has crashed on closing a page just after a dialog, which is no fault of ours."""
     executable = shutil.which("chromium")
     assert executable, "These tests need Chromium: apt-get install chromium"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
+        launched = []
+
+        def running():
+            if not (launched and launched[-1].is_connected()):
+                launched.append(playwright.chromium.launch(executable_path=executable))
+            return launched[-1]
+
+        yield running
 
 
 @pytest.fixture
@@ -28,7 +37,7 @@ def open_page(browser, service):
             faults.append(message.text)
 
     def open_page(**options):
-        contexts.append(browser.new_context(base_url=service.url, viewport={"width": 1366, "height": 768}, **options))
+        contexts.append(browser().new_context(base_url=service.url, viewport={"width": 1366, "height": 768}, **options))
         page = contexts[-1].new_page()
         page.on("pageerror", faults.append)
         page.on("console", logged)
@@ -38,7 +47,8 @@ def open_page(browser, service):
     yield open_page
     seen = list(faults)  # closing a page aborts its requests, which it may log
     for context in contexts:
-        context.close()
+        with suppress(Error):
+            context.close()
     assert not seen
 
 

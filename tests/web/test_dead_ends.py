@@ -74,6 +74,7 @@ def test_closing_the_tab_asks_only_if_code_is_unsent(page, is_sent):
     if not is_sent:
         assert event.value.type == "beforeunload"
         event.value.dismiss()
+        expect(page.get_by_role("link", name="Settings")).to_be_visible()
 
 
 def test_a_finding_stays_on_its_line_through_edits_above_and_below(page, client):
