@@ -61,8 +61,8 @@ def _gru_cell_backward(
     d_x, d_h = (
         torch.cat([d_reset, d_update, last], -1).to(workspace.dtype) for last in (d_candidate, d_candidate * reset)
     )
-    d_biases = (d_x.sum(0), d_h.sum(0)) if has_bias else (None, None)
-    return d_x, d_h, (d_hidden * update).to(workspace.dtype), *d_biases
+    d_old = (d_hidden * update).to(workspace.dtype)
+    return (d_x, d_h, d_old, d_x.sum(0), d_h.sum(0)) if has_bias else (d_x, d_h, d_old, None, None)
 
 
 KERNELS: dict[str, Callable[..., object]] = {
