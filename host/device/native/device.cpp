@@ -61,6 +61,7 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
   library.impl("normal_", boxed<draw>());
   library.impl("uniform_", boxed<draw>());
   library.impl("floor_divide", boxed<floor_divide>());
+  library.impl("_embedding_bag", boxed<embedding_bag>());
   library.impl("native_dropout", dropout);
 }
 

@@ -112,6 +112,17 @@ inline void floor_divide(const c10::OperatorHandle& op, torch::jit::Stack* stack
   stack->back() = stack->back().toTensor().to(at::kBool);
 }
 
+// The CPU's fast path does not say which bag each index is in. The device's backward operators are given that.
+inline void embedding_bag(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const auto arguments = torch::jit::last(*stack, op.schema().arguments().size());
+  const at::Tensor indices = arguments[1].toTensor(), offsets = arguments[2].toTensor();
+  run_on_cpu(op, stack);
+  c10::IValue& bags = *(stack->end() - 3);
+  if (bags.toTensor().numel()) return;
+  const at::Tensor places = at::arange(indices.numel(), offsets.options());
+  bags = at::searchsorted(offsets.contiguous(), places, false, /*right=*/true).sub_(1).to(indices.scalar_type());
+}
+
 // The CPU's kernel takes no generator, and so would draw from the host's.
 inline std::tuple<at::Tensor, at::Tensor> dropout(const at::Tensor& input, double chance, std::optional<bool> train) {
   if (train == false) return {input.clone(), at::ones_like(input, at::kBool)};

@@ -203,6 +203,14 @@ def test_a_library_replaces_a_recurrent_cell(x):
     assert torch.equal(hidden, x)
 
 
+def test_an_embedding_bag_says_which_bag_each_index_is_in(x):
+    indices, offsets = torch.arange(5, device="npu"), torch.tensor([0, 2, 2], device="npu")
+    _, bags, *_ = torch.ops.aten._embedding_bag(x.view(8, 8), indices, offsets)
+    assert bags.tolist() == [0, 0, 2, 2, 2]
+    functional.embedding_bag(indices, x.requires_grad_().view(8, 8), offsets, mode="sum").sum().backward()
+    assert x.grad.tolist() == [1] * 40 + [0] * 24
+
+
 def test_what_libraries_ask_of_the_package():
     assert importlib.metadata.version("torch_npu") == importlib.metadata.version("torch-npu") == torch_npu.__version__
     assert torch.accelerator.current_accelerator().type == "npu"
