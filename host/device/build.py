@@ -7,6 +7,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 _SOURCES = Path(__file__).with_name("native")
@@ -43,6 +44,7 @@ def _build(torch: Path, path: Path) -> None:
         raise CannotBuild(f"The npu device for torch needs a C++ compiler, and there is no '{compiler}'. Install g++.")
     draft = path.with_suffix(".draft")
     command = [compiler, *_FLAGS, *shlex.split(os.environ.get("CXXFLAGS", "")), "-isystem", f"{torch}/include"]
+    command += ["-isystem", f"{sys.prefix}/include"]  # where conda's torch has its headers
     command += [f"{_SOURCES}/device.cpp", "-o", str(draft), f"-L{torch}/lib", "-lc10", "-ltorch_cpu"]
     built = subprocess.run(command, capture_output=True, errors="replace")
     if built.returncode:
