@@ -33,7 +33,8 @@ def test_the_fields_of_an_instruction_have_their_own_names_and_bits():
         ]
         assert len(set(bits)) == len(bits) and all(bit < 64 for _, bit in bits), each.name
         assert len({field.name for field in each.fields}) == len(each.fields), each.name
-    assert {each.name for each in DESCRIPTORS if not each.fields} == {"TRAP", "DCCI"}
+    without_fields = {"TRAP", "DCCI", "DCCI.DST", "DCCI.DST.UB", "SET.FFTS.BASE.ADDR"}
+    assert {each.name for each in DESCRIPTORS if not each.fields} == without_fields
 
 
 def test_the_debugger_knows_every_element_type():

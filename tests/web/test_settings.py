@@ -109,7 +109,7 @@ def prefixed(tmp_path_factory):
 
 def test_under_a_prefix_every_request_and_link_keeps_it(browser, prefixed):
     root, requests = f"{prefixed.url}/tools/npubolt", []
-    with browser.new_context() as context:
+    with browser().new_context() as context:
         page = context.new_page()
         page.on("request", lambda request: requests.append(request.url))
         page.goto(f"{root}/#token={TOKEN}")

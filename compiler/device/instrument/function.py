@@ -57,8 +57,9 @@ class Instrumented(HostCode):
         return access.pointer.space == 0
 
     def may_point(self, cast: Instruction) -> bool:
-        """Whether accesses through the result are checked."""
-        return cast.opcode == "inttoptr" and cast.cast()[1] != "ptr"
+        """Whether accesses through the result are checked, or there are none."""
+        uses = (each for each in self.function.instructions() if cast.result in each.locals())
+        return cast.opcode == "inttoptr" and (cast.cast()[1] != "ptr" or all(use.opcode == "ptrtoint" for use in uses))
 
     def access(self, instruction: Instruction, memory: str, width: int, address: str, stored: str | None) -> str:
         """Values are words."""

@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 from tests.simulator.templates.harness import library, link_all, vendor_text
+from tests.support import TOOLCHAINS
 
 cores = pytest.mark.parametrize("core", ["vector", "cube"])
 vendor = cache(vendor_text)
@@ -61,6 +62,16 @@ def test_intrinsics_fit_five_words_and_return_at_most_one(core):
     assert {name for result, name, _ in declared if result not in ("void", "i64")} == {"get.sycl.fix.stack.object"}
     assert not [name for _, name, operands in declared if operands.count(",") >= 5 or "<" in operands]
     assert "@llvm.hivm." not in patched(core)
+
+
+@pytest.mark.parametrize("toolchain", TOOLCHAINS)
+@cores
+def test_no_template_reaches_code_that_the_simulator_cannot_follow(core, toolchain):
+    """But for those between devices, and for the profiler's clock."""
+    operators = library(core, toolchain)
+    names = [name for name in operators.templates() if not re.search("shmem|proton", name)]
+    text, _ = operators.link([operators.signature(name)[0] for name in names], {})
+    assert not re.findall(r"^(@\S+) = .*cannot", text, re.M)
 
 
 def test_the_null_of_ub_is_minus_one():

@@ -43,7 +43,7 @@ class Oracle:
         name, core, (first, second, third, *_) = INSTRUCTIONS[step.instruction].name, step.core, step.operands
         if name.startswith("SET.FLAG"):
             self._in_flight[core, first, second, third].append(self._drained(core, first))
-        elif name.startswith("WAIT.FLAG"):
+        elif name in ("WAIT.FLAG.IMM", "WAIT.FLAG.REG"):
             self._finished[core, second] |= self._in_flight[core, first, second, third].pop(0)
         elif name == "BARRIER":
             for pipe in Pipe if first == Pipe.ALL else [first]:

@@ -62,7 +62,7 @@ class Reduction:
                 if not (by_vector and heads == {0}):  # the result is taken from the room, where nothing has put it
                     trial.reads(Fault.REDUCE_ONE_ROW, result, self.room.run_of(1))
             elif by_vector and source.dtype not in _HAVE_MAXIMUM and heads.pop() <= source.shape[-1]:
-                trial.fails(Fault.REDUCE_ONE_ROW, r"reaches \w+vector_eltwise_vv_2d\w+, which .* does not define")
+                trial.fails(Fault.REDUCE_ONE_ROW, r"reaches \w+vector_eltwise_vv_2d\w+, but .* does not define")
 
     def _matrices(self):
         """Three axes become two if the strides allow, or else a loop over one of them."""
