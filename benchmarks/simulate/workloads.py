@@ -20,7 +20,8 @@ PROGRAMS = 1024 * SCALE
 
 
 class Workload(NamedTuple):
-    launch: Callable[[tuple[int, ...]], object]
+    kernel: Any
+    arguments: tuple[object, ...]
     grid: tuple[int, ...]
     out: torch.Tensor
     numpy: Callable[[], Any]
@@ -30,9 +31,7 @@ class Workload(NamedTuple):
 
 def elementwise(kernel: Any, x: torch.Tensor, y: torch.Tensor, function: Callable[[Any, Any], Any]) -> Workload:
     out = torch.zeros_like(x)
-    return Workload(
-        lambda grid: kernel[grid](x, y, out, BLOCK), (PROGRAMS,), out, lambda: function(x.numpy(), y.numpy())
-    )
+    return Workload(kernel, (x, y, out, BLOCK), (PROGRAMS,), out, lambda: function(x.numpy(), y.numpy()))
 
 
 def floats() -> torch.Tensor:
@@ -56,9 +55,7 @@ def numpy_softmax(scores: Any) -> Any:
 def softmax() -> Workload:
     x = torch.randn(1823 * SCALE, 781)
     out = torch.zeros_like(x)
-    return Workload(
-        lambda grid: kernels.softmax[grid](x, out, 781, BLOCK), (len(x),), out, lambda: numpy_softmax(x.numpy())
-    )
+    return Workload(kernels.softmax, (x, out, 781, BLOCK), (len(x),), out, lambda: numpy_softmax(x.numpy()))
 
 
 def layer_norm() -> Workload:
@@ -68,15 +65,13 @@ def layer_norm() -> Workload:
     def numpy() -> Any:
         return (rows - rows.mean(1, keepdims=True)) / np.sqrt(rows.var(1, keepdims=True) + 1e-5) * gains + biases
 
-    return Workload(lambda grid: kernels.layer_norm[grid](x, gain, bias, out, 781, BLOCK), (len(x),), out, numpy, 1e-3)
+    return Workload(kernels.layer_norm, (x, gain, bias, out, 781, BLOCK), (len(x),), out, numpy, 1e-3)
 
 
 def matmul() -> Workload:
     (a, left), (b, right) = halves(1024 * SCALE, 1024), halves(1024, 1024)
     out = torch.zeros_like(a)
-    return Workload(
-        lambda grid: kernels.matmul[grid](a, b, out, 1024, 1024, 128), (8 * SCALE, 8), out, lambda: left @ right, 1e-3
-    )
+    return Workload(kernels.matmul, (a, b, out, 1024, 1024, 128), (8 * SCALE, 8), out, lambda: left @ right, 1e-3)
 
 
 def attention() -> Workload:
@@ -86,9 +81,7 @@ def attention() -> Workload:
     def numpy() -> Any:
         return numpy_softmax(queries @ keys.transpose(0, 2, 1) * 0.125) @ values
 
-    return Workload(
-        lambda grid: kernels.attention[grid](q, k, v, out, 0.125, 1024, 64, 64), (16, len(q)), out, numpy, 1e-3
-    )
+    return Workload(kernels.attention, (q, k, v, out, 0.125, 1024, 64, 64), (16, len(q)), out, numpy, 1e-3)
 
 
 WORKLOADS: dict[str, Callable[[], Workload]] = {
@@ -115,9 +108,12 @@ def peak_megabytes() -> float:
 
 def measure(name: str, engine: str) -> dict[str, object]:
     workload = WORKLOADS[name]()
-    work = workload.numpy if engine == "numpy" else lambda: workload.launch(workload.grid)
+    device = "npu" if engine == "simulator" else "cpu"
+    moved = {id(each): each.to(device) for each in workload.arguments if isinstance(each, torch.Tensor)}
+    arguments = [moved.get(id(each), each) for each in workload.arguments]
+    work = workload.numpy if engine == "numpy" else lambda: workload.kernel[workload.grid](*arguments)
     if engine != "numpy":
-        workload.launch((1,))  # which compiles it
+        workload.kernel[(1,)](*arguments)  # which compiles it
     before = peak_megabytes()
     # Every engine gets the same time, and so the same chance of a quiet moment.
     rounds = [seconds(work), seconds(work)]
@@ -125,7 +121,8 @@ def measure(name: str, engine: str) -> dict[str, object]:
         rounds.append(seconds(work))
     megabytes = peak_megabytes() - before
     if engine != "numpy":
-        np.testing.assert_allclose(workload.out.numpy(), workload.numpy(), workload.tolerance, workload.tolerance)
+        result = moved[id(workload.out)].cpu().numpy()
+        np.testing.assert_allclose(result, workload.numpy(), workload.tolerance, workload.tolerance)
     # The fastest round is the one least disturbed by other work. Only the first pays for timing and keeping a profile.
     return {"name": name, "seconds": min(rounds), "first": rounds[0], "megabytes": megabytes}
 

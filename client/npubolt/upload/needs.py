@@ -3,13 +3,14 @@
 import logging
 import os
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
 from npubolt.files import is_python, is_tensor, is_test, pytest_config
 from npubolt.upload.listing import modules_in, own_files
-from npubolt.upload.project import Project
+from npubolt.upload.project import PROVIDED, Project
 from npubolt.upload.source import Source
 
 _PYTHONPATH = re.compile(r"^pythonpath\s*=\s*(\[[^]]*|.*(?:\n[ \t]+.*)*)", re.MULTILINE)
@@ -31,7 +32,7 @@ class Needs:
         self.is_open = False
         """Whether the code may need files that reading it cannot find."""
         self._project = project
-        self._installed = (*_local_python_path(project), *(project.import_roots if project else ()))
+        self._python_path = _local_python_path(project)
         self._packages: set[Path] = set()
         self._searched: set[Path] = set()
         self._seen: set[Path | tuple[Path, Search]] = set()
@@ -50,7 +51,8 @@ class Needs:
         self.is_open |= has_tests and bool(self._packages or self.import_path)
 
     def in_search_order(self) -> list[Path]:
-        return [root for root in dict.fromkeys(self._installed) if root in self.import_path]
+        roots = self._installed() if self.import_path else ()
+        return [root for root in dict.fromkeys(roots) if root in self.import_path]
 
     def around(self) -> set[Path]:
         """What open code may also need: the repository. Of what git does not track, only code and tests' data."""
@@ -113,13 +115,21 @@ class Needs:
             self._add_data(file, source.paths())
 
     def _resolve_once(self, module: str, search: Search, or_installed: bool) -> list[Path]:
-        for folder in (*search, *(self._installed if or_installed else ())):
+        installed = self._installed(module) if or_installed else ()
+        for folder in (*search, *installed):
             if files := _module_files(folder, module.split(".")):
                 self.roots.add(folder)
-                if or_installed and folder in self._installed and folder != search[0]:
+                if folder in installed and folder != search[0]:
                     self.import_path.add(folder)
                 return files
         return []
+
+    def _installed(self, module: str = "") -> Search:
+        """Finding nested projects takes a listing of the repository, which a script with no local import is spared."""
+        if not self._project:
+            return ()
+        is_everywhere = (name := module.partition(".")[0]) in PROVIDED or name in sys.stdlib_module_names
+        return (*self._python_path, *([self._project.root] if is_everywhere else self._project.import_roots))
 
     def _add_package(self, package: Path, search: Search) -> None:
         if package in self._packages:
@@ -143,7 +153,7 @@ class Needs:
             elif self._project and not (self.is_open and self._project.tracks):
                 root = self._project.root
                 for folder in file.parents[: max(0, len(file.parts) - len(root.parts))]:
-                    if not file.is_relative_to(path := _normal(folder / name)):
+                    if not file.is_relative_to(path := _normal(folder / name)) and os.path.lexists(path):
                         found = self._project.files_in(path, only_tracked=self._project.tracks)
                         self.files.update(found if self._project.tracks or found != [path] else ())
 

@@ -13,7 +13,7 @@ _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _MARKS = ([".git"], [*_BUILD_FILES, *PYTEST_CONFIGS], [".gitignore"])
 """The surest first. An unpacked archive has only the later ones."""
 _LAYOUTS = ("src", "python", "lib")
-_PROVIDED = ("torch", "torch_npu", "triton", "numpy", "pytest")
+PROVIDED = ("torch", "torch_npu", "triton", "numpy", "pytest")
 
 
 class Project:
@@ -91,5 +91,5 @@ class Project:
 
 def _can_be_import_root(folder: Path) -> bool:
     """A copy of torch's or Triton's source is not built, and must not stand in for the job's own."""
-    marks = ["__init__.py", *(f"{name}/__init__.py" for name in _PROVIDED)]
+    marks = ["__init__.py", *(f"{name}/__init__.py" for name in PROVIDED)]
     return folder.is_dir() and not any((folder / mark).is_file() for mark in marks)
