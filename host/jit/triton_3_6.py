@@ -21,6 +21,7 @@ from triton.backends.ascend import driver as vendor_driver
 from triton.backends.ascend import launcher, utils
 from triton.compiler.code_generator import CodeGenerator
 from triton.compiler.compiler import CompiledKernel as TritonKernel
+from triton.language.extra.cann.extension import core as extension
 from triton.runtime.cache import get_cache_key
 
 from compiler.languages.triton_3_6 import SEQUENCES
@@ -94,7 +95,7 @@ def attach(session: Session) -> None:
     type(knobs.cache).__dict__["home_dir"].default = str(Path.home())  # it read this before the job had a home
     # The vendor's driver, and its NPUUtils, build C++ against CANN.
     triton.runtime.driver._default = triton.runtime.driver._active = _Driver(session, _Utils, _arguments)
-    vendor.NPUUtils = vendor_driver.NPUUtils = partial(_Utils, session.target)
+    vendor.NPUUtils = vendor_driver.NPUUtils = extension.NPUUtils = partial(_Utils, session.target)
     # This one runs the tools in this process, where their output could not be trusted or cached.
     triton.compiler.compiler._compile = partial(_compile, Frontend(session))
     batching.attach()

@@ -117,6 +117,20 @@ def test_a_fault_names_its_program_by_the_grid(client, toolchain):
     assert "(6, 4, 1)" in finding.message
 
 
+def test_a_kernel_may_ask_how_many_vector_cores_go_with_a_cube_core(client):
+    script = f"""{HEADER}
+from triton.language.extra.cann import extension
+@triton.jit
+def count(out):
+    tl.store(out, extension.sub_vec_num())
+out = torch.zeros(1, dtype=torch.int32, device="npu")
+count[(1,)](out)
+print(out.item())
+"""
+    job = run(client, script, toolchain=NEW)
+    assert (job.status, job.stdout) == ("passed", "2\n"), job.findings
+
+
 def test_one_command_says_what_an_upgrade_changes(npubolt):
     shown = npubolt("run", str(FAULTS / "dropped_mask.py"), "--toolchain", f"1.2.0,{NEW}")
     assert f"1.2.0 -> {NEW}" in shown
