@@ -84,12 +84,12 @@ def test_a_compiled_module_that_is_left_out_is_named(track, write, caplog):
 
 
 def test_secrets_stay_at_home_and_links_to_code_are_followed(track, write):
-    write({"../key": "", "../shared/tool.py": "", "../shared/key": "", "src/lib/.env": "", "tests/.env": ""})
+    write({"../key": "", "../common/tool.py": "", "../common/key": "", "src/lib/.env": "", "tests/.env": ""})
     links = {"key": "../key", "tests/settings": ".env", "src/lib/key.py": "../../../key", "loop": ".", "dead": "none"}
-    for name, target in (links | {"shared": "../shared", "tests/data": "../conf"}).items():
+    for name, target in (links | {"common": "../common", "tests/data": "../conf"}).items():
         Path(name).symlink_to(target)
     track(LIBRARY | {".env": ""})
-    assert sent("tests") == {*LIBRARY, "shared/tool.py", "tests/data/cases.json"}
+    assert sent("tests") == {*LIBRARY, "common/tool.py", "tests/data/cases.json"}
 
 
 def test_submodules_and_nested_projects_are_importable(track, write):
