@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.conformance import report
 from npubolt.models.result import Job
-from tests.support.service import service
+from tests.support.service import cancel_unfinished, service
 
 TARGET_RATE = 0.95
 SUITES = {"pytest_ut": "test_*.py", "tutorials": "*.py"}
@@ -73,8 +73,7 @@ def run(files: list[Path], arguments: argparse.Namespace) -> None:
         data = arguments.data.resolve()
         settings |= {"database_url": f"sqlite:///{data}/npubolt.db", "artifact_url": data / "artifacts"}
     with service(**settings) as client:
-        for left_over in [*client.jobs(status="queued"), *client.jobs(status="running")]:  # of an interrupted run
-            client.cancel(left_over.id)
+        cancel_unfinished(client)
         for number, file in enumerate(files, 1):
             started = time.perf_counter()
             job = client.wait(client.submit(file, toolchain=arguments.toolchain, checks=not arguments.no_checks).id)

@@ -15,7 +15,7 @@ from benchmarks.libraries import report
 from benchmarks.libraries.catalogue import LIBRARIES, Library
 from benchmarks.libraries.runner import Runner
 from benchmarks.libraries.sample import Sample
-from tests.support.service import service
+from tests.support.service import cancel_unfinished, service
 
 _TEST_SECONDS = 120
 _BATCH_SECONDS = 120
@@ -43,8 +43,7 @@ def run(samples: dict[Library, Sample], arguments: argparse.Namespace) -> None:
     data.mkdir(parents=True, exist_ok=True)
     plugins = Path(__file__).with_name("plugins")
     with service(slots=1, job_seconds=_TEST_SECONDS, data_dir=data, job_packages=plugins) as client:
-        for left_over in [*client.jobs(status="queued"), *client.jobs(status="running")]:  # of an interrupted run
-            client.cancel(left_over.id)
+        cancel_unfinished(client)
         deadline = time.monotonic() + 60 * arguments.minutes
         runner = Runner(client, arguments.checkouts.resolve(), arguments.toolchain, deadline)
         signal.signal(signal.SIGTERM, lambda *_: runner.stop())

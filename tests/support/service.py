@@ -73,3 +73,9 @@ def service(cores: int | None = None, **settings: object) -> Iterator[Client]:
         serving(Path(folder), ["taskset", "-c", processors], **settings) as running,
     ):
         yield running.client
+
+
+def cancel_unfinished(client: Client) -> None:
+    """The jobs that an interrupted run has left in a data folder."""
+    for job in [*client.jobs(status="queued"), *client.jobs(status="running")]:
+        client.cancel(job.id)
